@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.22)
+project(callwarden VERSION 0.1.0 DESCRIPTION "A policy broker for the tools that AI agents call" LANGUAGES C)
+
+option(CALLWARDEN_TESTS "Build the tests and benchmarks" OFF)
+option(CALLWARDEN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+include_directories(${PROJECT_SOURCE_DIR})
+add_compile_definitions(_GNU_SOURCE CALLWARDEN_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
+                    -Wno-missing-field-initializers -fstack-protector-strong)
+add_link_options(-Wl,--as-needed -Wl,-z,relro,-z,now)
+if(CALLWARDEN_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_search_module(msgpack REQUIRED IMPORTED_TARGET msgpack-c msgpack)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+pkg_check_modules(event REQUIRED IMPORTED_TARGET libevent_core)
+
+include(proto/embed.cmake)
+
+add_subdirectory(proto)
+add_subdirectory(broker)
+add_subdirectory(client)
+if(CALLWARDEN_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,50 @@
+/* One call, as a worker asks about it. Everything in it is borrowed, and its values are canonical. */
+#pragma once
+
+#include "proto/amount.h"
+
+#include <sys/types.h>
+
+#define NO_MAXIMUM INT64_MAX
+
+typedef enum Stated {
+    UNSTATED,
+    STATED_FALSE,
+    STATED_TRUE,
+} Stated;
+
+typedef struct Risk {
+    Amount amount; /* NO_AMOUNT if there is none, or it is unusable */
+    Text unusable; /* why, as a sentence; absent if the risk is sound */
+    Text currency;
+    Text data_class;
+    Stated irreversible;
+} Risk;
+
+/* The worker's own policy, which can only add restrictions. */
+typedef struct Options {
+    TextList allow;
+    TextList deny;
+    TextList require_approval; /* true is the one pattern "*" */
+    bool approved;
+    int64_t max_calls_per_request; /* or NO_MAXIMUM */
+    Amount max_cost_per_session;   /* or NO_MAXIMUM */
+} Options;
+
+typedef struct Call {
+    bool is_model;
+    Text tool; /* the model's name, in a model call */
+    Text request_id;
+    Text session_id;
+    Text user_id;
+    Text agent_id;
+    Text action;
+    Text resource;
+    const Value *args; /* NULL if there are none */
+    Risk risk;         /* as the worker states it */
+    TextList labels;
+    Options options;
+    Text approval_id;
+    bool open_approval;
+    uid_t uid;
+} Call;

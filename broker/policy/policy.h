@@ -1,0 +1,106 @@
+/* The operator's policy, compiled. It never changes, and all that it says of a call needs no state. */
+#pragma once
+
+#include "broker/policy/call.h"
+#include "proto/timestamp.h"
+
+#define MASK "[redacted]"
+
+typedef struct Condition Condition;
+typedef struct PolicyIndex PolicyIndex;
+
+typedef enum Then {
+    THEN_DENY,
+    THEN_APPROVAL,
+} Then;
+
+typedef enum ClauseKind {
+    CLAUSE_RULE,
+    CLAUSE_MAX_CALLS,
+    CLAUSE_MAX_AMOUNT,
+} ClauseKind;
+
+/* The fields that a limit's counters are kept by, as bit positions. */
+typedef enum Per {
+    PER_REQUEST,
+    PER_SESSION,
+    PER_USER,
+    PER_AGENT,
+    PER_TOOL,
+    PER_ARGS,
+    PER_COUNT,
+} Per;
+
+extern const char *const PER_NAMES[PER_COUNT];
+
+/* A rule or a limit. */
+typedef struct Clause {
+    ClauseKind kind;
+    Text name;
+    unsigned line;
+    const Condition *when;   /* or NULL */
+    const Condition *unless; /* or NULL */
+    Then then;
+    bool shadow;
+    Text reason; /* may be absent */
+
+    /* Limits only. */
+    unsigned per;    /* 1 << PER_... */
+    int64_t maximum; /* calls, or an Amount */
+    Text currency;   /* may be absent */
+    Millis window;   /* 0 is for ever */
+    bool settle;     /* always set on a limit on models */
+} Clause;
+
+typedef struct Policy {
+    Text source; /* the file as UTF-8; absent in the empty policy */
+
+    TextList allow;
+    TextList deny;
+    TextList require_approval;
+    int64_t max_calls_per_request; /* or NO_MAXIMUM */
+    struct {
+        unsigned allow, deny, require_approval, max_calls_per_request, agents;
+    } lines; /* 0 for a key that is not there */
+
+    const Clause *clauses; /* the rules, then the limits, each in file order */
+    size_t clause_count;
+
+    Millis pending_for;
+    Millis valid_for;
+    TextList warnings; /* each "FILE:LINE: warning: ..." */
+
+    PolicyIndex *index; /* agents, tools, redaction, and what finds the clauses for a tool */
+} Policy;
+
+/* Each gives NULL and a FAULT_POLICY_INVALID that reads "FILE:LINE: cause", unless the whole is sound. */
+Policy *policy_load(const char *path, Fault *fault);
+Policy *policy_parse(const char *name, Text source, Fault *fault);
+/* Restricts nothing, and has the default redaction and times. */
+Policy *policy_new_empty(void);
+void policy_free(Policy *policy);
+
+/* Whether the call's agent has a permission for it. True if the policy has no `agents`. */
+bool policy_permits(const Policy *policy, const Call *call);
+
+/* The call's risk with the `tools` entries laid over it, and the labels that it leaves if it is allowed. */
+Risk policy_assess(const Policy *policy, const Call *call, Arena *arena, TextList *leaves);
+
+/* A clause that applies to a call, or would with the right labels. */
+typedef struct Candidate {
+    const Clause *clause;
+    bool needs_labels; /* whether labels left by earlier calls can change the outcome */
+    bool unless_holds; /* there is an `unless`, and all of it but its `labels` holds */
+} Candidate;
+
+typedef struct Candidates {
+    const Candidate *items; /* in the order of Policy.clauses */
+    size_t count;
+} Candidates;
+
+/* Does a bounded amount of work. A model call meets only the limits whose `when` has `models`. */
+Candidates policy_candidates(const Policy *policy, const Call *call, const Risk *risk, Arena *arena);
+bool candidate_applies(const Candidate *candidate, TextList labels);
+
+/* The value with MASK under every key to redact: the same pointer if there is none. It takes NULL. */
+const Value *policy_redact(const Policy *policy, const Value *value, Arena *arena);

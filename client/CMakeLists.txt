@@ -1,0 +1,1 @@
+# One line for each part that is written in C.

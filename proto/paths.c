@@ -1,0 +1,37 @@
+#include "proto/paths.h"
+
+#include "proto/buffer.h"
+
+#include <pwd.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+const char *environment_value(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static void add_home(Buffer *path) {
+    struct passwd entry, *user = NULL;
+    char room[4096];
+    const char *home = environment_value("HOME");
+    if (!home && getpwuid_r(geteuid(), &entry, room, sizeof room, &user) == 0 && user)
+        home = user->pw_dir;
+    buffer_add_text(path, text_of(home));
+}
+
+char *path_in_dir(const char *dir, const char *name) {
+    CLEANUP(buffer_deinit) Buffer path = {0};
+    const char *state_home = environment_value("XDG_STATE_HOME");
+    if (dir || (dir = environment_value("CALLWARDEN_DIR"))) {
+        buffer_format(&path, "%s", dir);
+    } else if (state_home) {
+        buffer_format(&path, "%s/callwarden", state_home);
+    } else {
+        add_home(&path);
+        buffer_format(&path, "/.local/state/callwarden");
+    }
+    if (name)
+        buffer_format(&path, "/%s", name);
+    return text_duplicate(buffer_text(&path));
+}

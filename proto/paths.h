@@ -1,0 +1,18 @@
+/* Where the broker keeps its files, and so where clients look for them. */
+#pragma once
+
+#define AGENT_DIRECTORY "agent"
+#define AGENT_SOCKET AGENT_DIRECTORY "/agent.sock"
+#define ADMIN_SOCKET "admin.sock"
+#define STATE_DATABASE "state.db"
+#define DEFAULT_POLICY "policy.yaml"
+
+/*
+ * The path of a file in the broker's directory, or of the directory itself if name is NULL. The directory is
+ * dir, else $CALLWARDEN_DIR, else $XDG_STATE_HOME/callwarden, else ~/.local/state/callwarden. Free the
+ * result.
+ */
+char *path_in_dir(const char *dir, const char *name);
+
+/* The variable's value, or NULL if it is unset or empty. */
+const char *environment_value(const char *name);

@@ -1,0 +1,11 @@
+pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
+
+add_compile_definitions(SOURCE_DIR="${PROJECT_SOURCE_DIR}" BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.c)
+add_library(support STATIC ${sources})
+target_link_libraries(support PUBLIC proto PkgConfig::criterion PkgConfig::sqlite)
+
+file(GLOB sources CONFIGURE_DEPENDS unit/*.c)
+add_executable(unit-tests ${sources})
+target_link_libraries(unit-tests PRIVATE support broker)
