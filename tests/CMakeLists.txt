@@ -9,3 +9,8 @@ target_link_libraries(support PUBLIC proto PkgConfig::criterion PkgConfig::sqlit
 file(GLOB sources CONFIGURE_DEPENDS unit/*.c)
 add_executable(unit-tests ${sources})
 target_link_libraries(unit-tests PRIVATE support broker)
+
+# These drive the programs in bin/, so build those too.
+file(GLOB sources CONFIGURE_DEPENDS integration/*.c)
+add_executable(integration-tests ${sources})
+target_link_libraries(integration-tests PRIVATE support)

@@ -1,0 +1,67 @@
+/*
+ * A real `callwarden serve` in a directory of its own:
+ *
+ *     Daemon *daemon = DAEMON(.policy = "deny: [rm]");
+ *     assert_like(ask(daemon->agent, "check", "{'tool':'rm','request_id':'r'}"), "{'code':'TOOL_DENIED'}");
+ *     assert_string(daemon_sql(daemon, "SELECT type FROM audit WHERE tool = 'rm'"), "tool.blocked");
+ *     daemon_stop(daemon);
+ *
+ * End every test with daemon_stop(): that is where a sanitizer's finding in the broker fails it.
+ */
+#pragma once
+
+#include "tests/support/program.h"
+#include "tests/support/suite.h"
+#include "tests/support/wire.h"
+
+typedef struct DaemonOptions {
+    const char *policy;       /* the text of DIR/policy.yaml; by default there is none */
+    const char *const *flags; /* STRINGS(...), after `serve --dir DIR` */
+    const char *const *env;   /* as in Launch */
+    void (*prepare)(void);    /* as in Launch */
+} DaemonOptions;
+
+typedef struct Daemon {
+    DaemonOptions options; /* may be changed between starts */
+    const char *dir;
+    char agent_socket[108];
+    char admin_socket[108];
+    char database[108];
+    char policy_file[108];
+    bool running;
+    Program program;
+    Wire *agent; /* one connection to each socket, new at each start */
+    Wire *admin;
+} Daemon;
+
+#define DAEMON(...) daemon_start(daemon_new((DaemonOptions){__VA_ARGS__}))
+
+/* Makes the directory and the policy file. */
+Daemon *daemon_new(DaemonOptions options);
+/* Starts it, or starts it again, and returns it once it answers. */
+Daemon *daemon_start(Daemon *daemon);
+/* False if it exits instead, and then the outcome says how. */
+bool daemon_try_start(Daemon *daemon, Outcome *outcome);
+/* For a start that must fail: what it said. */
+const char *daemon_refusal(Daemon *daemon);
+
+/* SIGTERM, after which it must exit with 0. Returns its log. */
+const char *daemon_stop(Daemon *daemon);
+/* kill -9. */
+void daemon_kill(Daemon *daemon);
+/* kill -9, and a new start. */
+void daemon_restart(Daemon *daemon);
+
+/* Replaces the policy file, and returns the result of `reload`. */
+const Value *daemon_reload(Daemon *daemon, const char *policy);
+/* Its standard error since the last start. */
+const char *daemon_log(const Daemon *daemon);
+
+/* The rows, a line each with no newline after the last, with | between columns and nothing for NULL. */
+const char *daemon_sql(const Daemon *daemon, const char *format, ...) PRINTF_LIKE(2, 3);
+/* For a query that gives one integer. */
+long daemon_sql_integer(const Daemon *daemon, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Runs `callwarden` with these arguments, and with $CALLWARDEN_DIR naming this broker. */
+#define daemon_command(daemon, ...) daemon_command_with(daemon, STRINGS(__VA_ARGS__))
+Outcome daemon_command_with(const Daemon *daemon, const char *const *arguments);
