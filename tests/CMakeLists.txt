@@ -14,3 +14,5 @@ target_link_libraries(unit-tests PRIVATE support broker)
 file(GLOB sources CONFIGURE_DEPENDS integration/*.c)
 add_executable(integration-tests ${sources})
 target_link_libraries(integration-tests PRIVATE support)
+
+add_subdirectory(bench)

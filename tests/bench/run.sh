@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# The benchmark. `./run bench` builds what it needs and calls it. Tables go to stdout, progress to stderr.
+set -euo pipefail
+shopt -s inherit_errexit
+export LC_ALL=C
+
+readonly ALL_SCENARIOS=(throughput sync pipeline finish policy clients stall replay large memory)
+
+usage() {
+    cat <<END
+Usage: ./run bench [--quick] [--rounds N] [--seconds S] [--chart FILE.svg] [SCENARIO...]
+
+  throughput  1, 8 and 64 connections, beside a socket echo, Redis and OPA
+  sync        every commit flushed to disk, beside Redis doing the same
+  pipeline    16 calls in flight on each connection, beside Redis
+  finish      an outcome reported after each allow, beside Redis
+  policy      a realistic policy, and 1,000 rules on other tools
+  clients     the time of a call from C, Node.js, Python and through the MCP proxy
+  stall       the longest that one call can hold the broker
+  replay      policy replay on a million events, beside reading them with sqlite3
+  large       a store of 10 million events, beside an empty one (needs 6 GB of disk)
+  memory      an idle broker, and one with 10,000 idle connections
+  postgres    one and three brokers on PostgreSQL, beside SQLite
+
+With no scenario it runs them all, in about ten minutes. --quick takes one short round on small stores: it shows
+that the benchmark works, and its figures mean little. --chart draws the throughput scenario.
+Stores are made under \$TMPDIR, or else /var/tmp, which should be on a real disk.
+END
+}
+
+rounds=5 seconds=2 warmup=0.3 scale=1 chart='' scenarios=()
+while (($#)); do
+    case $1 in
+    --quick) rounds=1 seconds=0.2 warmup=0.05 scale=200 ;;
+    --rounds) rounds=${2:?needs a number} && shift ;;
+    --seconds) seconds=${2:?needs a number} && shift ;;
+    --chart) chart=$(realpath "${2:?needs a file}") && shift ;;
+    --help) usage && exit ;;
+    *)
+        [[ " ${ALL_SCENARIOS[*]} " == *" $1 "* ]] || { echo "Unknown scenario or option: $1" >&2 && usage >&2 && exit 2; }
+        scenarios+=("$1")
+        ;;
+    esac
+    shift
+done
+((${#scenarios[@]})) || scenarios=("${ALL_SCENARIOS[@]}")
+[[ -z $chart || " ${scenarios[*]} " == *" throughput "* ]] || scenarios=(throughput "${scenarios[@]}")
+
+callwarden=$(realpath "${CALLWARDEN:-$(dirname "$0")/../../build/bin/callwarden}")
+bin=$(dirname "$callwarden")
+cd "$(dirname "$0")/../.."
+source tests/support/need.sh
+source tests/support/conda.sh
+source tests/bench/report.sh
+source tests/bench/servers.sh
+source tests/bench/scenarios.sh
+
+need_packages redis-server sqlite3 time
+ulimit -Sn "$(ulimit -Hn)"
+work=$(mktemp -d "${TMPDIR:-/var/tmp}/callwarden-bench.XXXXXX")
+trap 'stop_servers || true; rm -rf "$work"' EXIT
+
+describe_machine
+for scenario in "${scenarios[@]}"; do
+    forget_samples
+    "scenario_$scenario"
+done
+print_targets

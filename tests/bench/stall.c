@@ -1,0 +1,141 @@
+/*
+ * bench-stall SOCKET: how long the costliest calls within the protocol's limits hold a broker that runs
+ * setups/costly.yaml. Prints NAME=MILLISECONDS for each. The clock starts when the broker has read all but
+ * the last byte, since until then it serves others between reads.
+ */
+#include "proto/message.h"
+#include "proto/scan.h"
+#include "tests/bench/wire.h"
+
+#include <err.h>
+#include <linux/sockios.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    MOST_BYTES = MAX_MESSAGE_BYTES - 1024,
+    MOST_VALUES = MAX_MESSAGE_VALUES - 32,
+};
+
+static void pack_repeated(Buffer *out, const char *start, const char *part, size_t size) {
+    CLEANUP(buffer_deinit) Buffer text = {0};
+    buffer_add_text(&text, text_of(start));
+    while (text.size + strlen(part) <= size)
+        buffer_add_text(&text, text_of(part));
+    pack_text(out, buffer_text(&text));
+}
+
+static void pack_backtracking(Buffer *out) {
+    pack_repeated(out, "", "a", 64);
+}
+
+static void pack_long_text(Buffer *out) {
+    pack_repeated(out, "", "a", MOST_BYTES);
+}
+
+static void pack_control_characters(Buffer *out) {
+    pack_repeated(out, "", "\x01", MOST_BYTES);
+}
+
+static void pack_accented_text(Buffer *out) {
+    pack_repeated(out, "", "é", MOST_BYTES);
+}
+
+static void pack_long_path(Buffer *out) {
+    pack_repeated(out, "/srv", "/a/..", MOST_BYTES);
+}
+
+static void pack_long_host(Buffer *out) {
+    pack_repeated(out, "https://", "a.", MOST_BYTES);
+}
+
+static void pack_many_texts(Buffer *out) {
+    pack_array(out, MOST_VALUES);
+    for (size_t i = 0; i < MOST_VALUES; i++)
+        pack_repeated(out, "", "a", MOST_BYTES / MOST_VALUES - 2);
+}
+
+static void pack_many_floats(Buffer *out) {
+    pack_array(out, MOST_VALUES);
+    for (size_t i = 0; i < MOST_VALUES; i++)
+        pack_double(out, 1e-300 / (double)(i + 3));
+}
+
+/* They share a long start, which each comparison of a sort has to pass. */
+static void pack_many_keys(Buffer *out) {
+    pack_map(out, MOST_VALUES / 2);
+    for (size_t i = 0; i < MOST_VALUES / 2; i++) {
+        char key[MOST_BYTES / (MOST_VALUES / 2) - 4];
+        snprintf(key, sizeof(key), "%0*zu", (int)sizeof(key) - 1, i * 7919 % (MOST_VALUES / 2));
+        pack_text(out, text_of(key));
+        pack_nil(out);
+    }
+}
+
+typedef struct Case {
+    const char *name;
+    void (*pack_argument)(Buffer *out);
+} Case;
+
+static const Case cases[] = {
+    {"backtracking", pack_backtracking},
+    {"long-text", pack_long_text},
+    {"control-characters", pack_control_characters},
+    {"accented-text", pack_accented_text},
+    {"long-path", pack_long_path},
+    {"long-host", pack_long_host},
+    {"many-texts", pack_many_texts},
+    {"many-floats", pack_many_floats},
+    {"many-keys", pack_many_keys},
+};
+
+static void pack_call(Buffer *out, const Case *costly) {
+    message_begin_request(out, 1, "check");
+    Group params = group_begin_map(out);
+    group_string(&params, "tool", "search");
+    group_string(&params, "request_id", costly->name);
+    Group args = group_begin_map(group_key(&params, "args"));
+    costly->pack_argument(group_key(&args, "value"));
+    group_end(&args);
+    group_end(&params);
+}
+
+static void await_read(int fd) {
+    for (int unread; ioctl(fd, SIOCOUTQ, &unread) == 0 && unread;)
+        usleep(1000);
+}
+
+/* Any decision will do. An error would mean that the call was never judged. */
+static void await_decision(int fd, const Case *costly) {
+    CLEANUP(buffer_deinit) Buffer input = {0};
+    Scan scan = {0};
+    while (scan_message(&scan, buffer_text(&input), REPLY_BOUNDS) == SCAN_INCOMPLETE)
+        if (!wire_receive(fd, &input))
+            errx(1, "%s: the broker closed the connection", costly->name);
+    CLEANUP(arena_deinit) Arena arena;
+    arena_init(&arena);
+    Message reply = {0};
+    if (!message_decode(buffer_text(&input), &arena, &reply) || !value_get(reply.result, "decision"))
+        errx(1, "%s: %.*s", costly->name, TEXT_ARGS(value_text(value_get(reply.error, "message"))));
+}
+
+static double millis_held(int fd, const Case *costly) {
+    CLEANUP(buffer_deinit) Buffer call = {0};
+    pack_call(&call, costly);
+    wire_send(fd, (Text){call.data, call.size - 1});
+    await_read(fd);
+    int64_t start = clock_nanos();
+    wire_send(fd, (Text){call.data + call.size - 1, 1});
+    await_decision(fd, costly);
+    return (double)(clock_nanos() - start) / 1e6;
+}
+
+int main(int argc, char **argv) {
+    if (argc != 2)
+        errx(2, "usage: bench-stall SOCKET");
+    int fd = wire_connect(argv[1]);
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        printf("%s=%.1f\n", cases[i].name, millis_held(fd, &cases[i]));
+    return 0;
+}

@@ -1,0 +1,17 @@
+/* Blocking Unix sockets for the benchmark's programs. Any failure ends the program. */
+#pragma once
+
+#include "proto/buffer.h"
+
+#include <stdint.h>
+
+int wire_listen(const char *path);
+/* Waits for a server that is still starting. */
+int wire_connect(const char *path);
+void wire_send(int fd, Text bytes);
+/* Adds what has arrived to the buffer. False if the peer has closed. */
+bool wire_receive(int fd, Buffer *input);
+
+int64_t clock_nanos(void);
+/* A command-line argument that has to be a number, zero or more. */
+double number_argument(const char *text);
