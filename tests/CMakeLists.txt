@@ -8,7 +8,7 @@ target_link_libraries(support PUBLIC proto PkgConfig::criterion PkgConfig::sqlit
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.c)
 add_executable(unit-tests ${sources})
-target_link_libraries(unit-tests PRIVATE support broker)
+target_link_libraries(unit-tests PRIVATE support broker mcp-lines)
 
 # These drive the programs in bin/, so build those too.
 file(GLOB sources CONFIGURE_DEPENDS integration/*.c)
