@@ -1,0 +1,22 @@
+/* The client for our own programs, which hold Values and link the target client_objects. Not installed. */
+#pragma once
+
+#include "client/c/callwarden.h"
+#include "proto/timestamp.h"
+#include "proto/value.h"
+
+/*
+ * Like callwarden_start_send() and callwarden_send(), with params as one packed map, or NO_TEXT for none.
+ * A "check" is given its attempt token, and the client's ids where it names none. A "wait" is given its
+ * timeout_ms on top of the usual deadline.
+ */
+void client_start(callwarden_client *client, const char *method, Text params, callwarden_callback *callback,
+                  void *context);
+bool client_send(callwarden_client *client, const char *method, Text params);
+
+/* A "check" that, if it needs approval, waits this long for a person and then asks again. */
+void client_start_check(callwarden_client *client, Text params, Millis wait, callwarden_callback *callback,
+                        void *context);
+
+/* The result or the event; for a failure, {code, message}. It lasts as long as the result does. */
+const Value *result_value(const callwarden_result *result);
