@@ -1,0 +1,76 @@
+"""A guarded twin for each of Python's four kinds of function. Frameworks tell them apart by inspection."""
+
+import functools
+import inspect
+from collections.abc import AsyncGenerator, Callable, Generator
+from contextlib import aclosing
+from typing import Any
+
+from ._arguments import Binder, Call
+from ._gate import Gate
+
+Function = Callable[..., Any]
+Bind = Callable[[tuple[Any, ...], dict[str, Any]], Call]
+
+
+def guard_function(function: Function, gate: Gate, bind: Bind | None = None) -> Function:
+    bind = bind or Binder(function, gate.ignored_args)
+    if _is(inspect.iscoroutinefunction, function):
+        guarded = _guard_coroutine(function, gate, bind)
+    elif _is(inspect.isasyncgenfunction, function):
+        guarded = _guard_async_generator(function, gate, bind)
+    else:
+        gate.refuse_async_observers()
+        guarded = (_guard_generator if _is(inspect.isgeneratorfunction, function) else _guard_plain)(
+            function, gate, bind
+        )
+    return functools.wraps(function)(guarded)
+
+
+def _is(test: Callable[[Any], bool], function: Function) -> bool:
+    return test(function) or test(type(function).__call__)
+
+
+def _guard_plain(function: Function, gate: Gate, bind: Bind) -> Function:
+    def guarded(*args: Any, **kwargs: Any) -> Any:
+        with gate.admit(bind(args, kwargs)) as run:
+            run.result = function(*args, **kwargs)
+        return run.result
+
+    return guarded
+
+
+def _guard_coroutine(function: Function, gate: Gate, bind: Bind) -> Function:
+    async def guarded(*args: Any, **kwargs: Any) -> Any:
+        async with await gate.admit_async(bind(args, kwargs)) as run:
+            run.result = await function(*args, **kwargs)
+        return run.result
+
+    return guarded
+
+
+def _guard_generator(function: Function, gate: Gate, bind: Bind) -> Function:
+    def guarded(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+        with gate.admit(bind(args, kwargs)) as run:
+            run.result = yield from function(*args, **kwargs)
+        return run.result
+
+    return guarded
+
+
+def _guard_async_generator(function: Function, gate: Gate, bind: Bind) -> Function:
+    async def guarded(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
+        async with await gate.admit_async(bind(args, kwargs)) as run, aclosing(function(*args, **kwargs)) as items:
+            # There is no `yield from` here, so what the consumer sends or throws is passed on by hand.
+            step = items.asend(None)
+            while True:
+                try:
+                    run.result = await step
+                except StopAsyncIteration:
+                    return
+                try:
+                    step = items.asend((yield run.result))
+                except Exception as error:
+                    step = items.athrow(error)
+
+    return guarded

@@ -1,0 +1,105 @@
+"""The worker's clients: the protocol's methods, for code that does not go through `guard`."""
+
+import os
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, fields
+from typing import Any, Generic, TypeVar
+
+from ._client import AsyncClient, Client, SyncClient
+from ._link import Params, Result
+from ._request import add_ambient_ids, new_attempt, new_request_id
+
+_R = TypeVar("_R")
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """The broker's answer to a check. It is true only for an allow."""
+
+    decision: str
+    event_id: int | None = None
+    count: int | None = None
+    code: str | None = None
+    reason: str | None = None
+    message: str | None = None
+    rule: str | None = None
+    approval_id: str | None = None
+    grant_id: str | None = None
+    tier: str | None = None
+    requirement: str | None = None
+    retry_after_ms: int | None = None
+    repeated: bool = False
+    limit: dict[str, Any] | None = None
+    explain: dict[str, Any] | None = None
+
+    @property
+    def allowed(self) -> bool:
+        return self.decision == "allow"
+
+    def __bool__(self) -> bool:
+        return self.allowed
+
+
+_DECISION_KEYS = frozenset(field.name for field in fields(Decision))
+
+
+def to_decision(result: Result) -> Decision:
+    return Decision(**{key: value for key, value in result.items() if key in _DECISION_KEYS})
+
+
+class _WorkerMethods(Client, Generic[_R]):
+    """`_R` is a result, or an awaitable of one."""
+
+    _role = "agent"
+    call: Callable[..., _R]
+
+    def __init__(self, socket: str | os.PathLike[str] | None = None, *, timeout: float = 10.0) -> None:
+        super().__init__(socket, timeout=timeout)
+        self._request_id = new_request_id()
+
+    def hello(self) -> _R:
+        """The broker's version and methods."""
+        return self.call("hello")
+
+    def finish(self, event_id: int | None, ok: bool = True, **params: Any) -> _R:
+        """Report how an allowed call ended. Also takes `duration_ms`, `error` and the `amount` really spent."""
+        return self.call("finish", event_id=event_id, ok=ok, **params)
+
+    def record(self, type: str, details: Any = None, **ids: str | None) -> _R:
+        """Add an event of your own, such as `request.start`, to the audit trail."""
+        return self.call("record", type=type, details=details, **self._with_ids(ids))
+
+    def _with_ids(self, given: Params) -> Params:
+        params = {key: value for key, value in given.items() if value is not None}
+        add_ambient_ids(params, self._request_id)
+        return params
+
+    def _check(self, tool: str | None, params: Params) -> _R:
+        return self.call("check", **self._with_ids({"tool": tool, "attempt": new_attempt(), **params}))
+
+    def _wait(self, approval_id: str | None, timeout: float) -> _R:
+        return self.call("wait", approval_id=approval_id, timeout_ms=round(timeout * 1000))
+
+
+class Warden(SyncClient, _WorkerMethods[Result]):
+    """A blocking client of the agent socket. Threads may share it, and it survives a fork."""
+
+    def check(self, tool: str | None = None, **params: Any) -> Decision:
+        """Ask whether a call may run, with the protocol's parameters. A model call gives `model` for `tool`."""
+        return to_decision(self._check(tool, params))
+
+    def wait(self, approval_id: str | None, timeout: float) -> str:
+        """An approval's status once it is decided, or "pending" after `timeout` seconds."""
+        return str(self._wait(approval_id, timeout)["status"])
+
+
+class AsyncWarden(AsyncClient, _WorkerMethods[Awaitable[Result]]):
+    """An asyncio client of the agent socket. The tasks of a loop share one pipelined connection."""
+
+    async def check(self, tool: str | None = None, **params: Any) -> Decision:
+        """As `Warden.check`."""
+        return to_decision(await self._check(tool, params))
+
+    async def wait(self, approval_id: str | None, timeout: float) -> str:
+        """As `Warden.wait`."""
+        return str((await self._wait(approval_id, timeout))["status"])

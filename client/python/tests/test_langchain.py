@@ -1,0 +1,172 @@
+"""langchain-core tools, in LangChain's agent on LangGraph, with a scripted model."""
+
+import asyncio
+from typing import Annotated
+
+import pytest
+from langchain.agents import create_agent
+from langchain.tools import ToolRuntime
+from langchain_core.callbacks import CallbackManagerForToolRun
+from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
+from langchain_core.messages import AIMessage
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool, InjectedToolCallId, Tool, ToolException, tool
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.prebuilt import InjectedState
+from langgraph.types import Command, interrupt
+
+from callwarden import ToolDeniedError, guard
+from scenarios import Scenarios
+from support import check_page, eventually
+
+
+class ScriptedModel(GenericFakeChatModel):
+    seen: list = []  # noqa: RUF012
+
+    def bind_tools(self, tools, **options):
+        return self
+
+    def _generate(self, messages, *args, **options):
+        self.seen = [message.content for message in messages if message.type == "tool"]
+        return super()._generate(messages, *args, **options)
+
+
+def call(amount, id="call-0"):
+    return {"type": "tool_call", "id": id, "name": "pay", "args": {"amount": amount}}
+
+
+def script(*amounts):
+    calls = [call(amount, f"call-{n}") for n, amount in enumerate(amounts)]
+    return ScriptedModel(messages=iter([AIMessage("", tool_calls=calls), "done"]))
+
+
+def run_agent(tools, *amounts, awaited=False):
+    model = script(*amounts)
+    agent = create_agent(model, tools)
+    asyncio.run(agent.ainvoke({"messages": "go"})) if awaited else agent.invoke({"messages": "go"})
+    return model.seen
+
+
+class TestAgent(Scenarios):
+    @pytest.fixture(params=["function", "function awaited", "coroutine awaited", "subclass awaited"])
+    def style(self, request):
+        return request.param
+
+    @pytest.fixture
+    def pay(self, style, paid):
+        def function(amount: int, currency: str = "USD"):
+            paid.append(amount)
+            return f"paid {amount}"
+
+        async def coroutine(amount: int, currency: str = "USD"):
+            return function(amount)
+
+        class Subclass(BaseTool):
+            def _run(self, amount: int, currency: str = "USD", run_manager: CallbackManagerForToolRun | None = None):
+                assert run_manager is not None
+                return function(amount)
+
+        if "subclass" in style:
+            return Subclass(name="pay", description="Pay.")
+        return tool("pay", description="Pay.")(coroutine if "coroutine" in style else function)
+
+    @pytest.fixture
+    def run(self, style):
+        return lambda *args: run_agent(*args, awaited="awaited" in style)
+
+
+@tool(parse_docstring=True)
+def pay(amount: int) -> str:
+    """Pay.
+
+    Args:
+        amount: In cents.
+    """
+    if amount < 0:
+        raise ToolException("negative")
+    return f"paid {amount}"
+
+
+def test_a_refusal_is_an_error_message_even_where_a_pair_is_expected(broker):
+    paired = pay.model_copy(update={"response_format": "content_and_artifact"})
+    for original in (pay, paired):
+        message = guard(original, deny="*").invoke(call(5))
+        assert (message.status, message.tool_call_id) == ("error", "call-0")
+
+
+def test_no_way_into_a_tool_is_left_open(broker):
+    guarded = guard(pay, deny="*")
+    assert guarded.tool_call_schema.model_json_schema() == pay.tool_call_schema.model_json_schema()
+    for copy in (guarded, guarded.model_copy(deep=True), guard(guarded)):
+        assert "paid" not in copy.run({"amount": 5}) + asyncio.run(copy.arun({"amount": 5}))
+    with pytest.raises(ToolException):
+        guarded.func(5)
+
+    class Sly(BaseTool):
+        def _run(self): ...
+        def invoke(self, *args, **options): ...
+
+    with pytest.raises(TypeError, match="overrides invoke"):
+        guard(Sly(name="sly", description="Has its own way in."))
+
+
+@pytest.mark.parametrize("handling", [False, True, "fixed text", lambda error: f"oops: {error}"])
+def test_a_tools_own_errors_are_handled_as_before(broker, handling):
+    def outcome(candidate):
+        try:
+            return candidate.invoke(call(-1)).content
+        except ToolException as error:
+            return repr(error)
+
+    original = pay.model_copy(update={"handle_tool_error": handling})
+    assert outcome(guard(original)) == outcome(original)
+    eventually(lambda: broker.rows("tool.failed"))
+
+
+def test_a_string_tool(broker):
+    assert guard(Tool("shout", str.upper, "Shout.")).invoke("hey") == "HEY"
+    assert broker.executed("args") == [{"tool_input": "hey"}]
+
+
+@pytest.mark.parametrize("stack", [lambda g, f: g(tool(f)), lambda g, f: tool(g(f))], ids=["above", "below"])
+def test_injected_arguments_reach_the_tool_and_not_the_broker(broker, stack):
+    def pay(
+        amount: int,
+        state: Annotated[dict, InjectedState],
+        id: Annotated[str, InjectedToolCallId],
+        runtime: ToolRuntime,
+        config: RunnableConfig,
+    ):
+        """Pay."""
+        return f"{amount} {len(state['messages'])} {id} {runtime.tool_call_id} {'configurable' in config}"
+
+    guarded = stack(guard(user_id=lambda ctx, args: type(ctx).__name__), pay)
+    assert run_agent([guarded], "5") == ["5 2 call-0 call-0 True"]
+    [row] = broker.rows("tool.executed")
+    assert (row["args"], row["call_id"], row["user_id"]) == ({"amount": 5}, "call-0", "ToolRuntime")
+
+
+def test_under_the_decorator_a_refusal_is_raised(broker):
+    guarded = tool(parse_docstring=True)(guard(pay.func, deny="*"))
+    assert guarded.args == pay.args
+    with pytest.raises(ToolDeniedError):
+        guarded.invoke(call(5))
+
+
+def test_on_escalate_can_interrupt_the_graph(broker):
+    guarded = guard(
+        pay,
+        require_approval=True,
+        request_id=lambda ctx, args: ctx["configurable"]["thread_id"],
+        on_escalate=lambda escalation: interrupt(escalation.approval_request_id),
+    )
+    model, config = script(5), {"configurable": {"thread_id": "thread-1"}}
+    agent = create_agent(model, [guarded], checkpointer=InMemorySaver())
+    [pause] = agent.invoke({"messages": "go"}, config)["__interrupt__"]
+    broker.admin.approve(pause.value)
+    agent.invoke(Command(resume=True), config)
+    assert (model.seen, broker.executed("request_id")) == (["paid 5"], ["thread-1"])
+
+
+def test_the_manual(broker):
+    check_page("frameworks/langchain-python.md")
