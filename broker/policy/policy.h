@@ -2,6 +2,7 @@
 #pragma once
 
 #include "broker/policy/call.h"
+#include "broker/policy/work.h"
 #include "proto/timestamp.h"
 
 #define MASK "[redacted]"
@@ -49,8 +50,16 @@ typedef struct Clause {
     int64_t maximum; /* calls, or an Amount */
     Text currency;   /* may be absent */
     Millis window;   /* 0 is for ever */
-    bool settle;     /* always set on a limit on models */
+    bool settle;     /* always set on a max_amount on models */
 } Clause;
+
+/* One item of an `agents` entry. */
+typedef struct Permission {
+    Text agent;
+    Text resource;
+    TextList actions;
+    unsigned line;
+} Permission;
 
 typedef struct Policy {
     Text source; /* the file as UTF-8; absent in the empty policy */
@@ -65,6 +74,8 @@ typedef struct Policy {
 
     const Clause *clauses; /* the rules, then the limits, each in file order */
     size_t clause_count;
+    const Permission *permissions;
+    size_t permission_count;
 
     Millis pending_for;
     Millis valid_for;
@@ -82,6 +93,8 @@ void policy_free(Policy *policy);
 
 /* Whether the call's agent has a permission for it. True if the policy has no `agents`. */
 bool policy_permits(const Policy *policy, const Call *call);
+/* The first permission that lets it, or NULL. */
+const Permission *policy_find_permission(const Policy *policy, const Call *call);
 
 /* The call's risk with the `tools` entries laid over it, and the labels that it leaves if it is allowed. */
 Risk policy_assess(const Policy *policy, const Call *call, Arena *arena, TextList *leaves);
@@ -91,6 +104,7 @@ typedef struct Candidate {
     const Clause *clause;
     bool needs_labels; /* whether labels left by earlier calls can change the outcome */
     bool unless_holds; /* there is an `unless`, and all of it but its `labels` holds */
+    Work *work;        /* what is left for matching labels */
 } Candidate;
 
 typedef struct Candidates {

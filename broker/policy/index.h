@@ -1,0 +1,43 @@
+/* The parts of a policy that only broker/policy/ sees. */
+#pragma once
+
+#include "broker/policy/condition.h"
+#include "broker/policy/sieve.h"
+
+typedef struct AgentEntry {
+    Text pattern;
+    bool has_os_users;
+    const uid_t *os_users;
+    size_t os_user_count;
+    size_t first_permission; /* in Policy.permissions */
+    size_t permission_count;
+} AgentEntry;
+
+typedef struct ToolEntry {
+    Text pattern;
+    unsigned line;
+    ArgumentPath amount_arg;
+    ArgumentPath currency_arg;
+    Text currency;
+    Text data_class;
+    Stated irreversible;
+    TextList leaves;
+} ToolEntry;
+
+struct PolicyIndex {
+    Arena arena;       /* holds all that the policy points to */
+    RegexSet *regexes; /* or NULL */
+
+    const AgentEntry *agents;
+    size_t agent_count;
+    const ToolEntry *tools;
+    size_t tool_count;
+    TextList redact;
+
+    Sieve tools_by_name;
+    Sieve clauses_by_tool;
+    Sieve clauses_by_model;
+};
+
+/* The `tools` entries that match a name, as one. */
+ToolEntry policy_tool_entry(const Policy *policy, Text tool, Arena *arena);
