@@ -1,0 +1,197 @@
+// Pipelined MessagePack-RPC over a link that may drop. A call stays in `#calls` until it is answered
+// or its deadline passes, and each new link is sent whatever is still there. The deadline timers are
+// all that keeps the process alive, so an idle connection lets it exit.
+import { BrokerError } from "./errors.js";
+import { Link } from "./link.js";
+import { encodeMessage, fromWire, toWire, type Fields } from "./wire.js";
+
+const REQUEST = 0;
+const REPLY = 1;
+const NOTIFICATION = 2;
+const FIRST_RETRY_MS = 10;
+const LONGEST_RETRY_MS = 250;
+/** Faults that a broker's restart does not explain, so that waiting would not help. */
+const LASTING_FAULTS = new Set(["EACCES", "EPERM", "ENOTDIR", "ENOTSOCK", "EINVAL"]);
+
+export interface Endpoint {
+  path: string;
+  timeoutMs: number;
+}
+
+export interface CallOptions {
+  /** The params to send again after a lost connection. Without it, such a call fails. */
+  again?: () => object;
+  /** How long the broker may rightly hold the call, on top of the usual deadline. */
+  holdMs?: number;
+  signal?: AbortSignal;
+}
+
+interface Call {
+  method: string;
+  bytes: Uint8Array;
+  sent: boolean;
+  again: CallOptions["again"];
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+  release(): void;
+}
+
+/** For the connection's one `watch`, which ends with its link. */
+export interface Subscriber {
+  notified(row: unknown): Promise<void> | undefined;
+  lost(): void;
+}
+
+export class Connection {
+  readonly #endpoint: Endpoint;
+  readonly #subscriber: Subscriber | undefined;
+  readonly #calls = new Map<number, Call>();
+  #state: "idle" | "connecting" | "open" | "resting" | "closed" = "idle";
+  #link: Link | undefined;
+  #lastId = 0;
+  #retryMs = FIRST_RETRY_MS;
+  #lastFault: Error | undefined;
+
+  constructor(endpoint: Endpoint, subscriber?: Subscriber) {
+    this.#endpoint = endpoint;
+    this.#subscriber = subscriber;
+  }
+
+  call<Result>(method: string, params: object, options: CallOptions = {}): Promise<Result> {
+    return new Promise((resolve, reject) => {
+      if (this.#state === "closed") throw closedError();
+      options.signal?.throwIfAborted();
+      // Never 0: that is the id of an error about the whole stream.
+      const id = (this.#lastId = (this.#lastId % 0xffff_ffff) + 1);
+      const bytes = encodeRequest(id, method, params);
+      const release = this.#watchDeadline(id, options);
+      const call = { method, bytes, sent: false, again: options.again, resolve, reject, release };
+      this.#calls.set(id, call);
+      if (this.#state === "open") this.#send(call);
+      else this.#connect();
+    });
+  }
+
+  /** A call that is harmless to repeat. */
+  repeatable<Result>(method: string, params: object): Promise<Result> {
+    return this.call(method, params, { again: () => params });
+  }
+
+  /** Sends without waiting for the outcome. */
+  notify(method: string, params: object): void {
+    if (this.#state === "open") {
+      this.#link?.sendSoon(encodeMessage([NOTIFICATION, method, [toWire(params)]]));
+    } else {
+      this.repeatable(method, params).catch(() => undefined);
+    }
+  }
+
+  close(): void {
+    this.#state = "closed";
+    this.#link?.close();
+    for (const id of this.#calls.keys()) this.#take(id)?.reject(closedError());
+  }
+
+  #watchDeadline(id: number, { holdMs = 0, signal }: CallOptions): () => void {
+    const expire = () => this.#take(id)?.reject(this.#lateError());
+    const timer = setTimeout(expire, this.#endpoint.timeoutMs + holdMs);
+    const abort = () => this.#take(id)?.reject(signal?.reason);
+    signal?.addEventListener("abort", abort);
+    return () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", abort);
+    };
+  }
+
+  #take(id: number): Call | undefined {
+    const call = this.#calls.get(id);
+    this.#calls.delete(id);
+    call?.release();
+    return call;
+  }
+
+  #send(call: Call): void {
+    call.sent = true;
+    this.#link?.send(call.bytes);
+  }
+
+  #connect(): void {
+    if (this.#state !== "idle" || this.#calls.size === 0) return;
+    this.#state = "connecting";
+    this.#link = new Link(this.#endpoint.path, {
+      opened: () => this.#opened(),
+      received: (message) => this.#received(message),
+      closed: (cause) => this.#dropped(cause),
+    });
+  }
+
+  #opened(): void {
+    this.#state = "open";
+    for (const call of this.#calls.values()) this.#send(call);
+  }
+
+  #received(message: unknown[]): Promise<void> | undefined {
+    if (message[0] === NOTIFICATION && message[1] === "event") {
+      return this.#subscriber?.notified(fromWire((message[2] as unknown[])[0]));
+    }
+    if (message[0] !== REPLY) return undefined;
+    const [, id, error, result] = message as [number, number, Fields | null, unknown];
+    const call = this.#take(id);
+    if (call) this.#retryMs = FIRST_RETRY_MS;
+    if (error) call?.reject(new BrokerError(String(error.code), String(error.message)));
+    else call?.resolve(fromWire(result));
+    return undefined;
+  }
+
+  #dropped(cause: NodeJS.ErrnoException): void {
+    if (this.#state === "closed") return;
+    const wasOpen = this.#state === "open";
+    this.#state = "resting";
+    this.#lastFault = cause;
+    for (const [id, call] of this.#calls) {
+      if (LASTING_FAULTS.has(cause.code ?? "")) this.#take(id)?.reject(this.#lateError());
+      else if (call.sent) this.#prepareResend(id, call);
+    }
+    setTimeout(() => this.#retry(), this.#retryMs).unref();
+    this.#retryMs = Math.min(this.#retryMs * 2, LONGEST_RETRY_MS);
+    if (wasOpen) this.#subscriber?.lost();
+  }
+
+  #prepareResend(id: number, call: Call): void {
+    try {
+      if (!call.again) throw lostError(call.method);
+      call.bytes = encodeRequest(id, call.method, call.again());
+      call.sent = false;
+    } catch (error) {
+      this.#take(id)?.reject(error);
+    }
+  }
+
+  #retry(): void {
+    if (this.#state === "resting") this.#state = "idle";
+    this.#connect();
+  }
+
+  #lateError(): BrokerError {
+    const { path, timeoutMs } = this.#endpoint;
+    if (this.#state === "open" || !this.#lastFault) {
+      return new BrokerError("TIMEOUT", `the broker at ${path} gave no answer in ${timeoutMs} ms`);
+    }
+    const cause: NodeJS.ErrnoException = this.#lastFault;
+    const message = `cannot reach the broker at ${path} (${cause.code ?? cause.message})`;
+    return new BrokerError("UNAVAILABLE", `${message}; is "callwarden serve" running?`, { cause });
+  }
+}
+
+function encodeRequest(id: number, method: string, params: object): Uint8Array {
+  return encodeMessage([REQUEST, id, method, [toWire(params)]]);
+}
+
+function closedError(): BrokerError {
+  return new BrokerError("CLOSED", "this connection to the broker was closed");
+}
+
+function lostError(method: string): BrokerError {
+  const message = `the connection was lost during ${method}, which may or may not have taken effect`;
+  return new BrokerError("CONNECTION_LOST", message);
+}

@@ -1,0 +1,106 @@
+/** The broker refused a request as such, or could not be asked. A refused call is never this. */
+export class BrokerError extends Error {
+  override name = "BrokerError";
+  /** The broker's error code, or `UNAVAILABLE`, `TIMEOUT`, `CONNECTION_LOST` or `CLOSED`. */
+  readonly code: string;
+
+  constructor(code: string, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+export interface ToolGuardErrorFields {
+  toolName: string;
+  agentId?: string;
+  code: string;
+  reason: string;
+  /** Written for the model: what happened, and whether to retry. */
+  message: string;
+}
+
+/** The tool did not run. */
+export class ToolGuardError extends Error {
+  override name = "ToolGuardError";
+  readonly toolName: string;
+  readonly agentId: string | undefined;
+  readonly code: string;
+  readonly reason: string;
+
+  constructor(fields: ToolGuardErrorFields, options?: ErrorOptions) {
+    super(fields.message, options);
+    this.toolName = fields.toolName;
+    this.agentId = fields.agentId;
+    this.code = fields.code;
+    this.reason = fields.reason;
+  }
+}
+
+/** The broker refused the call. */
+export class ShieldToolError extends ToolGuardError {
+  override name = "ShieldToolError";
+}
+
+export class ToolDeniedError extends ShieldToolError {
+  override name = "ToolDeniedError";
+  /** Set when a rolling limit will admit the call later. */
+  readonly retryAfterMs: number | undefined;
+
+  constructor(fields: ToolGuardErrorFields & { retryAfterMs?: number }) {
+    super(fields);
+    this.retryAfterMs = fields.retryAfterMs;
+  }
+}
+
+export interface Escalation {
+  tier: string;
+  requirement: "approval";
+  /** Absent when no approval was opened. */
+  approvalRequestId: string | undefined;
+}
+
+export class ToolApprovalRequiredError extends ShieldToolError implements Escalation {
+  override name = "ToolApprovalRequiredError";
+  readonly tier: string;
+  readonly requirement: "approval";
+  readonly approvalRequestId: string | undefined;
+
+  constructor(fields: Omit<ToolGuardErrorFields, "code"> & Escalation) {
+    super({ ...fields, code: "TOOL_APPROVAL_REQUIRED" });
+    this.tier = fields.tier;
+    this.requirement = fields.requirement;
+    this.approvalRequestId = fields.approvalRequestId;
+  }
+}
+
+/** The check could not be made. `reason` and `cause` say why; `message` keeps that from the model. */
+export class ToolGuardFailedError extends ToolGuardError {
+  override name = "ToolGuardFailedError";
+
+  constructor({
+    toolName,
+    agentId,
+    cause,
+  }: {
+    toolName: string;
+    agentId?: string;
+    cause: unknown;
+  }) {
+    const message = `Tool "${toolName}" did not run, because its policy check could not be made.`;
+    const reason = messageOf(cause);
+    super({ toolName, agentId, code: "TOOL_GUARD_FAILED", reason, message }, { cause });
+  }
+}
+
+export function messageOf(error: unknown): string {
+  if (error instanceof Error) return error.message;
+  return typeof error === "string" ? error : "unknown error";
+}
+
+/** A misspelt option must not silently drop a restriction. */
+export function rejectUnknownKeys(what: string, given: object, known: readonly string[]): void {
+  const unknown = Object.keys(given).find((key) => !known.includes(key));
+  if (unknown !== undefined) {
+    throw new TypeError(`${what} has no "${unknown}"; it takes ${known.join(", ")}`);
+  }
+}

@@ -1,0 +1,23 @@
+export { connectAdmin, type Admin } from "./admin.js";
+export type * from "./admin-protocol.js";
+export type { ConnectOptions } from "./endpoint.js";
+export {
+  BrokerError,
+  ShieldToolError,
+  ToolApprovalRequiredError,
+  ToolDeniedError,
+  ToolGuardError,
+  ToolGuardFailedError,
+} from "./errors.js";
+export type {
+  AuditLog,
+  GuardDecisionInfo,
+  GuardEscalationInfo,
+  GuardOptions,
+  GuardOptions as ToolGuardOptions,
+} from "./guard/options.js";
+export { guardTool, guardTools } from "./guard/tools.js";
+export type * from "./protocol.js";
+export { currentRequest, newRequestId, withRequest, type RequestIds } from "./request.js";
+export { connect, type Warden } from "./warden.js";
+export type { Json } from "./wire.js";

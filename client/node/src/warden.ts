@@ -1,0 +1,78 @@
+import { randomUUID } from "node:crypto";
+import { Connection, type Endpoint } from "./connection.js";
+import { findEndpoint, type ConnectOptions } from "./endpoint.js";
+import type { ApprovalStatus, Check, Decision, Hello, Outcome, OwnEvent } from "./protocol.js";
+import { completeIds } from "./request.js";
+
+/** A long wait is made of several, so the broker soon forgets one that was aborted. */
+const LONGEST_HOLD_MS = 30_000;
+
+/** A worker's connection to the broker. It connects on first use. */
+export class Warden {
+  /** @internal */
+  protected readonly connection: Connection;
+
+  /** @internal */
+  constructor(endpoint: Endpoint) {
+    this.connection = new Connection(endpoint);
+  }
+
+  hello(): Promise<Hello> {
+    return this.connection.repeatable("hello", {});
+  }
+
+  /** Asks whether a call may run. A refusal is a result; only a failure to ask rejects. */
+  check(check: Check): Promise<Decision> {
+    const params = Object.assign({ attempt: randomUUID() }, check, completeIds(check));
+    return this.connection.call("check", params, { again: () => ({ ...params, resend: true }) });
+  }
+
+  /** Resolves as soon as the approval is not pending, or with `pending` after `timeoutMs`. */
+  async wait(approvalId: string, timeoutMs: number, signal?: AbortSignal): Promise<ApprovalStatus> {
+    const end = performance.now() + timeoutMs;
+    for (;;) {
+      const status = await this.#hold(approvalId, end, signal);
+      if (status !== "pending" || performance.now() >= end) return status;
+    }
+  }
+
+  /** Logs how an allowed call ended, and settles its charge if `amount` is given. */
+  finish(outcome: Outcome): Promise<{ eventId: number }> {
+    return this.connection.repeatable("finish", outcome);
+  }
+
+  /** As `finish`, without waiting to hear that it was logged. */
+  report(outcome: Outcome): void {
+    this.connection.notify("finish", outcome);
+  }
+
+  /** Adds an event of the caller's own to the audit trail. */
+  record(event: OwnEvent): Promise<{ eventId: number }> {
+    return this.connection.repeatable("record", { ...event, ...completeIds(event) });
+  }
+
+  /** Rejects the calls in flight and all later ones. A process can exit without it. */
+  close(): void {
+    this.connection.close();
+  }
+
+  async #hold(approvalId: string, end: number, signal?: AbortSignal): Promise<ApprovalStatus> {
+    const holdEnd = Math.min(end, performance.now() + LONGEST_HOLD_MS);
+    const left = () => Math.max(0, Math.ceil(holdEnd - performance.now()));
+    const again = () => ({ approvalId, timeoutMs: left() });
+    const options = { again, holdMs: left(), signal };
+    const reply = await this.connection.call<{ status: ApprovalStatus }>("wait", again(), options);
+    return reply.status;
+  }
+}
+
+export function connect(options: ConnectOptions = {}): Warden {
+  return new Warden(findEndpoint("agent", options));
+}
+
+let shared: Warden | undefined;
+
+/** Made at the first call and not at import, by when a program has loaded its environment. */
+export function defaultWarden(): Warden {
+  return (shared ??= connect());
+}

@@ -1,0 +1,126 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createConnection, createServer } from "node:net";
+import { join } from "node:path";
+import { describe, it } from "node:test";
+import { connect, connectAdmin } from "callwarden";
+import { absentWarden, ownBroker, sharedBroker, timeoutMs } from "./support/broker.js";
+
+const broker = sharedBroker("require_approval: [pay]");
+const { warden, admin } = broker;
+
+/** A relay to the broker that loses the first reply, and the connection with it. */
+async function lossyRelay(t, target) {
+  let losses = 1;
+  const server = createServer((client) => {
+    const upstream = createConnection(target).on("error", () => client.destroy());
+    client.on("close", () => upstream.destroy()).on("error", () => {});
+    client.pipe(upstream);
+    upstream.on("data", (reply) => (losses-- > 0 ? client.destroy() : client.write(reply)));
+  });
+  const socket = join(broker.dir, `relay-${Math.random().toString(36).slice(2)}.sock`);
+  await once(server.listen(socket), "listening");
+  const client = connectAdmin({ socket, timeoutMs });
+  t.after(() => (client.close(), server.close()));
+  return client;
+}
+
+const nested = (depth) => (depth === 0 ? 1 : [nested(depth - 1)]);
+
+describe("a connection", () => {
+  it("pipelines calls in the order made", async () => {
+    const checks = Array.from({ length: 500 }, () =>
+      warden.check({ tool: "a", requestId: "many" }),
+    );
+    (await Promise.all(checks)).forEach(({ count }, index) => assert.equal(count, index + 1));
+  });
+
+  it("answers other calls during a wait", async () => {
+    const { approvalId } = await warden.check({ tool: "pay" });
+    const waiting = warden.wait(approvalId, Infinity);
+    assert.equal(await warden.wait(approvalId, 0), "pending");
+    await admin.approve(approvalId);
+    assert.equal(await waiting, "approved");
+  });
+
+  it("passes on the broker's errors", async () => {
+    const misspelt = warden.check({ tool: "a", options: { maxCalls: 1 } });
+    await assert.rejects(misspelt, { name: "BrokerError", code: "INVALID_PARAMS" });
+    await assert.rejects(connectAdmin({ socket: broker.socket }).status(), { code: "FORBIDDEN" });
+  });
+
+  it("sends a message at each limit, and keeps back one past it", async () => {
+    // Around the arguments: 3 levels, and 14 values with the three other params.
+    const limits = [
+      [nested(29), nested(30)],
+      [Array(100_000 - 14).fill(0), Array(100_000 - 13).fill(0)],
+      ["x".repeat((16 << 20) - 200), "x".repeat(16 << 20)],
+    ];
+    for (const [fits, tooMuch] of limits) {
+      const check = (args) => warden.check({ tool: "a", args });
+      await assert.rejects(check(tooMuch), { code: "TOO_LARGE", message: /message to the broker/ });
+      assert.equal((await check(fits)).decision, "allow");
+    }
+  });
+
+  it("resends a check whose reply was lost, and is charged once", async (t) => {
+    const client = await lossyRelay(t, broker.socket);
+    const check = { tool: "a", requestId: "lost", options: { maxCallsPerRequest: 1 } };
+    const { decision, repeated, count } = await client.check(check);
+    assert.deepEqual([decision, repeated, count], ["allow", true, 1]);
+    assert.equal((await broker.trail("lost")).length, 1);
+  });
+
+  it("repeats a grant safely, and says so when a decision is in doubt", async (t) => {
+    const relay = () => lossyRelay(t, join(broker.dir, "admin.sock"));
+    const { id } = await (await relay()).grant({ requestId: "granted", tiers: ["*"] });
+    assert.deepEqual(broker.sql("SELECT id FROM grants WHERE request_id = 'granted'"), [{ id }]);
+    const { approvalId } = await warden.check({ tool: "pay" });
+    await assert.rejects((await relay()).approve(approvalId), { code: "CONNECTION_LOST" });
+  });
+
+  it("carries checks and waits over a crash of the broker", async (t) => {
+    const own = await ownBroker(t, "require_approval: [pay]").start();
+    const { approvalId } = await own.warden.check({ tool: "pay" });
+    const waiting = own.warden.wait(approvalId, Infinity);
+    await own.warden.check({ tool: "a", requestId: "r" });
+    await own.kill();
+    const checking = own.warden.check({ tool: "a", requestId: "r" });
+    await own.start();
+    await own.admin.approve(approvalId);
+    assert.deepEqual([(await checking).count, await waiting], [2, "approved"]);
+  });
+
+  it("gives up at its deadline on a broker that is away or stuck", async (t) => {
+    await assert.rejects(absentWarden(broker).hello(), { code: "UNAVAILABLE" });
+    const own = await ownBroker(t).start();
+    own.signal("SIGSTOP");
+    await assert.rejects(connect({ dir: own.dir, timeoutMs: 50 }).hello(), { code: "TIMEOUT" });
+  });
+
+  it("rejects calls once closed", async () => {
+    const client = connect();
+    const inFlight = client.hello();
+    client.close();
+    await assert.rejects(inFlight, { code: "CLOSED" });
+    await assert.rejects(client.hello(), { code: "CLOSED" });
+  });
+
+  it("names a bad option", () => {
+    assert.throws(() => connect({ path: "x" }), /no "path"/);
+    assert.throws(() => connect({ socket: "x".repeat(108) }), /107 bytes/);
+    assert.throws(() => connect({ timeoutMs: Infinity }), /timeoutMs/);
+  });
+
+  it("lets the process end, by itself or abruptly, with the last outcome sent", async () => {
+    for (const [requestId, end] of [
+      ["idle", ""],
+      ["exit", "process.exit()"],
+    ]) {
+      const source = `import { guardTools } from "callwarden";
+        await guardTools({ a: { execute() {} } }, { requestId: "${requestId}" }).a.execute(); ${end}`;
+      await broker.worker(source, { CALLWARDEN_DIR: "", CALLWARDEN_SOCKET: broker.socket });
+      assert.equal((await broker.trail(requestId)).at(-1).type, "tool.completed");
+    }
+  });
+});
