@@ -83,8 +83,10 @@ static size_t weight_of(const Value *value) {
 static Truth is_among(const Value *choices, size_t count, const Value *value, Work *work) {
     Truth truth = TRUTH_UNCLEAR;
     for (size_t i = 0; i < count; i++) {
-        if (!work_spend(work, weight_of(&choices[i])))
+        if (!work_spend(work, weight_of(&choices[i]))) {
+            work->left = 0; /* weighing it was work too */
             return TRUTH_UNCLEAR;
+        }
         if (!is_same_type(&choices[i], value))
             continue;
         if (value_equal(&choices[i], value))
