@@ -6,6 +6,13 @@ file(GLOB sources CONFIGURE_DEPENDS support/*.c)
 add_library(support STATIC ${sources})
 target_link_libraries(support PUBLIC proto PkgConfig::criterion PkgConfig::sqlite)
 
+# Preloaded, so it runs before a sanitizer is ready.
+add_library(shim MODULE support/shim/shim.c)
+target_compile_options(shim PRIVATE -fno-sanitize=all)
+target_link_options(shim PRIVATE -fno-sanitize=all)
+target_compile_definitions(support PRIVATE SHIM_LIBRARY="$<TARGET_FILE:shim>")
+add_dependencies(support shim)
+
 file(GLOB sources CONFIGURE_DEPENDS unit/*.c)
 add_executable(unit-tests ${sources})
 target_link_libraries(unit-tests PRIVATE support broker mcp-lines)

@@ -33,6 +33,8 @@ Daemon *daemon_new(DaemonOptions options) {
     snprintf(daemon->policy_file, sizeof daemon->policy_file, "%s/" DEFAULT_POLICY, daemon->dir);
     if (options.policy)
         file_write(daemon->policy_file, options.policy);
+    if (options.simulated)
+        daemon->machine = machine_new(daemon);
     return daemon;
 }
 
@@ -64,7 +66,7 @@ bool daemon_try_start(Daemon *daemon, Outcome *outcome) {
     require(!daemon->running, "the broker is running already");
     daemon->program = program_start((Launch){
         .argv = strings_join(STRINGS(CALLWARDEN, "serve", "--dir", daemon->dir), daemon->options.flags),
-        .env = daemon->options.env,
+        .env = daemon->machine ? machine_environment(daemon) : daemon->options.env,
         .prepare = daemon->options.prepare,
     });
     daemon->running = true;

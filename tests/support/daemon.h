@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "tests/support/machine.h"
 #include "tests/support/program.h"
 #include "tests/support/suite.h"
 #include "tests/support/wire.h"
@@ -19,6 +20,7 @@ typedef struct DaemonOptions {
     const char *const *flags; /* STRINGS(...), after `serve --dir DIR` */
     const char *const *env;   /* as in Launch */
     void (*prepare)(void);    /* as in Launch */
+    bool simulated;           /* its clocks and disk obey Daemon.machine */
 } DaemonOptions;
 
 typedef struct Daemon {
@@ -32,6 +34,7 @@ typedef struct Daemon {
     Program program;
     Wire *agent; /* one connection to each socket, new at each start */
     Wire *admin;
+    Machine *machine; /* if simulated */
 } Daemon;
 
 #define DAEMON(...) daemon_start(daemon_new((DaemonOptions){__VA_ARGS__}))
@@ -65,3 +68,9 @@ long daemon_sql_integer(const Daemon *daemon, const char *format, ...) PRINTF_LI
 /* Runs `callwarden` with these arguments, and with $CALLWARDEN_DIR naming this broker. */
 #define daemon_command(daemon, ...) daemon_command_with(daemon, STRINGS(__VA_ARGS__))
 Outcome daemon_command_with(const Daemon *daemon, const char *const *arguments);
+
+/* For a simulated broker: that long, such as "1h", goes by at once. */
+void daemon_pass_time(Daemon *daemon, const char *duration);
+Machine *machine_new(const Daemon *daemon);
+/* The daemon's own settings, and those that put it on its machine. */
+const char *const *machine_environment(const Daemon *daemon);
