@@ -21,3 +21,4 @@ export type * from "./protocol.js";
 export { currentRequest, newRequestId, withRequest, type RequestIds } from "./request.js";
 export { connect, type Warden } from "./warden.js";
 export type { Json } from "./wire.js";
+export { ShieldBlockedError, ShieldBudgetError } from "./ai/errors.js";

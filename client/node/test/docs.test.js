@@ -8,6 +8,7 @@ import { ownBroker, PACKAGE } from "./support/broker.js";
 
 const PAGES = [
   "docs/node.md",
+  "docs/shield.md",
   "docs/migrating.md",
   "docs/frameworks/ai-sdk.md",
   "docs/frameworks/openai-agents.md",

@@ -1,13 +1,15 @@
 // The three majors of the AI SDK, each with a scripted model in its own dialect.
+import { register } from "node:module";
 import { collect } from "./broker.js";
 
+register("./choose-ai.js", import.meta.url);
 globalThis.AI_SDK_LOG_WARNINGS = false;
 
 export const VERSIONS = [5, 6, 7];
 const MODULES = { 5: "ai5", 6: "ai", 7: "ai7" };
 
-function ending(version, content, [input, output, cached]) {
-  const reason = content.some((part) => part.type === "tool-call") ? "tool-calls" : "stop";
+function ending(version, content, { usage: [input, output, cached] = [10, 20], stop = "stop" }) {
+  const reason = content.some((part) => part.type === "tool-call") ? "tool-calls" : stop;
   if (version === 5) {
     const usage = { inputTokens: input, outputTokens: output, cachedInputTokens: cached };
     return { finishReason: reason, usage };
@@ -30,7 +32,8 @@ function streamParts(part, id, chunk) {
 }
 
 /** Each reply is a text, a list of content parts or an error to throw. The last one repeats. */
-function scriptedModel(version, replies, { usage = [10, 20], chunk = 3, modelId = "test" } = {}) {
+function scriptedModel(version, replies, options = {}) {
+  const { chunk = 3, modelId = "test" } = options;
   const calls = [];
   const next = (params) => {
     const reply = replies[Math.min(calls.push(params), replies.length) - 1];
@@ -45,12 +48,12 @@ function scriptedModel(version, replies, { usage = [10, 20], chunk = 3, modelId 
     calls,
     async doGenerate(params) {
       const content = next(params);
-      return { content, ...ending(version, content, usage), warnings: [] };
+      return { content, ...ending(version, content, options), warnings: [] };
     },
     async doStream(params) {
       const content = next(params);
       const parts = content.flatMap((part, index) => streamParts(part, `part-${index}`, chunk));
-      const finish = { type: "finish", ...ending(version, content, usage) };
+      const finish = { type: "finish", ...ending(version, content, options) };
       return { stream: ReadableStream.from([...parts, finish]) };
     },
   };
@@ -67,10 +70,11 @@ export function toolCalls(toolName, inputs) {
 
 export async function loadSdk(version) {
   const ai = await import(MODULES[version]);
+  const { shield } = await import(`${import.meta.resolve("callwarden/ai")}?ai=${MODULES[version]}`);
   return {
     ai,
+    shield,
     version,
-    module: MODULES[version],
     model: (replies, options) => scriptedModel(version, replies, options),
     /** Both run to the end, give `{text, parts}`, and reject if the model call fails. */
     modes: {

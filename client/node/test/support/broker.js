@@ -11,10 +11,7 @@ export const PACKAGE = resolve(import.meta.dirname, "../..");
 export const CALLWARDEN = process.env.CALLWARDEN ?? join(PACKAGE, "../../build/bin/callwarden");
 /** Generous, so that a loaded machine does not fail a test. */
 export const timeoutMs = 30_000;
-
-for (const name of Object.keys(process.env)) {
-  if (/^(CALLWARDEN|LANGSMITH|LANGCHAIN)_/.test(name)) delete process.env[name];
-}
+const AMBIENT = /^(CALLWARDEN_(SOCKET|ADMIN|REQUEST)|LANGSMITH_|LANGCHAIN_)/;
 
 /** A real broker in a directory of its own, with a client on each socket. */
 export class Broker {
@@ -25,6 +22,10 @@ export class Broker {
   #process;
 
   constructor(policy) {
+    // No test may find another broker, or trace to a service.
+    for (const name of Object.keys(process.env).filter((name) => AMBIENT.test(name))) {
+      delete process.env[name];
+    }
     if (policy) writeFileSync(join(this.dir, "policy.yaml"), policy);
   }
 

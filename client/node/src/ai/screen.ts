@@ -1,0 +1,115 @@
+import { rejectUnknownKeys } from "../errors.js";
+import { checkAction, compileDetectors, type Detector } from "./detectors.js";
+import { ShieldBlockedError } from "./errors.js";
+import type { GuardAction, Guardrails, PiiKind } from "./options.js";
+import { Redactor } from "./redactor.js";
+
+/** What one guardrail found in one call. Never the text itself. */
+export interface Finding {
+  guard: string;
+  kind?: PiiKind;
+  action: GuardAction;
+  matches: number;
+}
+
+/** Rewrites a text that arrives in pieces. */
+export interface TextFilter {
+  push(piece: string): string;
+  end(): string | Promise<string>;
+}
+
+export interface Rails {
+  detectors: Detector[];
+  custom: Guardrails["custom"];
+}
+
+/** Undefined when there is nothing to look for. `ownKey` is the option that only this stage has. */
+export function compileRails(
+  what: string,
+  guardrails: Guardrails,
+  ownKey: string,
+): Rails | undefined {
+  rejectUnknownKeys(what, guardrails, ["keywords", "pii", "patterns", "custom", ownKey]);
+  const { custom } = guardrails;
+  const detectors = compileDetectors(guardrails);
+  return detectors.length > 0 || custom ? { detectors, custom } : undefined;
+}
+
+/** A filter for work that needs the whole text. */
+export function holding(rewrite: (text: string) => Promise<string>): TextFilter {
+  let text = "";
+  return {
+    push(piece) {
+      text += piece;
+      return "";
+    },
+    end: () => rewrite(text),
+  };
+}
+
+/** Applies guardrails to the texts of one call. A block is thrown as a `ShieldBlockedError`. */
+export class Screen {
+  readonly #rails: Rails;
+  readonly #findings = new Map<string, Finding>();
+
+  constructor(rails: Rails) {
+    this.#rails = rails;
+  }
+
+  /** Hands over what was found since the last call. */
+  takeFindings(): Finding[] {
+    const findings = [...this.#findings.values()];
+    this.#findings.clear();
+    return findings;
+  }
+
+  async text(text: string): Promise<string> {
+    const redacted = this.#redactor().end(text);
+    const verdict = await this.#rails.custom?.(redacted);
+    if (verdict == null) return redacted;
+    const summary = verdict.action === "block" ? verdict.summary : undefined;
+    this.#found({ guard: "custom", action: checkAction(verdict.action) }, summary);
+    if (verdict.action !== "redact") return redacted;
+    if (typeof verdict.text !== "string") throw new TypeError("a custom redaction needs its text");
+    return verdict.text;
+  }
+
+  stream(): TextFilter {
+    return this.#rails.custom ? holding((text) => this.text(text)) : this.#redactor();
+  }
+
+  /** Screens each string, key and number, so that escapes hide nothing and the JSON stays valid. */
+  async json(source: string): Promise<string> {
+    let screened = "";
+    let copied = 0;
+    for (const { 0: token, index } of source.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g)) {
+      const before = token.startsWith('"') ? (JSON.parse(token) as string) : token;
+      const after = await this.text(before);
+      if (after === before) continue;
+      screened += source.slice(copied, index) + JSON.stringify(after);
+      copied = index + token.length;
+    }
+    return screened + source.slice(copied);
+  }
+
+  async value<Value>(value: Value): Promise<Value> {
+    const source = JSON.stringify(value ?? null);
+    const screened = await this.json(source);
+    return screened === source ? value : (JSON.parse(screened) as Value);
+  }
+
+  #redactor(): Redactor {
+    return new Redactor(this.#rails.detectors, (detector) => this.#found(detector));
+  }
+
+  #found({ guard, kind, action }: Omit<Finding, "matches">, summary?: string): void {
+    const key = `${guard} ${kind ?? ""} ${action}`;
+    const matches = (this.#findings.get(key)?.matches ?? 0) + 1;
+    this.#findings.set(key, { guard, kind, action, matches });
+    if (action !== "block") return;
+    throw new ShieldBlockedError({
+      guard,
+      summary: summary ?? `the text matches ${kind ?? guard}`,
+    });
+  }
+}
