@@ -130,7 +130,7 @@ static Truth is_in_range(const ArgumentTest *test, const Value *value, Work *wor
 
 static Truth contains_any(TextList parts, Text text, Work *work) {
     for (size_t i = 0; i < parts.count; i++) {
-        if (!text.data || !work_spend(work, WORK_STEP + parts.items[i].size + text.size))
+        if (!text.data || !work_spend(work, search_cost(text, parts.items[i])))
             return TRUTH_UNCLEAR;
         if (text_contains_folded(text, parts.items[i]))
             return TRUTH_YES;
@@ -188,7 +188,7 @@ static bool holds_from(const ArgumentTest *test, size_t step, const Value *value
         /* One element is enough to restrict, and one that fails is enough not to permit. */
         bool decisive = side == SIDE_RESTRICTS;
         size_t count = value_count(value);
-        if (!work_spend(work, 2 * count))
+        if (!work_spend(work, 4 * count))
             return decisive;
         for (size_t i = 0; i < count; i++)
             if (holds_from(test, step, value_at(value, i), side, work) == decisive)

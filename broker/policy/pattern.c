@@ -7,7 +7,8 @@
 #include <stdint.h>
 
 enum {
-    SHORT_RUN = 256
+    SHORT_RUN = 256,
+    WORD_BITS = 64,
 };
 
 static inline bool same(char a, char b, bool fold) {
@@ -31,10 +32,27 @@ static const char *search(const char *at, const char *end, Text run, uint32_t *b
     return NULL;
 }
 
+/* Shift-and: no branch depends on the text, which repays the table once the text is long. */
+static const char *search_in_one_word(const char *at, const char *end, Text run, bool fold) {
+    uint64_t places[UINT8_MAX + 1] = {0}, matched = 0, whole = UINT64_C(1) << (run.size - 1);
+    for (size_t i = 0; i < run.size; i++) {
+        char lower = ascii_lower(run.data[i]);
+        bool both = fold && lower >= 'a' && lower <= 'z';
+        places[(uint8_t)run.data[i]] |= UINT64_C(1) << i;
+        places[(uint8_t)(run.data[i] ^ (both ? 'a' - 'A' : 0))] |= UINT64_C(1) << i;
+    }
+    while (at < end)
+        if ((matched = (matched << 1 | 1) & places[(uint8_t)*at++]) & whole)
+            return at;
+    return NULL;
+}
+
 /* Where the first appearance of the run ends, or NULL. */
 static const char *skip_past(const char *at, const char *end, Text run, bool fold) {
     if (!run.size)
         return at;
+    if (run.size <= WORD_BITS && end - at > WORD_BITS)
+        return search_in_one_word(at, end, run, fold);
     while ((size_t)(end - at) >= run.size && !same(*at, run.data[0], fold))
         at++;
     if ((size_t)(end - at) < run.size)
@@ -96,11 +114,15 @@ bool patterns_permit(TextList patterns, Text subject) {
     return match_any(patterns, subject, false);
 }
 
+size_t search_cost(Text text, Text part) {
+    return WORK_STEP + (part.size + text.size) * (part.size > WORD_BITS ? 3 : 1);
+}
+
 /* Only a run between two stars is searched for. */
 static size_t cost_of(Text pattern, Text subject) {
     const char *star = memchr(pattern.data, '*', pattern.size);
     bool searches = star && star != memrchr(pattern.data, '*', pattern.size);
-    return WORK_STEP + (searches ? 2 * pattern.size + subject.size : pattern.size);
+    return searches ? search_cost(subject, pattern) : WORK_STEP + pattern.size;
 }
 
 Truth patterns_match(TextList patterns, Text subject, Side side, Work *work) {

@@ -10,7 +10,7 @@
 enum {
     WORK_ON_NAMES = 4 << 20,
     WORK_ON_ARGUMENTS = 18 << 20,
-    WORK_ON_REDACTION = 10 << 20,
+    WORK_ON_REDACTION = 12 << 20,
     /* Starting a comparison, or moving to another value. */
     WORK_STEP = 12,
 };

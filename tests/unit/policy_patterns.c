@@ -18,7 +18,8 @@ static Text random_word(Dice *dice, const char *alphabet, size_t longest) {
 Test(policy_patterns, agree_with_fnmatch) {
     Dice dice = dice_seeded(1);
     for (int round = 0; round < 100000; round++) {
-        Text pattern = random_word(&dice, "aaabB**", 9), subject = random_word(&dice, "aaabB", 12);
+        Text pattern = random_word(&dice, "aaabB**", 9),
+             subject = random_word(&dice, "aaabB", round % 8 ? 12 : 150);
         require(pattern_permits(pattern, subject) == !fnmatch(pattern.data, subject.data, 0), "%s on %s",
                 pattern.data, subject.data);
         require(pattern_restricts(pattern, subject) == !fnmatch(pattern.data, subject.data, FNM_CASEFOLD),
