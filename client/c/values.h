@@ -18,5 +18,8 @@ bool client_send(callwarden_client *client, const char *method, Text params);
 void client_start_check(callwarden_client *client, Text params, Millis wait, callwarden_callback *callback,
                         void *context);
 
+/* The callback gets the refusal each time that a check starts to wait for a person. */
+void client_on_hold(callwarden_client *client, callwarden_callback *callback, void *context);
+
 /* The result or the event; for a failure, {code, message}. It lasts as long as the result does. */
 const Value *result_value(const callwarden_result *result);

@@ -1,0 +1,161 @@
+#include "client/c/client.h"
+
+#include "proto/paths.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    DEFAULT_TIMEOUT_MS = 5000
+};
+
+const char *callwarden_version(void) {
+    return CALLWARDEN_VERSION;
+}
+
+static const char *kept(callwarden_client *client, const char *string) {
+    return text_copy(&client->settings, text_of(string)).data;
+}
+
+static const char *find_socket(callwarden_client *client, const callwarden_options *options) {
+    const char *named = options->socket;
+    if (!named && !options->dir)
+        named = environment_value(options->admin ? "CALLWARDEN_ADMIN_SOCKET" : "CALLWARDEN_SOCKET");
+    if (named)
+        return kept(client, named);
+    CLEANUP(memory_release)
+    char *path = path_in_dir(options->dir, options->admin ? ADMIN_SOCKET : AGENT_SOCKET);
+    return kept(client, path);
+}
+
+static Identity find_identity(callwarden_client *client, const callwarden_options *options) {
+    char id[CALLWARDEN_ID_SIZE];
+    const char *request =
+        options->request_id ? options->request_id : environment_value("CALLWARDEN_REQUEST_ID");
+    return (Identity){.request_id = kept(client, request ? request : callwarden_new_id(id)),
+                      .agent_id = kept(client, options->agent_id),
+                      .session_id = kept(client, options->session_id),
+                      .user_id = kept(client, options->user_id)};
+}
+
+static bool are_usable(const callwarden_options *options) {
+    return options->timeout_ms >= 0 && !text_is(text_of(options->socket), "") &&
+           !text_is(text_of(options->dir), "");
+}
+
+callwarden_client *callwarden_new(const callwarden_options *given) {
+    callwarden_options options = {0};
+    if (given && (!sized_copy(&options, sizeof options, given) || !are_usable(&options))) {
+        errno = EINVAL;
+        return NULL;
+    }
+    callwarden_client *client = memory_new(sizeof *client);
+    arena_init(&client->settings);
+    arena_init(&client->last_arena);
+    client->last.arena = &client->last_arena;
+    client->pid = getpid();
+    client->identity = find_identity(client, &options);
+    Millis timeout = options.timeout_ms < MAX_DURATION ? options.timeout_ms : MAX_DURATION;
+    connection_init(&client->connection, find_socket(client, &options),
+                    timeout ? timeout : DEFAULT_TIMEOUT_MS);
+    return client;
+}
+
+void callwarden_free(callwarden_client *client) {
+    if (!client)
+        return;
+    Connection *connection = client_connection(client);
+    exchange_fail_all(&connection->exchange, "CLOSED", "the client was freed before the broker answered");
+    exchange_tell_failures(&connection->exchange);
+    connection_deinit(connection);
+    buffer_deinit(&client->last_packed);
+    arena_deinit(&client->last_arena);
+    arena_deinit(&client->settings);
+    free(client);
+}
+
+const char *callwarden_request_id(const callwarden_client *client) {
+    return client->identity.request_id;
+}
+
+Connection *client_connection(callwarden_client *client) {
+    Connection *connection = &client->connection;
+    pid_t pid = getpid();
+    if (pid != client->pid) {
+        /* The calls in flight are the parent's: an allow that both heard would run a tool twice. */
+        Connection parents = *connection;
+        connection_deinit(connection);
+        connection_init(connection, parents.path, parents.exchange.timeout);
+        connection->was_reached = parents.was_reached;
+        client->pid = pid;
+    }
+    return connection;
+}
+
+int callwarden_fd(callwarden_client *client) {
+    return connection_fd(client_connection(client));
+}
+
+void callwarden_process(callwarden_client *client) {
+    Connection *connection = client_connection(client);
+    if (!connection->exchange.in_callback)
+        connection_process(connection);
+}
+
+void callwarden_start_check(callwarden_client *client, const callwarden_call *call,
+                            callwarden_callback *callback, void *context) {
+    Connection *connection = client_connection(client);
+    Request *request = exchange_request(&connection->exchange, "check", callback, context);
+    params_add_call(request, call, &client->identity);
+    connection_submit(connection, request);
+}
+
+void callwarden_start_finish(callwarden_client *client, int64_t event_id, const callwarden_report *report,
+                             callwarden_callback *callback, void *context) {
+    Connection *connection = client_connection(client);
+    Request *request = exchange_request(&connection->exchange, "finish", callback, context);
+    params_add_report(request, event_id, report);
+    connection_submit(connection, request);
+}
+
+void callwarden_start_send(callwarden_client *client, const char *method, const char *params_json,
+                           callwarden_callback *callback, void *context) {
+    Connection *connection = client_connection(client);
+    Request *request = exchange_request(&connection->exchange, method, callback, context);
+    params_add_json(request, text_of(params_json), &client->identity);
+    connection_submit(connection, request);
+}
+
+void client_start(callwarden_client *client, const char *method, Text params, callwarden_callback *callback,
+                  void *context) {
+    Connection *connection = client_connection(client);
+    Request *request = exchange_request(&connection->exchange, method, callback, context);
+    params_add_packed(request, params, &client->identity);
+    connection_submit(connection, request);
+}
+
+void client_start_check(callwarden_client *client, Text params, Millis wait, callwarden_callback *callback,
+                        void *context) {
+    Connection *connection = client_connection(client);
+    Request *request = exchange_request(&connection->exchange, "check", callback, context);
+    params_add_packed(request, params, &client->identity);
+    request->wait = wait;
+    connection_submit(connection, request);
+}
+
+void callwarden_cancel(callwarden_client *client, const void *context) {
+    exchange_cancel(&client_connection(client)->exchange, context);
+}
+
+void callwarden_on_event(callwarden_client *client, callwarden_callback *callback, void *context) {
+    Exchange *exchange = &client_connection(client)->exchange;
+    exchange->on_event = callback;
+    exchange->event_context = context;
+}
+
+void client_on_hold(callwarden_client *client, callwarden_callback *callback, void *context) {
+    Exchange *exchange = &client_connection(client)->exchange;
+    exchange->on_hold = callback;
+    exchange->hold_context = context;
+}

@@ -1,0 +1,30 @@
+/* Carries an Exchange over a Unix socket, and connects again when that is lost. */
+#pragma once
+
+#include "client/c/exchange.h"
+#include "client/c/poller.h"
+
+typedef struct Connection {
+    const char *path;
+    int socket;
+    bool was_reached; /* a broker that was never there fails a call at once; one that went away may be back */
+    int error;        /* of the last try to connect */
+    Millis retry_at;
+    Millis retry_delay;
+    Poller poller;
+    Exchange exchange;
+} Connection;
+
+/* The path is borrowed. */
+void connection_init(Connection *connection, const char *path, Millis timeout);
+/* Tells nobody, and touches nothing that is shared with the other side of a fork. */
+void connection_deinit(Connection *connection);
+
+/* Sends what it can, and runs no callback. */
+void connection_submit(Connection *connection, Request *request);
+/* Reads, runs callbacks and writes, without blocking. */
+void connection_process(Connection *connection);
+/* Blocks until connection_process() may have work. */
+void connection_wait(const Connection *connection);
+/* As callwarden_fd(). */
+int connection_fd(Connection *connection);

@@ -1,0 +1,6 @@
+/* How a dry run came to its decision. */
+#pragma once
+
+#include "proto/value.h"
+
+void print_explanation(const Value *explanation);

@@ -1,0 +1,73 @@
+#include "client/cli/ask.h"
+#include "client/cli/commands.h"
+#include "proto/cli/terminal.h"
+#include "proto/embedded.h"
+#include "proto/paths.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+extern const EmbeddedFile STARTER_POLICY[];
+
+static bool make_parents(char *path) {
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        bool exists = mkdir(path, 0755) == 0 || errno == EEXIST;
+        *slash = '/';
+        if (!exists)
+            return false;
+    }
+    return true;
+}
+
+/* False, with errno, if the file exists or cannot be written whole. */
+static bool write_new(const char *path, Text content) {
+    FILE *file = fopen(path, "wxe");
+    if (!file)
+        return false;
+    bool written = fwrite(content.data, 1, content.size, file) == content.size;
+    if (fclose(file) == 0 && written)
+        return true;
+    unlink(path);
+    return false;
+}
+
+static void print_next_steps(const Invocation *invocation, const char *path) {
+    print_line("Wrote %s", path);
+    if (invocation->operands[0])
+        print_line("Edit it, then start the broker on it with: %s --policy FILE",
+                   command_hint(invocation, "serve"));
+    else
+        print_line("Edit it, then start the broker with: %s", command_hint(invocation, "serve"));
+}
+
+static int init(const Invocation *invocation) {
+    const char *named = invocation->operands[0];
+    if (named && !*named)
+        return usage_error(invocation, "FILE is empty");
+    CLEANUP(memory_release)
+    char *path = named ? text_duplicate(text_of(named)) : path_in_dir(invocation->dir, DEFAULT_POLICY);
+    if (!make_parents(path) || !write_new(path, STARTER_POLICY[0].content)) {
+        if (errno == EEXIST)
+            print_error("%s exists already, and was left as it is", path);
+        else
+            print_error("cannot write %s: %s", path, strerror(errno));
+        return EXIT_DENIED;
+    }
+    msgpack_object_kv member = {value_of_text(TEXT("policy_file")), value_of_text(text_of(path))};
+    if (invocation->json)
+        print_json(&(Value){.type = MSGPACK_OBJECT_MAP, .via.map = {1, &member}});
+    else
+        print_next_steps(invocation, path);
+    return EXIT_DONE;
+}
+
+const Command INIT_COMMAND = {
+    .name = "init",
+    .operands = "[FILE]",
+    .summary = "Write a starter policy, with comments",
+    .details = "FILE is DIR/" DEFAULT_POLICY " unless it is given. A file that exists is never replaced.",
+    .max_operands = 1,
+    .run = init,
+};

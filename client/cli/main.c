@@ -1,0 +1,76 @@
+#include "client/cli/commands.h"
+#include "proto/cli/terminal.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Whatever needs SQLite or the policy engine lives in the other executable. */
+static int hand_over(const Invocation *invocation) {
+    CLEANUP(memory_release) char *self = realpath("/proc/self/exe", NULL);
+    if (!self) {
+        print_error("cannot find its own executable: %s", strerror(errno));
+        return EXIT_COULD_NOT_ASK;
+    }
+    const char *broker = text_format(invocation->arena, "%s/callwarden-broker", dirname(self)).data;
+    execv(broker, invocation->argv);
+    print_error("cannot run %s: %s", broker, strerror(errno));
+    return EXIT_COULD_NOT_ASK;
+}
+
+#define HEADING(title) (&(const Command){.summary = (title)})
+#define HANDED_OVER(word, line)                                                                              \
+    (&(const Command){.name = (word), .summary = (line), .unparsed = true, .run = hand_over})
+
+static const Command *const COMMANDS[] = {
+    HEADING("For workers"),
+    &CHECK_COMMAND,
+    &RUN_COMMAND,
+
+    HEADING("For approvers"),
+    &APPROVALS_COMMAND,
+    &APPROVE_COMMAND,
+    &REJECT_COMMAND,
+    &GRANT_COMMAND,
+    &GRANTS_COMMAND,
+    &REVOKE_COMMAND,
+
+    HEADING("For auditors"),
+    &AUDIT_COMMAND,
+    HANDED_OVER("sql", "Query the audit trail, counts, approvals and grants"),
+    HANDED_OVER("verify", "Prove that the audit trail has not been altered"),
+    HANDED_OVER("backup", "Copy the store, even while the broker runs"),
+
+    HEADING("For operators"),
+    &INIT_COMMAND,
+    HANDED_OVER("serve", "Run the broker"),
+    &STATUS_COMMAND,
+    &RELOAD_COMMAND,
+    &PAUSE_COMMAND,
+    &RESUME_COMMAND,
+    HANDED_OVER("policy", "Check, test or replay a policy file"),
+    HANDED_OVER("migrate", "Move the store to another database"),
+    NULL,
+};
+
+static int print_version(const Invocation *invocation) {
+    if (!option_given(invocation, "version"))
+        return usage_error(invocation, "expected a command");
+    print_line("callwarden %s", CALLWARDEN_VERSION);
+    return EXIT_DONE;
+}
+
+static const Command ROOT = {
+    .name = "callwarden",
+    .summary = "A policy broker for the tools that AI agents call",
+    .details = "Exit status: 0 done or allowed, 1 denied or found wrong, 2 usage, 3 needs approval,\n"
+               "4 could not ask.",
+    .options = OPTIONS({"version", OPTION_FLAG, NULL, "Print the version"}),
+    .run = print_version,
+    .subcommands = COMMANDS,
+};
+
+int main(int argc, char **argv) {
+    return command_main(&ROOT, argc, argv);
+}
