@@ -23,3 +23,4 @@ add_executable(integration-tests ${sources})
 target_link_libraries(integration-tests PRIVATE support)
 
 add_subdirectory(bench)
+add_subdirectory(fuzz)

@@ -1,0 +1,16 @@
+# Always compiled, so that they keep up with the code. Only run.sh links them, since that takes clang.
+foreach(target amount mcp path policy url wire)
+  add_library(fuzz-${target}-code OBJECT ${target}.c fuzz.c)
+  target_link_libraries(fuzz-${target}-code PUBLIC proto)
+  if(CALLWARDEN_FUZZ)
+    add_executable(fuzz-${target})
+    target_link_libraries(fuzz-${target} PRIVATE fuzz-${target}-code fuzzed-policy mcp-lines)
+    target_link_options(fuzz-${target} PRIVATE -fsanitize=fuzzer)
+  endif()
+endforeach()
+
+if(CALLWARDEN_FUZZ)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/broker/policy/*.c)
+  add_library(fuzzed-policy STATIC ${sources})
+  target_link_libraries(fuzzed-policy PUBLIC proto PkgConfig::yaml PkgConfig::pcre)
+endif()
