@@ -11,7 +11,7 @@ import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const CALLWARDEN = resolve(process.env.CALLWARDEN ?? "build/bin/callwarden");
+export const CALLWARDEN = resolve(process.env.CALLWARDEN ?? "build/bin/callwarden");
 export const PATIENCE_MS = 60_000;
 
 export const POLICY = `
