@@ -1,4 +1,5 @@
 #include "client/cli/commands.h"
+#include "client/console/ui.h"
 #include "proto/cli/terminal.h"
 
 #include <errno.h>
@@ -35,6 +36,7 @@ static const Command *const COMMANDS[] = {
     &GRANT_COMMAND,
     &GRANTS_COMMAND,
     &REVOKE_COMMAND,
+    &UI_COMMAND,
 
     HEADING("For auditors"),
     &AUDIT_COMMAND,

@@ -149,9 +149,9 @@ const Command UI_COMMAND = {
     .details =
         "Serves the console on 127.0.0.1 until it is stopped, and prints its link. The link holds a token\n"
         "that is new at each start. Whoever has it can approve calls.",
-    .options =
-        OPTIONS({"port", OPTION_NUMBER, "PORT", "The port to listen on (default: any that is free)"},
-                {"by", OPTION_TEXT, "NAME", "The name to record with decisions (default: your login)"},
-                {"admin-socket", OPTION_TEXT, "PATH", "The broker's admin socket, if it is not in DIR"}),
+    .options = OPTIONS({"port", OPTION_NUMBER, "PORT", "The port to listen on (default: any that is free)"},
+                       {"by", OPTION_TEXT, "NAME", "The name to record with decisions (default: your login)"},
+                       {"admin-socket", OPTION_TEXT, "PATH",
+                        "The admin socket ($CALLWARDEN_ADMIN_SOCKET, or the one in DIR)"}),
     .run = run_ui,
 };
