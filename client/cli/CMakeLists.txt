@@ -2,4 +2,4 @@ file(GLOB sources CONFIGURE_DEPENDS *.c)
 embed_files(${CMAKE_CURRENT_BINARY_DIR}/starter_policy.c STARTER_POLICY ${CMAKE_CURRENT_SOURCE_DIR}/starter.yaml)
 
 add_executable(callwarden ${sources} ${CMAKE_CURRENT_BINARY_DIR}/starter_policy.c)
-target_link_libraries(callwarden PRIVATE client_objects)
+target_link_libraries(callwarden PRIVATE client_objects mcp)

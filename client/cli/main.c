@@ -1,5 +1,6 @@
 #include "client/cli/commands.h"
 #include "client/console/ui.h"
+#include "client/mcp/command.h"
 #include "proto/cli/terminal.h"
 
 #include <errno.h>
@@ -28,6 +29,7 @@ static const Command *const COMMANDS[] = {
     HEADING("For workers"),
     &CHECK_COMMAND,
     &RUN_COMMAND,
+    &MCP_COMMAND,
 
     HEADING("For approvers"),
     &APPROVALS_COMMAND,

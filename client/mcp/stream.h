@@ -5,9 +5,8 @@
 
 #include <event2/event.h>
 
-enum {
-    MAX_LINE_BYTES = 256 << 20,
-};
+#define MAX_LINE_BYTES (256 << 20)
+#define MAX_LINE_TEXT "256 MiB"
 
 typedef struct ReaderHandlers {
     /* Without its line feed. A line past MAX_LINE_BYTES is skipped, and comes as an absent text. */

@@ -1,0 +1,41 @@
+/* The conversation between a host and a server: which line goes where, and when the broker is asked. */
+#pragma once
+
+#include "client/c/values.h"
+#include "client/mcp/line.h"
+
+#include <sys/queue.h>
+
+typedef struct Guard {
+    Text prefix;
+    Millis wait;
+    Buffer *to_host;
+    Buffer *to_server;
+
+    callwarden_client *broker;
+    Arena scratch; /* for one line */
+    TAILQ_HEAD(, ToolCall) calls;
+    TAILQ_HEAD(, Listing) listings;
+    size_t questions; /* that the broker has yet to answer, waits aside */
+    bool input_ended;
+} Guard;
+
+/* Set the first four members before. */
+void guard_init(Guard *guard, const callwarden_options *options);
+/* Only once the server has ended. */
+void guard_deinit(Guard *guard);
+
+void guard_host_line(Guard *guard, Text line);
+void guard_server_line(Guard *guard, Text line);
+void guard_end_input(Guard *guard);
+void guard_end_server(Guard *guard);
+
+/* Whether the host still waits for the answer to a call or a list. */
+bool guard_owes_answers(const Guard *guard);
+
+/* The name by which the broker knows a tool of this server. */
+static inline Text guard_tool_name(const Guard *guard, Text name, Arena *arena) {
+    char *joined = arena_new(arena, guard->prefix.size + name.size + 1);
+    memcpy(mempcpy(joined, guard->prefix.data, guard->prefix.size), name.data, name.size);
+    return (Text){joined, guard->prefix.size + name.size};
+}
