@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# The official MCP clients and servers, through `callwarden mcp`.
+set -euo pipefail
+# shellcheck source=tests/support/need.sh
+source tests/support/need.sh
+
+command -v npm >/dev/null || need_packages nodejs npm
+
+CALLWARDEN=$(realpath "${CALLWARDEN:-build/bin/callwarden}")
+export CALLWARDEN
+
+cd tests/integration/mcp
+[[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund
+node --test --test-reporter=spec ./*.test.js
