@@ -1,0 +1,176 @@
+#include "broker/decide/answer.h"
+
+#include "proto/limits.h"
+
+#include <inttypes.h>
+
+#define DO_NOT_RETRY "Do not retry this call."
+#define ASK_AGAIN "Retry without that approval to ask for a new one."
+#define CODE(name, step, reason, advice) [CODE_##name] = {#name, STEP_##step, reason, advice}
+
+static const struct {
+    const char *name;
+    Step step;
+    const char *reason;
+    const char *advice; /* for the model */
+} CODES[] = {
+    CODE(TOOL_NAME_INVALID, NAME, "Tool name is not 1 to 128 of A-Z a-z 0-9 _ . : / -",
+         "Use the tool's exact name."),
+    CODE(PAUSED, PAUSE, "Paused by an operator",
+         "Stop, and tell the user. It will work again when an operator resumes it."),
+    CODE(TOOL_NOT_ALLOWED, ALLOW, "Tool not in allow list", "Do not retry this tool."),
+    CODE(TOOL_DENIED, DENY, "Tool is denied", "Do not retry this tool."),
+    CODE(POLICY_NO_MATCHING_PERMISSION, PERMISSIONS, "Agent has no permission for this action and resource",
+         DO_NOT_RETRY),
+    CODE(RISK_INVALID, RISK, NULL, "Retry only with a corrected amount and currency."),
+    CODE(RULE_DENIED, RULES, NULL, DO_NOT_RETRY),
+    CODE(LIMIT_EXCEEDED, LIMITS, NULL, DO_NOT_RETRY),
+    CODE(APPROVAL_REQUIRED, APPROVAL, "Tool requires approval",
+         "Tell the user, and retry with exactly the same arguments once a person has approved it."),
+    CODE(APPROVAL_NOT_FOUND, APPROVAL, "Approval not found", ASK_AGAIN),
+    CODE(APPROVAL_MISMATCH, APPROVAL, "Approval is for a different call",
+         "Retry with exactly the arguments that were approved, or without that approval."),
+    CODE(APPROVAL_ALREADY_USED, APPROVAL, "Approval was already used",
+         "The call has been allowed once. Do not repeat it."),
+    CODE(APPROVAL_REJECTED, APPROVAL, "Approval was rejected", DO_NOT_RETRY),
+    CODE(APPROVAL_EXPIRED, APPROVAL, "Approval has expired", ASK_AGAIN),
+    CODE(APPROVAL_PENDING, APPROVAL, "Approval is still pending", "Retry once a person has approved it."),
+    CODE(APPROVAL_QUEUE_FULL, APPROVAL, "Too many approvals are pending",
+         "Retry after people have decided some of them."),
+    CODE(MAX_CALLS_EXCEEDED, MAX_CALLS, NULL, "Do not call this tool again in this request."),
+};
+
+Decision code_decision(Code code) {
+    return code == CODE_NONE                ? DECISION_ALLOW
+           : code == CODE_APPROVAL_REQUIRED ? DECISION_ESCALATE
+                                            : DECISION_DENY;
+}
+
+Step code_step(Code code) {
+    return CODES[code].step;
+}
+
+Text code_name(Code code) {
+    return text_of(CODES[code].name);
+}
+
+Text decision_name(Decision decision) {
+    static const char *const NAMES[] = {"allow", "deny", "escalate"};
+    return text_of(NAMES[decision]);
+}
+
+Value limit_quantity(const Clause *limit, int64_t quantity) {
+    return limit->kind == CLAUSE_MAX_AMOUNT ? amount_to_value(quantity) : value_of_integer(quantity);
+}
+
+static Text describe_limit(const Clause *limit, Arena *arena) {
+    char number[NUMBER_TEXT_SIZE], span[TIME_TEXT_SIZE];
+    bool calls = limit->kind == CLAUSE_MAX_CALLS;
+    Text maximum =
+        calls ? text_format(arena, "%" PRId64, limit->maximum) : amount_to_text(limit->maximum, number);
+    Text unit = !calls ? limit->currency : text_of(limit->maximum == 1 ? "call" : "calls");
+    Text window = limit->window ? duration_to_text(limit->window, span) : NO_TEXT;
+    return text_format(arena, "Limit %.*s exceeded (%.*s%s%.*s%s%.*s)%s%.*s", TEXT_ARGS(limit->name),
+                       TEXT_ARGS(maximum), unit.data ? " " : "", TEXT_ARGS(unit), window.data ? " in " : "",
+                       TEXT_ARGS(window), limit->reason.data ? ": " : "", TEXT_ARGS(limit->reason));
+}
+
+static Text describe(const Clause *clause, Arena *arena) {
+    if (clause->kind != CLAUSE_RULE)
+        return describe_limit(clause, arena);
+    if (clause->reason.data)
+        return clause->reason;
+    return text_format(arena, "%s rule %.*s", clause->then == THEN_DENY ? "Denied by" : "Held by",
+                       TEXT_ARGS(clause->name));
+}
+
+static Text describe_max_calls(const Plan *plan, Arena *arena) {
+    return text_format(arena, "Max calls exceeded (%" PRId64 ")", plan->max_calls);
+}
+
+Text verdict_reason(const Verdict *verdict, const Plan *plan, Arena *arena) {
+    switch (verdict->code) {
+    case CODE_RISK_INVALID:
+        return verdict->cause ? verdict->cause->unfit : plan->risk.unusable;
+    case CODE_RULE_DENIED:
+    case CODE_LIMIT_EXCEEDED:
+        return describe(verdict->cause->clause, arena);
+    case CODE_MAX_CALLS_EXCEEDED:
+        return describe_max_calls(plan, arena);
+    default:
+        return text_of(CODES[verdict->code].reason);
+    }
+}
+
+Text verdict_grounds(const Verdict *verdict, Arena *arena) {
+    CLEANUP(buffer_deinit) Buffer grounds = {0};
+    for (size_t i = 0; i < verdict->finding_count && grounds.size < MAX_NOTE_BYTES; i++)
+        if (verdict->findings[i].fires && !verdict->findings[i].clause->shadow) {
+            Text ground = describe(verdict->findings[i].clause, arena);
+            buffer_format(&grounds, "%s%.*s", grounds.size ? "; " : "", TEXT_ARGS(ground));
+        }
+    if (text_list_has(verdict->tiers, TEXT(REQUIRE_APPROVAL_TIER)))
+        buffer_format(&grounds, "%s%s", grounds.size ? "; " : "", CODES[CODE_APPROVAL_REQUIRED].reason);
+    return text_copy(arena, text_cut(buffer_text(&grounds), MAX_NOTE_BYTES));
+}
+
+static Text advise(const Verdict *verdict, const Plan *plan, Arena *arena) {
+    const char *advice = CODES[verdict->code].advice;
+    if (verdict->hopeless)
+        return text_format(arena, "Nobody was asked, because it would be refused anyway: %s. %s",
+                           describe_max_calls(plan, arena).data, CODES[CODE_MAX_CALLS_EXCEEDED].advice);
+    if (verdict->retry_after != NO_NUMBER)
+        return text_format(arena, "It can be retried in %" PRId64 " s.", (verdict->retry_after + 999) / 1000);
+    if (verdict->code == CODE_APPROVAL_REJECTED && verdict->approval->note.size)
+        return text_format(arena, "%s The approver's note: %.*s", advice, TEXT_ARGS(verdict->approval->note));
+    if (verdict->code == CODE_APPROVAL_REQUIRED && verdict->approval)
+        return text_format(arena, "It is waiting for a person to decide. %s", advice);
+    return text_of(advice);
+}
+
+static Text compose_message(const Verdict *verdict, const Plan *plan, Text reason, Arena *arena) {
+    Text name = verdict->code == CODE_TOOL_NAME_INVALID ? TEXT("that tool") : plan->call->tool;
+    Text advice = advise(verdict, plan, arena);
+    bool has_stop = reason.size && strchr(".!?", reason.data[reason.size - 1]);
+    return text_format(arena, "The call to %.*s was not run: %.*s%s %.*s", TEXT_ARGS(name), TEXT_ARGS(reason),
+                       has_stop ? "" : ".", TEXT_ARGS(advice));
+}
+
+static void pack_exceeded(Buffer *out, const Finding *finding) {
+    Value used = limit_quantity(finding->clause, finding->used);
+    Value maximum = limit_quantity(finding->clause, finding->clause->maximum);
+    Group limit = group_begin_map(out);
+    group_text(&limit, "name", finding->clause->name);
+    group_value(&limit, "used", &used);
+    group_value(&limit, "max", &maximum);
+    group_end(&limit);
+}
+
+static void pack_refusal(Group *result, const Verdict *verdict, const Plan *plan, Arena *arena) {
+    Text reason = verdict_reason(verdict, plan, arena);
+    group_text(result, "code", code_name(verdict->code));
+    group_text(result, "reason", reason);
+    group_text(result, "message", compose_message(verdict, plan, reason, arena));
+    if (verdict->cause)
+        group_text(result, "rule", verdict->cause->clause->name);
+    if (verdict->cause && verdict->code == CODE_LIMIT_EXCEEDED)
+        pack_exceeded(group_key(result, "limit"), verdict->cause);
+    if (verdict->retry_after != NO_NUMBER)
+        group_integer(result, "retry_after_ms", verdict->retry_after);
+    if (verdict->code == CODE_APPROVAL_REQUIRED)
+        group_string(result, "requirement", "approval");
+}
+
+void answer_pack(Group *result, const Verdict *verdict, const Plan *plan, Arena *arena) {
+    group_text(result, "decision", decision_name(code_decision(verdict->code)));
+    if (verdict->code)
+        pack_refusal(result, verdict, plan, arena);
+    if (verdict->count != NO_NUMBER)
+        group_integer(result, "count", verdict->count);
+    if (verdict->tiers.count)
+        group_text(result, "tier", verdict->tiers.items[0]);
+    if (verdict->approval)
+        group_text(result, "approval_id", verdict->approval->id);
+    if (verdict->grant)
+        group_text(result, "grant_id", verdict->grant->id);
+}

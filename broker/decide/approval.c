@@ -1,0 +1,76 @@
+#include "broker/decide/approval.h"
+
+#include "broker/policy/pattern.h"
+
+#define TO(status) (1U << STATUS_##status)
+
+static const struct {
+    const char *name;
+    unsigned next;
+} LIFE[] = {
+    [STATUS_NONE] = {NULL, 0},
+    [STATUS_PENDING] = {"pending", TO(APPROVED) | TO(REJECTED) | TO(EXPIRED) | TO(SUPERSEDED)},
+    [STATUS_APPROVED] = {"approved", TO(USED) | TO(EXPIRED) | TO(REVOKED) | TO(SUPERSEDED)},
+    [STATUS_REJECTED] = {"rejected", 0},
+    [STATUS_SUPERSEDED] = {"superseded", 0},
+    [STATUS_ACTIVE] = {"active", TO(USED) | TO(EXPIRED) | TO(REVOKED)},
+    [STATUS_USED] = {"used", 0},
+    [STATUS_EXPIRED] = {"expired", 0},
+    [STATUS_REVOKED] = {"revoked", 0},
+};
+
+Text status_name(Status status) {
+    return text_of(LIFE[status].name);
+}
+
+Status status_named(Text name) {
+    for (Status status = STATUS_NONE; status < COUNT_OF(LIFE); status++)
+        if (text_is(name, LIFE[status].name))
+            return status;
+    return STATUS_NONE;
+}
+
+bool status_can_become(Status from, Status to) {
+    return LIFE[from].next & 1U << to;
+}
+
+Status status_at(Status stored, Millis expires_at, Millis now) {
+    return expires_at <= now && status_can_become(stored, STATUS_EXPIRED) ? STATUS_EXPIRED : stored;
+}
+
+bool approval_covers(const Approval *approval, TextList tiers) {
+    /* Both lists are in file order unless a reload came between, so each search starts at the last find. */
+    size_t at = 0, count = approval->tiers.count;
+    for (size_t i = 0; i < tiers.count; i++) {
+        size_t tried = 0;
+        for (; tried < count && !text_equal(approval->tiers.items[at], tiers.items[i]); tried++)
+            at = (at + 1) % count;
+        if (tried == count)
+            return false;
+    }
+    return true;
+}
+
+bool grant_covers(const Grant *grant, Purse purse, const Claim *claim) {
+    /* Only a pattern that takes any name takes a call that names no agent. */
+    if (purse.uses == 0 || !patterns_permit(grant->tools, claim->tool) ||
+        !patterns_permit(grant->agents, text_or(claim->agent_id, TEXT(""))))
+        return false;
+    for (size_t i = 0; i < claim->tiers.count; i++)
+        if (!patterns_permit(grant->tiers, claim->tiers.items[i]))
+            return false;
+    return purse.amount == NO_AMOUNT || (claim->amount != NO_AMOUNT && claim->amount <= purse.amount &&
+                                         text_equal_folded(claim->currency, grant->currency));
+}
+
+Purse purse_after(Purse purse, Amount amount) {
+    if (purse.uses != NO_NUMBER)
+        purse.uses--;
+    if (purse.amount != NO_AMOUNT)
+        purse.amount -= amount;
+    return purse;
+}
+
+bool purse_is_empty(Purse purse) {
+    return purse.uses == 0 || purse.amount == 0;
+}

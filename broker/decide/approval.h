@@ -1,0 +1,86 @@
+/* Approvals and grants: what they cover, and the steps of their lives. */
+#pragma once
+
+#include "broker/policy/call.h"
+#include "proto/timestamp.h"
+
+/* A number or time that is absent: NULL in SQL and nil on the wire. */
+#define NO_NUMBER INT64_C(-1)
+
+typedef enum Status {
+    STATUS_NONE,
+    STATUS_PENDING,
+    STATUS_APPROVED,
+    STATUS_REJECTED,
+    STATUS_SUPERSEDED,
+    STATUS_ACTIVE,
+    STATUS_USED,
+    STATUS_EXPIRED,
+    STATUS_REVOKED,
+} Status;
+
+/* STATUS_NONE has no name, and is what an unknown name gives. */
+Text status_name(Status status);
+Status status_named(Text name);
+bool status_can_become(Status from, Status to);
+/* What a stored status means now: a thing has expired when its time is up, noted or not. */
+Status status_at(Status stored, Millis expires_at, Millis now);
+
+typedef struct Approval {
+    Text id;
+    Status status;
+    Status verdict;
+    Text request_id, session_id, user_id, agent_id, tool, action, resource;
+    Amount amount;
+    Text currency, data_class;
+    int64_t irreversible;
+    TextList tiers;
+    Text reason;
+    int64_t masked;
+    Millis opened_at, expires_at, decided_at;
+    Text decided_by;
+    int64_t decided_uid;
+    Text note;
+
+    int64_t key;
+    Text binding; /* a digest of the one call that it is for */
+    int64_t size; /* the bytes that it holds in the queue */
+} Approval;
+
+bool approval_covers(const Approval *approval, TextList tiers);
+
+/* What is left of a grant. NO_NUMBER and NO_AMOUNT are without bound. */
+typedef struct Purse {
+    int64_t uses;
+    Amount amount;
+} Purse;
+
+typedef struct Grant {
+    Text id;
+    Status status;
+    Text request_id, session_id;
+    TextList tools, agents, tiers;
+    Purse given, left;
+    Text currency;
+    Millis granted_at, expires_at;
+    Text granted_by;
+    int64_t granted_uid;
+    Text note;
+
+    int64_t key;
+    Text attempt;
+    int64_t sweep_after; /* the last pending approval that it has looked at, or NO_NUMBER when done */
+    Purse sweep;
+} Grant;
+
+/* What a grant is asked to pay for. */
+typedef struct Claim {
+    Text tool, agent_id;
+    TextList tiers;
+    Amount amount;
+    Text currency;
+} Claim;
+
+bool grant_covers(const Grant *grant, Purse purse, const Claim *claim);
+Purse purse_after(Purse purse, Amount amount);
+bool purse_is_empty(Purse purse);

@@ -1,0 +1,110 @@
+/*
+ * The decision, as two pure functions: match() needs no state, and settle() does the rest. Serving, dry runs,
+ * policy tests and replay all come through here.
+ */
+#pragma once
+
+#include "broker/decide/counter.h"
+#include "broker/policy/policy.h"
+
+#define REQUIRE_APPROVAL_TIER "require_approval"
+
+/* In the order in which they are taken. */
+typedef enum Step {
+    STEP_NONE,
+    STEP_NAME,
+    STEP_PAUSE,
+    STEP_ALLOW,
+    STEP_DENY,
+    STEP_PERMISSIONS,
+    STEP_RISK,
+    STEP_RULES,
+    STEP_LIMITS,
+    STEP_APPROVAL,
+    STEP_MAX_CALLS,
+} Step;
+
+typedef enum Code {
+    CODE_NONE,
+    CODE_TOOL_NAME_INVALID,
+    CODE_PAUSED,
+    CODE_TOOL_NOT_ALLOWED,
+    CODE_TOOL_DENIED,
+    CODE_POLICY_NO_MATCHING_PERMISSION,
+    CODE_RISK_INVALID,
+    CODE_RULE_DENIED,
+    CODE_LIMIT_EXCEEDED,
+    CODE_APPROVAL_REQUIRED,
+    CODE_APPROVAL_NOT_FOUND,
+    CODE_APPROVAL_MISMATCH,
+    CODE_APPROVAL_ALREADY_USED,
+    CODE_APPROVAL_REJECTED,
+    CODE_APPROVAL_EXPIRED,
+    CODE_APPROVAL_PENDING,
+    CODE_APPROVAL_QUEUE_FULL,
+    CODE_MAX_CALLS_EXCEEDED,
+} Code;
+
+/* All that can be said of a call without state. */
+typedef struct Plan {
+    const Call *call;
+    Code refusal;  /* by the name, the lists or the permissions */
+    unsigned line; /* where the policy file says so; 0 if the worker's options do */
+    Risk risk;
+    TextList leaves;
+    Candidates candidates;
+    bool needs_labels;
+    bool listed_for_approval;
+    bool approval_asserted; /* the worker's own list asks, and the worker says that it has been met */
+    int64_t max_calls;
+} Plan;
+
+Plan match(const Policy *policy, const Call *call, Arena *arena);
+
+/* What bears on a call that has tiers. Statuses are as of now. */
+typedef struct Standing {
+    Text binding;           /* of this call */
+    const Approval *named;  /* by the call's approval_id */
+    const Approval *latest; /* for the same call in the same request */
+    const Grant *grants;    /* active, for its request or session, oldest first */
+    size_t grant_count;
+    bool queue_full; /* even if the latest leaves it */
+} Standing;
+
+typedef struct State {
+    bool paused;
+    TextList labels;          /* the call's own, and those left on its request and session */
+    int64_t calls;            /* allowed so far, of this tool in this request */
+    Counter *const *counters; /* one for each candidate; NULL for a rule */
+    const Standing *standing; /* NULL until settle() asks for it */
+} State;
+
+/* A rule or a limit that applies to the call. */
+typedef struct Finding {
+    const Clause *clause;
+    size_t candidate;
+    bool fires;   /* a rule always does, and a limit when the call would exceed it */
+    Text unfit;   /* why a limit cannot measure the call; else absent */
+    int64_t used; /* before the call */
+    int64_t cost;
+} Finding;
+
+typedef struct Verdict {
+    Code code;           /* CODE_NONE allows */
+    bool needs_standing; /* not an answer: settle again with State.standing */
+    Finding *findings;
+    size_t finding_count;
+    TextList tiers;
+    const Finding *cause; /* the rule or limit behind a refusal, or behind the first tier */
+    Millis retry_after;   /* or NO_NUMBER */
+    int64_t count;        /* an allow's, this call included; or NO_NUMBER */
+
+    /* An allow spends the approval or the grant. A refusal only refers to the approval. */
+    const Approval *approval;
+    const Grant *grant;
+    bool opens_approval;
+    const Approval *supersedes;
+    bool hopeless; /* nobody is asked, because the last step would refuse it */
+} Verdict;
+
+Verdict settle(const Plan *plan, const State *state, Millis now, Arena *arena);
