@@ -1,0 +1,35 @@
+/* Approvals. What is read lives in the arena, and has its status as stored. */
+#pragma once
+
+#include "broker/store/store.h"
+#include "proto/pack.h"
+
+void store_add_approval(Store *store, const Approval *approval, Text args, Arena *arena);
+/* Saves its status, expiry and decision. */
+void store_update_approval(Store *store, const Approval *approval);
+
+/* NULL if there is none. */
+Approval *store_find_approval(Store *store, Text id, Arena *arena);
+Approval *store_latest_approval(Store *store, Text request_id, Text binding, Arena *arena);
+Approval *store_next_expiring_approval(Store *store, Status status, Arena *arena);
+
+/* Each is in the order of opening, from after a key. */
+Rows store_approvals(Store *store, int64_t after, int64_t limit);
+Rows store_approvals_of_request(Store *store, Text request_id, int64_t after, int64_t limit);
+Rows store_approvals_in_status(Store *store, Status status, int64_t after, int64_t limit);
+/* The pending ones in a grant's request or session that are older than it, from where it has got to. */
+Rows store_approvals_to_sweep(Store *store, const Grant *grant, int64_t limit);
+bool rows_next_approval(Rows *rows, Arena *arena, Approval *approval);
+
+/* Packs the row as the approvals view shows it, with its arguments. */
+void store_pack_approval(Store *store, const Approval *approval, Buffer *out);
+
+typedef struct Queue {
+    int64_t count;
+    int64_t bytes;
+} Queue;
+
+/* All that is pending. */
+Queue store_queue(Store *store);
+void store_change_queue(Store *store, Queue change);
+int64_t store_pending_in_request(Store *store, Text request_id);

@@ -1,0 +1,58 @@
+/*
+ * What a database must do to be a store. The statements in this directory are written once, in SQL that
+ * SQLite and PostgreSQL share, with parameters ?1, ?2 and so on. Cells are nil, integers, text or binary.
+ */
+#pragma once
+
+#include "broker/store/store.h"
+
+enum {
+    MAX_STATEMENTS = 256
+};
+
+/* A driver may keep what it has prepared under the slot, which is below MAX_STATEMENTS. */
+typedef struct Statement {
+    const char *sql;
+    size_t slot;
+} Statement;
+
+typedef struct Cells {
+    const Value *items;
+    size_t count;
+} Cells;
+
+/* A driver reports trouble with store_fail(). After that, only rollback, end_rows and close are called. */
+typedef struct Driver {
+    const char *kind;
+    bool shared; /* other brokers may write too */
+
+    /* Takes the one write lock, and returns the time by the database's clock. */
+    Millis (*begin)(Store *store);
+    void (*commit)(Store *store, bool durable);
+    void (*rollback)(Store *store);
+    /* Holds one view of the data until rollback, without the lock. */
+    void (*begin_reading)(Store *store);
+
+    /* The effect may be put off until the next query or commit. */
+    void (*write)(Store *store, Statement statement, Cells params);
+    /* Several queries may be open at once, but not two of one statement. Texts among the params outlive the
+     * rows. */
+    void (*query)(Store *store, Statement statement, Cells params);
+    /* The cells are borrowed until the next call for this statement. False after the last row. */
+    bool (*next_row)(Store *store, Statement statement, Value *cells, size_t count);
+    void (*end_rows)(Store *store, Statement statement);
+
+    StoreSize (*measure)(Store *store);
+    /* Frees the Store too. */
+    void (*close)(Store *store);
+} Driver;
+
+/* The first member of each driver's own struct. */
+struct Store {
+    const Driver *driver;
+    Fault fault;
+    const char *statements[MAX_STATEMENTS];
+};
+
+/* Keeps the first cause. */
+void store_fail(Store *store, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,0 +1,183 @@
+#include "broker/store/events.h"
+
+#include "broker/store/record.h"
+
+#define FIELD(member, type)                                                                                  \
+    { #member, FIELD_##type, offsetof(Event, member) }
+
+static const Field FIELDS[] = {
+    FIELD(id, NUMBER),       FIELD(time, TIME),        FIELD(type, TEXT),          FIELD(request_id, TEXT),
+    FIELD(session_id, TEXT), FIELD(user_id, TEXT),     FIELD(agent_id, TEXT),      FIELD(tool, TEXT),
+    FIELD(action, TEXT),     FIELD(resource, TEXT),    FIELD(call_id, TEXT),       FIELD(decision, TEXT),
+    FIELD(code, TEXT),       FIELD(reason, TEXT),      FIELD(rule, TEXT),          FIELD(approval_id, TEXT),
+    FIELD(grant_id, TEXT),   FIELD(parent_id, NUMBER), FIELD(actor, TEXT),         FIELD(amount, AMOUNT),
+    FIELD(currency, TEXT),   FIELD(args, TEXT),        FIELD(details, TEXT),       FIELD(host, TEXT),
+    FIELD(pid, NUMBER),      FIELD(uid, NUMBER),       FIELD(policy, TEXT),        FIELD(count, NUMBER),
+    FIELD(attempt, TEXT),    FIELD(hash, BYTES),       FIELD(fingerprint, NUMBER), FIELD(answer, BYTES),
+};
+static const Shape SHAPE = {FIELDS, COUNT_OF(FIELDS), COUNT_OF(FIELDS) - 2};
+
+Event event_of_type(Text type) {
+    return (Event){.type = type,
+                   .parent_id = NO_NUMBER,
+                   .amount = NO_AMOUNT,
+                   .pid = NO_NUMBER,
+                   .uid = NO_NUMBER,
+                   .count = NO_NUMBER,
+                   .fingerprint = NO_NUMBER};
+}
+
+void event_pack_content(const Event *event, Buffer *out) {
+    size_t all_but_the_hash = SHAPE.public_count - 1;
+    pack_array(out, all_but_the_hash);
+    for (size_t i = 0; i < all_but_the_hash; i++) {
+        Value cell = field_cell(&FIELDS[i], event, NULL);
+        if (cell.type == MSGPACK_OBJECT_POSITIVE_INTEGER || cell.type == MSGPACK_OBJECT_NEGATIVE_INTEGER)
+            pack_integer(out, cell.via.i64);
+        else
+            pack_text(out, value_text(&cell));
+    }
+}
+
+void event_pack(const Event *event, Buffer *out) {
+    Group row = group_begin_map(out);
+    record_pack(&SHAPE, event, &row);
+    group_end(&row);
+}
+
+static Link read_link(Store *store, const char *sql) {
+    CLEANUP(rows_deinit) Rows rows = sql_query(store, sql, NO_CELLS);
+    if (!rows_next(&rows, 3))
+        return (Link){0};
+    Link link = {.id = cell_number(&rows.cells[0]), .time = cell_number(&rows.cells[1])};
+    Text hash = cell_text(&rows.cells[2]);
+    if (hash.size == HASH_SIZE)
+        memcpy(link.hash.bytes, hash.data, HASH_SIZE);
+    return link;
+}
+
+Link store_head(Store *store) {
+    return read_link(store, "SELECT id, time, hash FROM events ORDER BY id DESC LIMIT 1");
+}
+
+Link store_anchor(Store *store) {
+    return read_link(store, "SELECT pruned_through, 0, pruned_hash FROM totals");
+}
+
+void store_append(Store *store, const Event *event, int64_t request, int64_t load) {
+    const Value row[] = {
+        number_cell(event->id),
+        number_cell(event->time),
+        text_cell(event->type),
+        number_cell(request),
+        number_cell(load),
+        text_cell(event->session_id),
+        text_cell(event->user_id),
+        text_cell(event->agent_id),
+        text_cell(event->tool),
+        number_cell(event->count),
+        text_cell(event->attempt),
+        text_cell(event->decision),
+        text_cell(event->action),
+        text_cell(event->resource),
+        text_cell(event->call_id),
+        text_cell(event->code),
+        text_cell(event->reason),
+        text_cell(event->rule),
+        text_cell(event->approval_id),
+        text_cell(event->grant_id),
+        number_cell(event->parent_id),
+        text_cell(event->actor),
+        number_cell(event->amount),
+        text_cell(event->currency),
+        number_cell(event->pid),
+        number_cell(event->uid),
+        bytes_cell(event->hash),
+        number_cell(event->fingerprint),
+        bytes_cell(event->answer),
+        text_cell(event->details),
+        text_cell(event->args),
+    };
+    sql_write(
+        store,
+        "INSERT INTO events VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16,"
+        " ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24, ?25, ?26, ?27, ?28, ?29, ?30, ?31)",
+        (Cells){row, COUNT_OF(row)});
+}
+
+#define IN_RANGE "SELECT * FROM event_rows WHERE id > ?1 AND id < ?2"
+
+Rows store_events(Store *store, EventRange range) {
+    static const char *const SQL[2][2] = {
+        {IN_RANGE " ORDER BY id LIMIT ?3", IN_RANGE " ORDER BY id DESC LIMIT ?3"},
+        {IN_RANGE " AND request_id = ?4 ORDER BY id LIMIT ?3",
+         IN_RANGE " AND request_id = ?4 ORDER BY id DESC LIMIT ?3"},
+    };
+    bool by_request = range.request_id.data;
+    Value params[] = {number_cell(range.after), number_cell(range.before), number_cell(range.limit),
+                      text_cell(range.request_id)};
+    return sql_query(store, SQL[by_request][range.newest_first], (Cells){params, by_request ? 4 : 3});
+}
+
+bool rows_next_event(Rows *rows, Event *event) {
+    return record_next(&SHAPE, rows, event, NULL);
+}
+
+bool store_find_event(Store *store, int64_t id, Arena *arena, Event *event) {
+    CLEANUP(rows_deinit)
+    Rows rows = sql_query(store, "SELECT * FROM event_rows WHERE id = ?1", CELLS(number_cell(id)));
+    return record_next(&SHAPE, &rows, event, arena);
+}
+
+bool store_find_attempt(Store *store, int64_t request, Text attempt, int64_t among, Arena *arena,
+                        Event *event) {
+    int64_t id = sql_number(store,
+                            "SELECT max(id) FROM (SELECT id, attempt FROM events WHERE request = ?1"
+                            " ORDER BY id DESC LIMIT ?2) AS recent WHERE attempt = ?3",
+                            CELLS(number_cell(request), number_cell(among), text_cell(attempt)));
+    return id != NO_NUMBER && store_find_event(store, id, arena, event);
+}
+
+int64_t store_last_event_before(Store *store, Millis time) {
+    int64_t low = store_anchor(store).id, high = store_head(store).id;
+    while (low < high) {
+        int64_t middle = low + (high - low + 1) / 2;
+        if (sql_number(store, "SELECT time FROM events WHERE id = ?1", CELLS(number_cell(middle))) < time)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+Rows store_approval_events(Store *store, int64_t after, int64_t through) {
+    return sql_query(store,
+                     "SELECT approval_id, substr(type, length('approval.') + 1) FROM events"
+                     " WHERE id > ?1 AND id <= ?2 AND type LIKE 'approval.%' ORDER BY id",
+                     CELLS(number_cell(after), number_cell(through)));
+}
+
+bool rows_next_approval_event(Rows *rows, Text *approval_id, Status *status) {
+    if (!rows_next(rows, 2))
+        return false;
+    *approval_id = cell_text(&rows->cells[0]);
+    *status = status_named(cell_text(&rows->cells[1]));
+    return true;
+}
+
+Rows store_decisions(Store *store, int64_t after, int64_t before) {
+    return sql_query(store,
+                     "SELECT time, type, decision, tool FROM events"
+                     " WHERE id > ?1 AND id < ?2 AND decision IS NOT NULL ORDER BY id DESC",
+                     CELLS(number_cell(after), number_cell(before)));
+}
+
+bool rows_next_decision(Rows *rows, Event *event) {
+    if (!rows_next(rows, 4))
+        return false;
+    event->time = cell_number(&rows->cells[0]);
+    event->type = cell_text(&rows->cells[1]);
+    event->decision = cell_text(&rows->cells[2]);
+    event->tool = cell_text(&rows->cells[3]);
+    return true;
+}

@@ -1,0 +1,90 @@
+#include "broker/store/record.h"
+
+#include <sodium.h>
+
+static Text list_to_json(TextList list, Arena *arena) {
+    CLEANUP(buffer_deinit) Buffer json = {0};
+    texts_to_json(&json, list);
+    return text_copy(arena, buffer_text(&json));
+}
+
+static TextList list_from_json(Store *store, Text json, Arena *arena) {
+    Value array = {0};
+    Fault fault;
+    if (!value_from_json(json, arena, &array, &fault))
+        store_fail(store, "the store is damaged: a list is %s", fault.message);
+    Text *items = arena_new(arena, value_count(&array) * sizeof *items);
+    for (size_t i = 0; i < value_count(&array); i++)
+        items[i] = value_text(value_at(&array, i));
+    return (TextList){items, value_count(&array)};
+}
+
+Value field_cell(const Field *field, const void *record, Arena *arena) {
+    const void *member = (const char *)record + field->offset;
+    switch (field->type) {
+    case FIELD_TEXT:
+        return text_cell(*(const Text *)member);
+    case FIELD_BYTES:
+        return bytes_cell(*(const Text *)member);
+    case FIELD_STATUS:
+        return text_cell(status_name(*(const Status *)member));
+    case FIELD_LIST:
+        return text_cell(list_to_json(*(const TextList *)member, arena));
+    default:
+        return number_cell(*(const int64_t *)member);
+    }
+}
+
+Cells record_cells(const Shape *shape, const void *record, Arena *arena) {
+    Value *cells = arena_new(arena, shape->count * sizeof *cells);
+    for (size_t i = 0; i < shape->count; i++)
+        cells[i] = field_cell(&shape->fields[i], record, arena);
+    return (Cells){cells, shape->count};
+}
+
+bool record_next(const Shape *shape, Rows *rows, void *record, Arena *arena) {
+    if (!rows_next(rows, shape->count))
+        return false;
+    for (size_t i = 0; i < shape->count; i++) {
+        FieldType type = shape->fields[i].type;
+        void *member = (char *)record + shape->fields[i].offset;
+        Text text = cell_text(&rows->cells[i]);
+        if (type == FIELD_TEXT || type == FIELD_BYTES)
+            *(Text *)member = arena ? text_copy(arena, text) : text;
+        else if (type == FIELD_STATUS)
+            *(Status *)member = status_named(text);
+        else if (type == FIELD_LIST)
+            *(TextList *)member = list_from_json(rows->store, text, arena);
+        else
+            *(int64_t *)member = cell_number(&rows->cells[i]);
+    }
+    return true;
+}
+
+static void pack_hex(Buffer *out, Text bytes) {
+    CLEANUP(memory_release) char *hex = memory_new(bytes.size * 2 + 1);
+    pack_text(out, text_of(sodium_bin2hex(hex, bytes.size * 2 + 1, (const uint8_t *)bytes.data, bytes.size)));
+}
+
+static void pack_cell(Buffer *out, FieldType type, Value cell) {
+    char room[TIME_TEXT_SIZE];
+    if (type == FIELD_AMOUNT)
+        cell = amount_to_value(cell_number(&cell));
+    if (cell.type == MSGPACK_OBJECT_BIN)
+        pack_hex(out, cell_text(&cell));
+    else if (type == FIELD_TIME && cell.type != MSGPACK_OBJECT_NIL)
+        pack_text(out, timestamp_to_text(cell_number(&cell), room));
+    else if (type == FIELD_FLAG && cell.type != MSGPACK_OBJECT_NIL)
+        pack_bool(out, cell_number(&cell));
+    else
+        pack_value(out, &cell);
+}
+
+void record_pack(const Shape *shape, const void *record, Group *map) {
+    for (const Field *field = shape->fields; field < shape->fields + shape->public_count; field++)
+        if (field->type == FIELD_LIST)
+            pack_texts(group_key(map, field->name),
+                       *(const TextList *)((const char *)record + field->offset));
+        else
+            pack_cell(group_key(map, field->name), field->type, field_cell(field, record, NULL));
+}

@@ -1,0 +1,111 @@
+/* Opening a SQLite store. Nothing is written until the file is known to be ours, and not from a newer
+ * version. */
+#include "broker/store/sql.h"
+#include "broker/store/sqlite/connection.h"
+#include "proto/embedded.h"
+
+#include <inttypes.h>
+
+extern const EmbeddedFile SQLITE_MIGRATIONS[];
+
+enum {
+    APPLICATION_ID = 0x63776472, /* "cwdr" */
+    /* A writer waits only for someone who should not be writing; a reader also for recovery after a crash. */
+    WRITER_PATIENCE_MS = 250,
+    READER_PATIENCE_MS = 5000,
+};
+
+static const char WRITER_SETTINGS[] = "PRAGMA journal_mode = WAL;"
+                                      "PRAGMA synchronous = NORMAL;"
+                                      "PRAGMA secure_delete = OFF;"
+                                      "PRAGMA temp_store = MEMORY;"
+                                      "PRAGMA cache_size = -8192;"
+                                      "PRAGMA journal_size_limit = 33554432;";
+
+static const char SCRATCH_SETTINGS[] = "PRAGMA synchronous = OFF;"
+                                       "PRAGMA secure_delete = OFF;"
+                                       "PRAGMA cache_size = -8192;";
+
+static bool run_script(Sqlite *sqlite, const char *script) {
+    return !store_fault(&sqlite->store) &&
+           sqlite_succeeded(sqlite, sqlite3_exec(sqlite->db, script, NULL, NULL, NULL));
+}
+
+static int64_t newest_format(void) {
+    int64_t count = 0;
+    while (SQLITE_MIGRATIONS[count].name)
+        count++;
+    return count;
+}
+
+static int64_t read_format(Store *store) {
+    int64_t format = sql_number(store, "PRAGMA user_version", NO_CELLS);
+    bool is_empty = format == 0 && sql_number(store, "SELECT count(*) FROM sqlite_schema", NO_CELLS) == 0;
+    if (format > newest_format())
+        store_fail(store,
+                   "the store has format %" PRId64
+                   ", from a newer callwarden than this one, which reads up to format %" PRId64
+                   "; upgrade callwarden",
+                   format, newest_format());
+    if (!is_empty && (format < 1 || sql_number(store, "PRAGMA application_id", NO_CELLS) != APPLICATION_ID))
+        store_fail(store, "this is not a callwarden store");
+    return format;
+}
+
+static void migrate(Sqlite *sqlite, int64_t format) {
+    for (; !store_fault(&sqlite->store) && format < newest_format(); format++) {
+        CLEANUP(buffer_deinit) Buffer script = {0};
+        buffer_format(&script,
+                      "BEGIN IMMEDIATE; %s; PRAGMA application_id = %d; PRAGMA user_version = %" PRId64
+                      "; COMMIT",
+                      SQLITE_MIGRATIONS[format].content.data, APPLICATION_ID, format + 1);
+        run_script(sqlite, buffer_string(&script));
+    }
+}
+
+static void prepare_to_write(Sqlite *sqlite) {
+    sqlite3_busy_timeout(sqlite->db, WRITER_PATIENCE_MS);
+    /* A reader who may not write to the directory needs the log's files to be there after a clean stop. */
+    sqlite3_file_control(sqlite->db, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){1});
+    int64_t format = read_format(&sqlite->store);
+    if (run_script(sqlite, WRITER_SETTINGS))
+        migrate(sqlite, format);
+    sqlite->checkpoint_at_close = !store_fault(&sqlite->store);
+}
+
+static void prepare_to_read(Sqlite *sqlite) {
+    sqlite3_busy_timeout(sqlite->db, READER_PATIENCE_MS);
+    if (read_format(&sqlite->store) < newest_format())
+        store_fail(&sqlite->store,
+                   "the store is empty or has an older format; start `callwarden serve` on it once");
+}
+
+static void prepare_scratch(Sqlite *sqlite) {
+    if (run_script(sqlite, SCRATCH_SETTINGS))
+        migrate(sqlite, 0);
+}
+
+static Store *open_with(const char *path, int flags, void (*prepare)(Sqlite *), Fault *fault) {
+    /* Its statistics cost SQLite a lock at each allocation. The call has no effect after the first open. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    Sqlite *sqlite = memory_new(sizeof *sqlite);
+    sqlite->store.driver = &SQLITE_DRIVER;
+    if (sqlite_succeeded(sqlite, sqlite3_open_v2(path, &sqlite->db, flags | SQLITE_OPEN_NOMUTEX, NULL)))
+        prepare(sqlite);
+    if (!store_fault(&sqlite->store))
+        return &sqlite->store;
+    fault_set(fault, FAULT_STORE_FAILED, "%s: %s", *path ? path : "a temporary store",
+              sqlite->store.fault.message);
+    store_close(&sqlite->store);
+    return NULL;
+}
+
+Store *store_open_sqlite(const char *path, StoreAccess access, Fault *fault) {
+    if (access == STORE_READ)
+        return open_with(path, SQLITE_OPEN_READONLY, prepare_to_read, fault);
+    return open_with(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, prepare_to_write, fault);
+}
+
+Store *store_open_scratch(Fault *fault) {
+    return open_with("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, prepare_scratch, fault);
+}

@@ -1,0 +1,98 @@
+#include "broker/store/sql.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void store_fail(Store *store, const char *format, ...) {
+    if (store->fault.code)
+        return;
+    char cause[sizeof store->fault.message];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(cause, sizeof cause, format, values);
+    va_end(values);
+    fault_set(&store->fault, FAULT_STORE_FAILED, "%s", cause);
+}
+
+void store_close(Store *store) {
+    if (store)
+        store->driver->close(store);
+}
+
+const char *store_kind(const Store *store) {
+    return store->driver->kind;
+}
+
+bool store_is_shared(const Store *store) {
+    return store->driver->shared;
+}
+
+const Fault *store_fault(const Store *store) {
+    return store->fault.code ? &store->fault : NULL;
+}
+
+Millis store_begin(Store *store) {
+    return store_fault(store) ? 0 : store->driver->begin(store);
+}
+
+void store_begin_reading(Store *store) {
+    if (!store_fault(store))
+        store->driver->begin_reading(store);
+}
+
+bool store_commit(Store *store, bool durable, Fault *fault) {
+    if (!store_fault(store))
+        store->driver->commit(store, durable);
+    if (!store_fault(store))
+        return true;
+    *fault = store->fault;
+    store_rollback(store);
+    return false;
+}
+
+void store_rollback(Store *store) {
+    store->driver->rollback(store);
+    store->fault.code = FAULT_NONE;
+}
+
+StoreSize store_measure(Store *store) {
+    return store_fault(store) ? (StoreSize){0} : store->driver->measure(store);
+}
+
+static Statement statement_of(Store *store, const char *sql) {
+    size_t slot = (uintptr_t)sql / sizeof(void *) % MAX_STATEMENTS;
+    while (store->statements[slot] && store->statements[slot] != sql)
+        slot = (slot + 1) % MAX_STATEMENTS;
+    store->statements[slot] = sql;
+    return (Statement){sql, slot};
+}
+
+static Statement rows_statement(const Rows *rows) {
+    return (Statement){rows->store->statements[rows->slot], rows->slot};
+}
+
+void sql_write(Store *store, const char *sql, Cells params) {
+    if (!store_fault(store))
+        store->driver->write(store, statement_of(store, sql), params);
+}
+
+Rows sql_query(Store *store, const char *sql, Cells params) {
+    Statement statement = statement_of(store, sql);
+    if (!store_fault(store))
+        store->driver->query(store, statement, params);
+    return (Rows){.store = store, .slot = statement.slot};
+}
+
+bool rows_next(Rows *rows, size_t columns) {
+    Store *store = rows->store;
+    return !store_fault(store) && store->driver->next_row(store, rows_statement(rows), rows->cells, columns);
+}
+
+void rows_deinit(Rows *rows) {
+    rows->store->driver->end_rows(rows->store, rows_statement(rows));
+}
+
+int64_t sql_number(Store *store, const char *sql, Cells params) {
+    CLEANUP(rows_deinit) Rows rows = sql_query(store, sql, params);
+    return rows_next(&rows, 1) ? cell_number(&rows.cells[0]) : NO_NUMBER;
+}
