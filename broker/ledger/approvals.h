@@ -1,0 +1,20 @@
+/* The queue of approvals. Every change of status is logged. */
+#pragma once
+
+#include "broker/decide/decide.h"
+#include "broker/ledger/ledger.h"
+
+/* With its status as of now, or NULL. */
+Approval *ledger_find_approval(Ledger *ledger, Text id);
+
+/* All that settle() needs for a call with tiers. `size` is what its approval would hold in the queue. */
+const Standing *ledger_standing(Ledger *ledger, const Plan *plan, int64_t size);
+
+/* `args` is the call's, masked, as JSON. */
+const Approval *ledger_open_approval(Ledger *ledger, const Plan *plan, const Verdict *verdict,
+                                     const Standing *standing, Text args, bool masked, Caller caller);
+
+/* The approval's status must be the stored one, and able to become the new one. */
+void ledger_move_approval(Ledger *ledger, const Approval *approval, Status status, const Author *author);
+/* The same for one that a new grant makes needless. */
+void ledger_supersede_approval(Ledger *ledger, const Approval *approval, const Grant *grant, Caller caller);

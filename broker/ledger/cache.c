@@ -1,0 +1,79 @@
+#include "broker/ledger/cache.h"
+
+#include <stdlib.h>
+
+enum {
+    BUCKETS = 1 << 15,
+    MAX_BYTES = 6 << 20,
+};
+
+struct CacheEntry {
+    CacheEntry *next;
+    uint64_t hash;
+    CacheKey key;
+    max_align_t value[];
+};
+
+void cache_init(Cache *cache) {
+    *cache = (Cache){.buckets = memory_new(BUCKETS * sizeof(CacheEntry *))};
+    arena_init(&cache->arena);
+    randombytes_buf(cache->seed, sizeof cache->seed);
+}
+
+void cache_deinit(Cache *cache) {
+    arena_deinit(&cache->arena);
+    free(cache->buckets);
+}
+
+void cache_clear(Cache *cache) {
+    if (!cache->bytes)
+        return;
+    arena_clear(&cache->arena);
+    memset(cache->buckets, 0, BUCKETS * sizeof(CacheEntry *));
+    cache->bytes = 0;
+}
+
+bool cache_is_full(const Cache *cache) {
+    return cache->bytes > MAX_BYTES;
+}
+
+static void *allocate(Cache *cache, size_t size) {
+    cache->bytes += size;
+    return arena_new(&cache->arena, size);
+}
+
+Text cache_copy(Cache *cache, Text text) {
+    cache->bytes += text.size;
+    return text_copy(&cache->arena, text);
+}
+
+void *cache_extend(Cache *cache, void *items, size_t count, size_t item_size) {
+    /* Capacities are powers of two, so the count alone tells when the array is full. */
+    if (count & (count - 1))
+        return items;
+    void *larger = allocate(cache, (count ? count * 2 : 1) * item_size);
+    return count ? memcpy(larger, items, count * item_size) : larger;
+}
+
+/* Keyed, because peers choose the texts. */
+static uint64_t hash_key(const Cache *cache, CacheKey key) {
+    uint64_t hash;
+    crypto_shorthash((uint8_t *)&hash, (const uint8_t *)key.text.data, key.text.size, cache->seed);
+    return hash ^ (((uint64_t)key.number * 8 + key.kind) * 0x9e3779b97f4a7c15) >> 32;
+}
+
+void *cache_get(Cache *cache, CacheKey key, size_t size, bool *is_new) {
+    uint64_t hash = hash_key(cache, key);
+    CacheEntry **bucket = &cache->buckets[hash % BUCKETS], *entry = *bucket;
+    while (entry && !(entry->hash == hash && entry->key.kind == key.kind && entry->key.number == key.number &&
+                      text_equal(entry->key.text, key.text)))
+        entry = entry->next;
+    *is_new = !entry;
+    if (!entry) {
+        key.text = cache_copy(cache, key.text);
+        entry = allocate(cache, sizeof *entry + size);
+        *entry = (CacheEntry){.next = *bucket, .hash = hash, .key = key};
+        *bucket = entry;
+    }
+    return entry->value;
+}

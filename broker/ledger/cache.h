@@ -1,0 +1,45 @@
+/*
+ * What the ledger remembers of the store. Entries are never evicted one by one: between batches the whole is
+ * dropped if it has grown too large. So pointers hold for a batch, and entries may speak for each other.
+ */
+#pragma once
+
+#include "proto/text.h"
+
+#include <sodium.h>
+
+typedef enum CacheKind {
+    CACHED_REQUEST,
+    CACHED_COUNT,
+    CACHED_LABELS,
+    CACHED_COUNTER,
+    CACHED_PAUSES,
+} CacheKind;
+
+typedef struct CacheKey {
+    CacheKind kind;
+    int64_t number;
+    Text text;
+} CacheKey;
+
+typedef struct CacheEntry CacheEntry;
+
+typedef struct Cache {
+    Arena arena;
+    size_t bytes;
+    CacheEntry **buckets;
+    uint8_t seed[crypto_shorthash_KEYBYTES];
+} Cache;
+
+void cache_init(Cache *cache);
+void cache_deinit(Cache *cache);
+void cache_clear(Cache *cache);
+bool cache_is_full(const Cache *cache);
+
+/* The value under a key. One that was not there is made, zeroed, for the caller to fill. */
+void *cache_get(Cache *cache, CacheKey key, size_t size, bool *is_new);
+
+/* Memory that lasts as long as the entries. */
+Text cache_copy(Cache *cache, Text text);
+/* Makes room for one more item in an array that only ever grows through here. */
+void *cache_extend(Cache *cache, void *items, size_t count, size_t item_size);

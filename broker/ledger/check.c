@@ -1,0 +1,158 @@
+/* Gathers the state that a call needs, has it judged, and carries the verdict out. */
+#include "broker/ledger/check.h"
+
+#include "broker/ledger/approvals.h"
+#include "broker/ledger/counters.h"
+#include "broker/ledger/details.h"
+#include "broker/ledger/grants.h"
+#include "broker/ledger/pauses.h"
+#include "broker/ledger/requests.h"
+#include "broker/ledger/resend.h"
+
+static State gather(Ledger *ledger, const Plan *plan) {
+    const Call *call = plan->call;
+    State state = {.paused = ledger_is_paused(ledger, call), .labels = call->labels};
+    if (state.paused || plan->refusal)
+        return state;
+    if (!call->is_model)
+        state.calls = ledger_count(ledger, call->request_id, call->tool);
+    if (plan->needs_labels)
+        state.labels = ledger_labels(ledger, call);
+    state.counters = ledger_counters(ledger, plan);
+    return state;
+}
+
+static TextList shadows_that_fire(const Verdict *verdict, Arena *arena) {
+    Text *names = arena_new(arena, verdict->finding_count * sizeof *names);
+    size_t count = 0;
+    for (size_t i = 0; i < verdict->finding_count; i++)
+        if (verdict->findings[i].fires && verdict->findings[i].clause->shadow)
+            names[count++] = verdict->findings[i].clause->name;
+    return (TextList){names, count};
+}
+
+static Text describe(Ledger *ledger, const Check *check, const Ruling *ruling, bool masked, bool cut) {
+    Arena *arena = &ledger->arena;
+    Details details = {0};
+    details_add_texts(&details, "tiers", ruling->verdict.tiers, arena);
+    details_add_texts(&details, "labels", check->call.labels, arena);
+    details_add_texts(&details, "shadow", shadows_that_fire(&ruling->verdict, arena), arena);
+    details_add(&details, "risk", check->risk);
+    details_add(&details, "options", check->options);
+    details_add_flag(&details, "approval_asserted", ruling->plan.approval_asserted);
+    details_add_text(&details, "approval_named", check->call.approval_id);
+    details_add_flag(&details, "approval_unopened", !check->call.open_approval);
+    details_add_flag(&details, "masked", masked);
+    details_add_flag(&details, "cut", cut);
+    return details_to_json(ledger, &details);
+}
+
+static Event event_of_call(const Call *call, bool allowed) {
+    static const char *const TYPES[2][2] = {{"tool.blocked", "tool.executed"},
+                                            {"model.blocked", "model.allowed"}};
+    Event event = event_of_type(text_of(TYPES[call->is_model][allowed]));
+    event.request_id = call->request_id;
+    event.session_id = call->session_id;
+    event.user_id = call->user_id;
+    event.agent_id = call->agent_id;
+    event.tool = call->tool;
+    event.action = call->action;
+    event.resource = call->resource;
+    return event;
+}
+
+static int64_t log_check(Ledger *ledger, const Check *check, const Ruling *ruling, const Value *shown_args) {
+    const Verdict *verdict = &ruling->verdict;
+    bool cut = false;
+    Event event = event_of_call(&check->call, !verdict->code);
+    event.call_id = check->call_id;
+    event.decision = decision_name(code_decision(verdict->code));
+    event.code = code_name(verdict->code);
+    event.reason = verdict_reason(verdict, &ruling->plan, &ledger->arena);
+    event.rule = verdict->cause ? verdict->cause->clause->name : NO_TEXT;
+    event.approval_id = verdict->approval ? verdict->approval->id : NO_TEXT;
+    event.grant_id = verdict->grant ? verdict->grant->id : NO_TEXT;
+    event.amount = ruling->plan.risk.amount;
+    event.currency = ruling->plan.risk.currency;
+    event.count = verdict->count;
+    event.args = audit_json(ledger, shown_args, &cut);
+    event.details = describe(ledger, check, ruling, shown_args != check->call.args, cut);
+    if (check->attempt.data)
+        ledger_keep_answer(ledger, check, ruling, &event);
+    ledger_log(ledger, &event, check->caller);
+    return event.id;
+}
+
+static void spend_consent(Ledger *ledger, const Ruling *ruling, Caller caller) {
+    if (ruling->verdict.approval)
+        ledger_move_approval(ledger, ruling->verdict.approval, STATUS_USED, &(Author){caller});
+    if (ruling->verdict.grant)
+        ledger_spend_grant(ledger, ruling->verdict.grant, ruling->plan.risk.amount);
+}
+
+/* Settles again with the approvals and grants, and makes the changes to them that the verdict calls for. */
+static void settle_with_standing(Ledger *ledger, const Check *check, Ruling *ruling, State state,
+                                 const Value *shown_args) {
+    CLEANUP(buffer_deinit) Buffer args = {0};
+    if (shown_args && check->call.open_approval)
+        value_to_json(&args, shown_args);
+    state.standing = ledger_standing(ledger, &ruling->plan, (int64_t)args.size);
+    Verdict *verdict = &ruling->verdict;
+    *verdict = settle(&ruling->plan, &state, ledger->now, &ledger->arena);
+    if (check->dry_run)
+        return;
+    if (!verdict->code)
+        spend_consent(ledger, ruling, check->caller);
+    if (verdict->supersedes)
+        ledger_move_approval(ledger, verdict->supersedes, STATUS_SUPERSEDED, &(Author){check->caller});
+    if (verdict->opens_approval)
+        verdict->approval =
+            ledger_open_approval(ledger, &ruling->plan, verdict, state.standing, (Text){args.data, args.size},
+                                 shown_args != check->call.args, check->caller);
+}
+
+Ruling ledger_check(Ledger *ledger, const Check *check) {
+    const Policy *policy = ledger->regime->policy;
+    const Value *shown_args = policy_redact(policy, check->call.args, &ledger->arena);
+    Ruling ruling = {.plan = match(policy, &check->call, &ledger->arena), .event_id = NO_NUMBER};
+    State state = gather(ledger, &ruling.plan);
+    ruling.verdict = settle(&ruling.plan, &state, ledger->now, &ledger->arena);
+    if (ruling.verdict.needs_standing)
+        settle_with_standing(ledger, check, &ruling, state, shown_args);
+    if (check->dry_run)
+        return ruling;
+
+    ruling.event_id = log_check(ledger, check, &ruling, shown_args);
+    if (!ruling.verdict.code) {
+        ledger_charge(ledger, &ruling.verdict, state.counters);
+        ledger_leave_labels(ledger, &check->call, ruling.plan.leaves);
+    }
+    return ruling;
+}
+
+int64_t ledger_finish(Ledger *ledger, const Finish *finish) {
+    Event check;
+    if (!store_find_event(ledger->store, finish->event_id, &ledger->arena, &check) ||
+        !text_equal(check.decision, decision_name(DECISION_ALLOW)))
+        return NO_NUMBER;
+    Details details = {0};
+    details_add(&details, "ok", &(Value){.type = MSGPACK_OBJECT_BOOLEAN, .via.boolean = finish->ok});
+    details_add(&details, "duration_ms", finish->duration_ms);
+    details_add_flag(&details, "settled",
+                     finish->amount != NO_AMOUNT && ledger_correct_charges(ledger, check.id, finish->amount));
+    details_add_text(&details, "error", finish->error);
+
+    Call call = {false,         check.tool,     check.request_id, check.session_id,
+                 check.user_id, check.agent_id, check.action,     check.resource};
+    Event event = event_of_call(&call, true);
+    event.type = text_is(check.type, "model.allowed") ? TEXT("cost.recorded")
+                 : finish->ok                         ? TEXT("tool.completed")
+                                                      : TEXT("tool.failed");
+    event.call_id = check.call_id;
+    event.parent_id = check.id;
+    event.amount = finish->amount;
+    event.currency = finish->amount == NO_AMOUNT ? NO_TEXT : check.currency;
+    event.details = details_to_json(ledger, &details);
+    ledger_log(ledger, &event, finish->caller);
+    return event.id;
+}

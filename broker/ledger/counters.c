@@ -1,0 +1,161 @@
+#include "broker/ledger/counters.h"
+
+#include "broker/ledger/digest.h"
+#include "broker/store/limits.h"
+
+struct CachedCounter {
+    Counter counter; /* first, so that the Counter given to settle() leads back here */
+    CounterName name;
+    Millis unsaved_from; /* the earliest expiry among its changed charges; 0 if it has none */
+    CachedCounter *next_unsaved;
+};
+
+static void append_charge(Cache *cache, Counter *counter, Charge charge) {
+    counter->charges = cache_extend(cache, counter->charges, counter->count, sizeof charge);
+    counter->charges[counter->count++] = charge;
+}
+
+static CachedCounter *find_counter(Ledger *ledger, CounterName name) {
+    bool is_new;
+    CachedCounter *cached =
+        cache_get(&ledger->cache, (CacheKey){CACHED_COUNTER, name.limit, name.key}, sizeof *cached, &is_new);
+    if (is_new) {
+        cached->name = (CounterName){name.limit, cache_copy(&ledger->cache, name.key)};
+        CLEANUP(rows_deinit) Rows rows = store_charges(ledger->store, name, ledger->now);
+        Text key;
+        for (Charge charge; rows_next_charge(&rows, &key, &charge);)
+            append_charge(&ledger->cache, &cached->counter, charge);
+    }
+    return cached;
+}
+
+/* The call's value for each `per` field. The costly ones are worked out only when a limit needs them. */
+static Text per_value(const Call *call, Per per, Text known[PER_COUNT], Arena *arena) {
+    if (per == PER_TOOL && !known[per].data)
+        known[per] = text_lower(arena, call->tool);
+    if (per == PER_ARGS && !known[per].data && call->args) {
+        Hash digest = value_digest(call->args);
+        known[per] = hash_to_hex(&digest, arena);
+    }
+    return known[per];
+}
+
+static Text counter_key(Ledger *ledger, const Clause *limit, const Call *call, Text known[PER_COUNT]) {
+    Buffer *key = &ledger->room;
+    key->size = 0;
+    buffer_add_char(key, '{');
+    for (Per per = 0; per < PER_COUNT; per++) {
+        if (!(limit->per & 1U << per))
+            continue;
+        if (key->size > 1)
+            buffer_add_char(key, ',');
+        text_to_json(key, text_of(PER_NAMES[per]));
+        buffer_add_char(key, ':');
+        text_to_json(key, per_value(call, per, known, &ledger->arena));
+    }
+    buffer_add_char(key, '}');
+    return buffer_text(key);
+}
+
+static int64_t limit_id(const Regime *regime, const Clause *limit) {
+    /* Only the limit on a session's cost is on no line of the file. */
+    return limit->line ? regime->limit_ids[limit - regime->policy->clauses] : SESSION_COST_LIMIT;
+}
+
+Counter **ledger_counters(Ledger *ledger, const Plan *plan) {
+    const Call *call = plan->call;
+    Text known[PER_COUNT] = {[PER_REQUEST] = call->request_id,
+                             [PER_SESSION] = call->session_id,
+                             [PER_USER] = call->user_id,
+                             [PER_AGENT] = call->agent_id};
+    Counter **counters = arena_new(&ledger->arena, plan->candidates.count * sizeof(Counter *));
+    for (size_t i = 0; i < plan->candidates.count; i++) {
+        const Clause *limit = plan->candidates.items[i].clause;
+        if (limit->kind == CLAUSE_RULE)
+            continue;
+        CounterName name = {limit_id(ledger->regime, limit), counter_key(ledger, limit, call, known)};
+        counters[i] = &find_counter(ledger, name)->counter;
+    }
+    return counters;
+}
+
+static void drop_expired(Counter *counter, Millis now) {
+    size_t expired = 0;
+    while (expired < counter->count && counter->charges[expired].expires_at <= now)
+        expired++;
+    counter->count -= expired;
+    if (expired)
+        memmove(counter->charges, counter->charges + expired, counter->count * sizeof *counter->charges);
+}
+
+static Charge *find_charge(const Counter *counter, Millis expires_at) {
+    for (size_t i = counter->count; i-- > 0;)
+        if (counter->charges[i].expires_at == expires_at)
+            return &counter->charges[i];
+    return NULL;
+}
+
+static void mark_unsaved(Ledger *ledger, CachedCounter *cached, Millis expires_at) {
+    if (!cached->unsaved_from) {
+        cached->next_unsaved = ledger->unsaved;
+        ledger->unsaved = cached;
+    }
+    if (!cached->unsaved_from || expires_at < cached->unsaved_from)
+        cached->unsaved_from = expires_at;
+}
+
+static void add_charge(Ledger *ledger, CachedCounter *cached, Charge charge) {
+    Charge *slice = find_charge(&cached->counter, charge.expires_at);
+    if (slice) {
+        slice->used = amount_add(slice->used, charge.used);
+    } else {
+        drop_expired(&cached->counter, ledger->now);
+        append_charge(&ledger->cache, &cached->counter, charge);
+    }
+    mark_unsaved(ledger, cached, charge.expires_at);
+}
+
+void ledger_charge(Ledger *ledger, const Verdict *verdict, Counter *const *counters) {
+    for (size_t i = 0; i < verdict->finding_count; i++) {
+        const Finding *finding = &verdict->findings[i];
+        const Clause *limit = finding->clause;
+        if (limit->kind == CLAUSE_RULE || finding->unfit.data)
+            continue;
+        CachedCounter *cached = (CachedCounter *)counters[finding->candidate];
+        Charge charge = {charge_expiry(limit->window, ledger->now), finding->cost};
+        add_charge(ledger, cached, charge);
+        if (limit->settle && limit->kind == CLAUSE_MAX_AMOUNT)
+            store_add_reservation(ledger->store, ledger->head.id, cached->name, charge);
+    }
+}
+
+static void correct_charge(Ledger *ledger, CounterName name, Charge reserved, Amount spent) {
+    CachedCounter *cached = find_counter(ledger, name);
+    Charge *slice = find_charge(&cached->counter, reserved.expires_at);
+    /* A sum that has saturated no longer knows what it would be without this call. */
+    if (!slice || slice->used == INT64_MAX)
+        return;
+    slice->used = amount_add(slice->used - reserved.used, spent);
+    mark_unsaved(ledger, cached, reserved.expires_at);
+}
+
+bool ledger_correct_charges(Ledger *ledger, int64_t event, Amount spent) {
+    bool found = false;
+    CLEANUP(rows_deinit) Rows rows = store_reservations(ledger->store, event);
+    CounterName name;
+    for (Charge reserved; rows_next_reservation(&rows, &name, &reserved); found = true)
+        correct_charge(ledger, name, reserved, spent);
+    if (found)
+        store_drop_reservations(ledger->store, event);
+    return found;
+}
+
+void ledger_save_counters(Ledger *ledger) {
+    for (CachedCounter *cached = ledger->unsaved; cached; cached = cached->next_unsaved) {
+        for (size_t i = 0; i < cached->counter.count; i++)
+            if (cached->counter.charges[i].expires_at >= cached->unsaved_from)
+                store_save_charge(ledger->store, cached->name, cached->counter.charges[i]);
+        cached->unsaved_from = 0;
+    }
+    ledger->unsaved = NULL;
+}

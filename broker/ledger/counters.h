@@ -1,0 +1,16 @@
+/* The counters of limits. A busy one changes at every call, so each is saved once, at the end of the batch.
+ */
+#pragma once
+
+#include "broker/decide/decide.h"
+#include "broker/ledger/ledger.h"
+
+/* One for each of the plan's candidates, or NULL for a rule. */
+Counter **ledger_counters(Ledger *ledger, const Plan *plan);
+/* Charges an allowed call, whose event is the last one logged, to each limit that applies. */
+void ledger_charge(Ledger *ledger, const Verdict *verdict, Counter *const *counters);
+/* Replaces what a call was charged on limits that settle. False if there are none, or it has been done. */
+bool ledger_correct_charges(Ledger *ledger, int64_t event, Amount spent);
+
+/* Brings the store up to date within the batch. */
+void ledger_save_counters(Ledger *ledger);

@@ -1,0 +1,73 @@
+#include "broker/ledger/details.h"
+
+#include "broker/ledger/digest.h"
+#include "proto/limits.h"
+
+#include <assert.h>
+
+/* Quoting JSON as a string at most doubles it, which leaves room for the digest. */
+enum {
+    KEPT_OF_A_CUT = MAX_AUDIT_JSON_BYTES / 2 - 128
+};
+
+static void add(Details *details, const char *key, Value value) {
+    assert(details->count < COUNT_OF(details->members));
+    details->members[details->count++] = (msgpack_object_kv){value_of_text(text_of(key)), value};
+}
+
+void details_add(Details *details, const char *key, const Value *value) {
+    if (value)
+        add(details, key, *value);
+}
+
+void details_add_text(Details *details, const char *key, Text text) {
+    if (text.data)
+        add(details, key, value_of_text(text));
+}
+
+void details_add_number(Details *details, const char *key, int64_t number) {
+    if (number != NO_NUMBER)
+        add(details, key, value_of_integer(number));
+}
+
+void details_add_flag(Details *details, const char *key, bool flag) {
+    if (flag)
+        add(details, key, (Value){.type = MSGPACK_OBJECT_BOOLEAN, .via.boolean = true});
+}
+
+void details_add_texts(Details *details, const char *key, TextList list, Arena *arena) {
+    if (!list.count)
+        return;
+    Value *items = arena_new(arena, list.count * sizeof *items);
+    for (size_t i = 0; i < list.count; i++)
+        items[i] = value_of_text(list.items[i]);
+    add(details, key, (Value){.type = MSGPACK_OBJECT_ARRAY, .via.array = {(uint32_t)list.count, items}});
+}
+
+Text details_to_json(Ledger *ledger, Details *details) {
+    if (!details->count)
+        return TEXT("{}");
+    return audit_json(
+        ledger, &(Value){.type = MSGPACK_OBJECT_MAP, .via.map = {details->count, details->members}}, NULL);
+}
+
+static void replace_with_cut(Buffer *json, const Value *whole, Arena *arena) {
+    Text start = text_copy(arena, text_cut(buffer_text(json), KEPT_OF_A_CUT));
+    Hash digest = value_digest(whole);
+    json->size = 0;
+    buffer_format(json, "{\"$cut\":{\"digest\":\"%s\",\"start\":", hash_to_hex(&digest, arena).data);
+    text_to_json(json, start);
+    buffer_add_text(json, TEXT("}}"));
+}
+
+Text audit_json(Ledger *ledger, const Value *value, bool *was_cut) {
+    if (!value)
+        return NO_TEXT;
+    ledger->room.size = 0;
+    bool whole = value_to_json_within(&ledger->room, value, MAX_AUDIT_JSON_BYTES);
+    if (!whole)
+        replace_with_cut(&ledger->room, value, &ledger->arena);
+    if (was_cut)
+        *was_cut = !whole;
+    return text_copy(&ledger->arena, buffer_text(&ledger->room));
+}

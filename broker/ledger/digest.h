@@ -1,0 +1,19 @@
+/* The hashes that the broker takes. All are BLAKE2b-256 of MessagePack. */
+#pragma once
+
+#include "broker/store/events.h"
+
+/* The hash of an event that follows the given one in the chain. The buffer is room to work in. */
+Hash chain_hash(const Hash *previous, const Event *event, Buffer *room);
+
+/* Equal canonical values have equal digests. It takes NULL for nil. */
+Hash value_digest(const Value *value);
+
+static inline Text hash_bytes(const Hash *hash) {
+    return (Text){(const char *)hash->bytes, HASH_SIZE};
+}
+
+Text hash_to_hex(const Hash *hash, Arena *arena);
+
+/* The prefix and 128 random bits. */
+Text unguessable_id(const char *prefix, Arena *arena);

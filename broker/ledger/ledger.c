@@ -1,0 +1,120 @@
+#include "broker/ledger/ledger.h"
+
+#include "broker/ledger/counters.h"
+#include "broker/ledger/digest.h"
+#include "broker/ledger/requests.h"
+
+#include <stdlib.h>
+
+enum {
+    RETRY_AFTER_FAILURE_MS = 1000,
+    KEPT_ROOM = 1 << 20,
+};
+
+Ledger *ledger_new(Store *store, LedgerSettings settings) {
+    if (sodium_init() < 0)
+        abort();
+    Ledger *ledger = memory_new(sizeof *ledger);
+    *ledger = (Ledger){.store = store, .settings = settings, .clock_offset = -MAX_DURATION};
+    cache_init(&ledger->cache);
+    arena_init(&ledger->arena);
+    return ledger;
+}
+
+static void keep_only(Ledger *ledger, Regime *kept) {
+    if (ledger->regime != ledger->committed)
+        regime_free(kept == ledger->regime ? ledger->committed : ledger->regime);
+    ledger->regime = ledger->committed = kept;
+}
+
+void ledger_free(Ledger *ledger) {
+    if (!ledger)
+        return;
+    if (ledger->is_open)
+        store_rollback(ledger->store);
+    keep_only(ledger, ledger->committed);
+    regime_free(ledger->regime);
+    cache_deinit(&ledger->cache);
+    arena_deinit(&ledger->arena);
+    buffer_deinit(&ledger->room);
+    free(ledger);
+}
+
+/* Returns the time by the store's clock. */
+static Millis open_batch(Ledger *ledger) {
+    Millis time = store_begin(ledger->store);
+    ledger->is_open = true;
+    ledger->must_sync = false;
+    if (ledger->knows_head && !store_is_shared(ledger->store))
+        return time;
+    Link head = store_head(ledger->store);
+    if (head.id != ledger->head.id || !text_equal(hash_bytes(&head.hash), hash_bytes(&ledger->head.hash)))
+        cache_clear(&ledger->cache);
+    ledger->head = head;
+    ledger->knows_head = true;
+    return time;
+}
+
+static Millis latest_of(Millis a, Millis b) {
+    return a > b ? a : b;
+}
+
+Millis ledger_clock(const Ledger *ledger) {
+    return clock_millis(CLOCK_BOOTTIME) + ledger->clock_offset;
+}
+
+/*
+ * Time follows the clock forward, but not back. It does not stand still while the clock catches up either,
+ * since nothing would expire meanwhile: it goes on at the pace of CLOCK_BOOTTIME.
+ */
+void ledger_begin(Ledger *ledger) {
+    if (ledger->is_open)
+        return;
+    Millis time = open_batch(ledger);
+    Millis uptime = clock_millis(CLOCK_BOOTTIME);
+    ledger->clock_offset = latest_of(ledger->clock_offset, latest_of(time, ledger->head.time) - uptime);
+    ledger->now = uptime + ledger->clock_offset;
+}
+
+void ledger_begin_at(Ledger *ledger, Millis now) {
+    if (!ledger->is_open)
+        open_batch(ledger);
+    ledger->now = latest_of(ledger->now, latest_of(now, ledger->head.time));
+}
+
+bool ledger_commit(Ledger *ledger, Fault *fault) {
+    if (!ledger->is_open)
+        return true;
+    ledger_save_counters(ledger);
+    bool committed = store_commit(ledger->store, ledger->must_sync, fault);
+    ledger->is_open = false;
+    keep_only(ledger, committed ? ledger->regime : ledger->committed);
+    if (!committed || cache_is_full(&ledger->cache))
+        cache_clear(&ledger->cache);
+    if (!committed) {
+        ledger->knows_head = false;
+        ledger->due = ledger->now + RETRY_AFTER_FAILURE_MS;
+    }
+    if (ledger->room.capacity > KEPT_ROOM)
+        buffer_deinit(&ledger->room);
+    return committed;
+}
+
+void ledger_log(Ledger *ledger, Event *event, Caller caller) {
+    const Load *load = &ledger->regime->load;
+    event->id = ledger->head.id + 1;
+    event->time = ledger->now;
+    event->host = load->host;
+    event->policy = load->policy;
+    event->pid = caller.pid;
+    event->uid = caller.uid;
+    ledger->head = (Link){event->id, event->time, chain_hash(&ledger->head.hash, event, &ledger->room)};
+    event->hash = hash_bytes(&ledger->head.hash);
+    store_append(ledger->store, event, ledger_enter_request(ledger, event), load->key);
+    ledger->must_sync |= ledger->settings.sync_always;
+}
+
+void ledger_remind(Ledger *ledger, Millis time) {
+    if (time < ledger->due)
+        ledger->due = time;
+}

@@ -1,0 +1,91 @@
+/*
+ * The state as a batch sees it. Between ledger_begin() and ledger_commit() each operation sees the effects of
+ * those before it, and then all are committed or none. Operations do not report a failing store: the commit
+ * does.
+ *
+ * Whatever an operation returns lives in the ledger's arena, which its user clears when it likes.
+ */
+#pragma once
+
+#include "broker/ledger/cache.h"
+#include "broker/policy/policy.h"
+#include "broker/store/control.h"
+#include "broker/store/events.h"
+
+/* The process behind an operation, as the kernel names it. */
+typedef struct Caller {
+    int64_t pid;
+    int64_t uid;
+} Caller;
+
+#define THE_BROKER ((Caller){NO_NUMBER, NO_NUMBER})
+
+/* The person behind a decision, as the caller vouches. */
+typedef struct Author {
+    Caller caller;
+    Text by;
+    Text note;
+} Author;
+
+typedef struct LedgerSettings {
+    bool sync_always;
+    Millis retain; /* 0 keeps history for ever */
+} LedgerSettings;
+
+/* A policy in force, and its names in the store. */
+typedef struct Regime {
+    Policy *policy;
+    Load load;
+    int64_t *limit_ids; /* one for each clause */
+    Arena arena;
+} Regime;
+
+typedef struct CachedCounter CachedCounter;
+
+typedef struct Ledger {
+    Store *store;
+    LedgerSettings settings;
+    Regime *regime;    /* as this batch sees it */
+    Regime *committed; /* what a failed batch goes back to */
+
+    bool is_open;
+    bool must_sync;
+    Millis now;
+    Millis clock_offset; /* from CLOCK_BOOTTIME; it only grows */
+    Millis due;          /* when ledger_tidy() next has work */
+
+    bool knows_head;
+    Link head;
+    Cache cache;
+    CachedCounter *unsaved;
+
+    Arena arena;
+    Buffer room; /* for one function at a time to work in */
+} Ledger;
+
+/* Borrows the store. The first operation must be ledger_adopt(). */
+Ledger *ledger_new(Store *store, LedgerSettings settings);
+void ledger_free(Ledger *ledger);
+
+/* Does nothing if a batch is open. */
+void ledger_begin(Ledger *ledger);
+/* The same by a clock of the caller's own, which moves within a batch too. Time never goes back. */
+void ledger_begin_at(Ledger *ledger, Millis now);
+/* True if no batch was open. */
+bool ledger_commit(Ledger *ledger, Fault *fault);
+
+/* The broker's time between batches. */
+Millis ledger_clock(const Ledger *ledger);
+
+/* Takes the policy over, and puts it in force. Returns the names of the limits whose counters start from
+ * zero. */
+TextList ledger_adopt(Ledger *ledger, Policy *policy, Caller caller);
+void regime_free(Regime *regime);
+
+/* Gives the event its id, time, origin and hash, and appends it. */
+void ledger_log(Ledger *ledger, Event *event, Caller caller);
+
+/* A bounded share of expiry, superseding and pruning. */
+void ledger_tidy(Ledger *ledger);
+/* Asks for ledger_tidy() by then. */
+void ledger_remind(Ledger *ledger, Millis time);

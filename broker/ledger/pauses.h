@@ -1,0 +1,18 @@
+/* The kill switch. */
+#pragma once
+
+#include "broker/ledger/ledger.h"
+
+typedef struct Pauses {
+    Pause *items;
+    size_t count;
+    bool is_known;
+} Pauses;
+
+const Pauses *ledger_pauses(Ledger *ledger);
+bool ledger_is_paused(Ledger *ledger, const Call *call);
+
+/* The scope is agent_id, session_id, request_id or tool; or all, with an empty pattern. */
+void ledger_pause(Ledger *ledger, Text scope, Text pattern, const Author *author);
+/* False if there is no such pause. */
+bool ledger_resume(Ledger *ledger, Text scope, Text pattern, const Author *author);

@@ -1,0 +1,86 @@
+#include "broker/ledger/details.h"
+#include "broker/ledger/digest.h"
+#include "broker/store/limits.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+
+void regime_free(Regime *regime) {
+    if (!regime)
+        return;
+    policy_free(regime->policy);
+    arena_deinit(&regime->arena);
+    free(regime);
+}
+
+/* SHA-256, so that sha256sum tells which file is in force. */
+static Text digest_source(Text source, Arena *arena) {
+    if (!source.data)
+        return NO_TEXT;
+    Hash hash;
+    crypto_hash_sha256(hash.bytes, (const uint8_t *)source.data, source.size);
+    return hash_to_hex(&hash, arena);
+}
+
+static Regime *regime_new(Policy *policy, Millis now) {
+    Regime *regime = memory_new(sizeof *regime);
+    arena_init(&regime->arena);
+    struct utsname system = {0};
+    uname(&system);
+    regime->policy = policy;
+    regime->limit_ids = arena_new(&regime->arena, policy->clause_count * sizeof *regime->limit_ids);
+    regime->load = (Load){.time = now,
+                          .host = text_copy(&regime->arena, text_of(system.nodename)),
+                          .policy = digest_source(policy->source, &regime->arena)};
+    return regime;
+}
+
+/* All that gives a limit's counters their meaning. The maximum is not part of it. */
+static Text shape_of(const Clause *limit, Arena *arena) {
+    Text currency = text_lower(arena, limit->currency);
+    return text_format(arena, "%s per %u window %" PRId64 " %.*s",
+                       limit->kind == CLAUSE_MAX_CALLS ? "calls" : "amount", limit->per, limit->window,
+                       TEXT_ARGS(currency));
+}
+
+static TextList enrol_limits(Ledger *ledger, Regime *regime) {
+    const Policy *policy = regime->policy;
+    Text *fresh = arena_new(&ledger->arena, policy->clause_count * sizeof *fresh);
+    size_t fresh_count = 0;
+    for (size_t i = 0; i < policy->clause_count; i++) {
+        const Clause *limit = &policy->clauses[i];
+        if (limit->kind == CLAUSE_RULE)
+            continue;
+        Text shape = shape_of(limit, &ledger->arena), known_shape = NO_TEXT;
+        int64_t id = store_find_limit(ledger->store, limit->name, &ledger->arena, &known_shape);
+        if (!text_equal(shape, known_shape)) {
+            id = store_next_limit_id(ledger->store);
+            fresh[fresh_count++] = limit->name;
+        }
+        store_save_limit(ledger->store, id, limit->name, shape, limit->kind == CLAUSE_MAX_AMOUNT,
+                         regime->load.key);
+        regime->limit_ids[i] = id;
+    }
+    return (TextList){fresh, fresh_count};
+}
+
+TextList ledger_adopt(Ledger *ledger, Policy *policy, Caller caller) {
+    bool had_policy = store_last_had_policy(ledger->store);
+    Regime *regime = regime_new(policy, ledger->now);
+    if (ledger->regime != ledger->committed)
+        regime_free(ledger->regime);
+    ledger->regime = regime;
+    store_add_load(ledger->store, &regime->load, policy->source);
+    TextList fresh = enrol_limits(ledger, regime);
+
+    if (policy->source.data || had_policy) {
+        Details details = {0};
+        details_add_texts(&details, "reset_limits", fresh, &ledger->arena);
+        Event event = event_of_type(TEXT("policy.loaded"));
+        event.details = details_to_json(ledger, &details);
+        ledger_log(ledger, &event, caller);
+    }
+    ledger->must_sync = true;
+    return fresh;
+}

@@ -1,0 +1,119 @@
+#include "broker/ledger/requests.h"
+
+#include "broker/store/requests.h"
+
+typedef struct Request {
+    int64_t key;
+    int64_t length; /* events; exact only up to SHORT_REQUEST */
+    bool is_fresh;  /* the cache has seen all its life, so a count that is not cached is 0 */
+} Request;
+
+static Request *find_request(Ledger *ledger, Text request_id) {
+    bool is_new;
+    Request *request =
+        cache_get(&ledger->cache, (CacheKey){CACHED_REQUEST, 0, request_id}, sizeof *request, &is_new);
+    if (is_new) {
+        request->key = store_find_request(ledger->store, request_id);
+        request->is_fresh = request->key == NO_NUMBER;
+        request->length = request->is_fresh ? 0 : store_request_length(ledger->store, request->key);
+    }
+    return request;
+}
+
+static int64_t *find_count(Ledger *ledger, const Request *request, Text folded) {
+    bool is_new;
+    int64_t *count = cache_get(&ledger->cache, (CacheKey){CACHED_COUNT, (intptr_t)request, folded},
+                               sizeof *count, &is_new);
+    if (is_new && !request->is_fresh)
+        *count = store_load_count(ledger->store, request->key, folded);
+    return count;
+}
+
+int64_t ledger_enter_request(Ledger *ledger, const Event *event) {
+    if (!event->request_id.data)
+        return NO_NUMBER;
+    Request *request = find_request(ledger, event->request_id);
+    if (request->key == NO_NUMBER) {
+        request->key = event->id;
+        store_add_request(ledger->store, request->key, event->request_id);
+    }
+    request->length++;
+    if (event->count != NO_NUMBER) {
+        Text folded = text_lower(&ledger->arena, event->tool);
+        *find_count(ledger, request, folded) = event->count;
+        if (request->length > SHORT_REQUEST)
+            store_save_count(ledger->store, request->key, folded, event->tool, event->count);
+    }
+    return request->key;
+}
+
+int64_t ledger_request_key(Ledger *ledger, Text request_id) {
+    return find_request(ledger, request_id)->key;
+}
+
+int64_t ledger_count(Ledger *ledger, Text request_id, Text tool) {
+    return *find_count(ledger, find_request(ledger, request_id), text_lower(&ledger->arena, tool));
+}
+
+typedef enum Scope {
+    SCOPE_REQUEST,
+    SCOPE_SESSION,
+    SCOPE_COUNT,
+} Scope;
+
+static const char *const SCOPE_NAMES[] = {"request", "session"};
+
+typedef struct Labels {
+    Text *items;
+    size_t count;
+} Labels;
+
+static Text owner_of(const Call *call, Scope scope) {
+    return scope == SCOPE_REQUEST ? call->request_id : call->session_id;
+}
+
+static void remember_label(Cache *cache, Labels *labels, Text label) {
+    labels->items = cache_extend(cache, labels->items, labels->count, sizeof *labels->items);
+    labels->items[labels->count++] = cache_copy(cache, label);
+}
+
+static Labels *find_labels(Ledger *ledger, Scope scope, Text owner) {
+    bool is_new;
+    Labels *labels =
+        cache_get(&ledger->cache, (CacheKey){CACHED_LABELS, scope, owner}, sizeof *labels, &is_new);
+    if (is_new) {
+        CLEANUP(rows_deinit) Rows rows = store_labels(ledger->store, text_of(SCOPE_NAMES[scope]), owner);
+        for (Text label; rows_next_label(&rows, &label);)
+            remember_label(&ledger->cache, labels, label);
+    }
+    return labels;
+}
+
+static TextList join(TextList first, const Labels *more, Arena *arena) {
+    if (!more->count)
+        return first;
+    Text *all = arena_new(arena, (first.count + more->count) * sizeof *all);
+    for (size_t i = 0; i < first.count + more->count; i++)
+        all[i] = i < first.count ? first.items[i] : more->items[i - first.count];
+    return (TextList){all, first.count + more->count};
+}
+
+TextList ledger_labels(Ledger *ledger, const Call *call) {
+    TextList all = call->labels;
+    for (Scope scope = 0; scope < SCOPE_COUNT && owner_of(call, scope).data; scope++)
+        all = join(all, find_labels(ledger, scope, owner_of(call, scope)), &ledger->arena);
+    return all;
+}
+
+void ledger_leave_labels(Ledger *ledger, const Call *call, TextList labels) {
+    for (Scope scope = 0; labels.count && scope < SCOPE_COUNT && owner_of(call, scope).data; scope++) {
+        Labels *held = find_labels(ledger, scope, owner_of(call, scope));
+        for (size_t i = 0; i < labels.count; i++) {
+            if (text_list_has((TextList){held->items, held->count}, labels.items[i]))
+                continue;
+            remember_label(&ledger->cache, held, labels.items[i]);
+            store_add_label(ledger->store, text_of(SCOPE_NAMES[scope]), owner_of(call, scope),
+                            labels.items[i], ledger->head.id);
+        }
+    }
+}

@@ -1,0 +1,15 @@
+/* What a request has done so far: its counts by tool, and the labels left on it and on its session. */
+#pragma once
+
+#include "broker/ledger/ledger.h"
+
+/* Notes an event that is being logged, with its count. Returns its request's key, or NO_NUMBER if it has
+ * none. */
+int64_t ledger_enter_request(Ledger *ledger, const Event *event);
+/* NO_NUMBER for a request with no event. */
+int64_t ledger_request_key(Ledger *ledger, Text request_id);
+int64_t ledger_count(Ledger *ledger, Text request_id, Text tool);
+
+/* The call's own, and those left on its request and session. */
+TextList ledger_labels(Ledger *ledger, const Call *call);
+void ledger_leave_labels(Ledger *ledger, const Call *call, TextList labels);
