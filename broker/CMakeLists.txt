@@ -10,3 +10,18 @@ embed_files(${CMAKE_CURRENT_BINARY_DIR}/sqlite_migrations.c SQLITE_MIGRATIONS ${
 add_library(broker STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/sqlite_migrations.c)
 target_link_libraries(broker PUBLIC proto PkgConfig::event PkgConfig::sqlite PkgConfig::yaml PkgConfig::pcre
                                     PkgConfig::sodium)
+
+# Only libpq's header is needed here: the library is loaded when a PostgreSQL store is opened.
+option(CALLWARDEN_POSTGRES "Support PostgreSQL as a store, if libpq 14 or later is found" ON)
+pkg_check_modules(libpq libpq>=14)
+if(CALLWARDEN_POSTGRES AND libpq_FOUND)
+  file(GLOB sources CONFIGURE_DEPENDS store/postgres/*.c)
+  list(FILTER sources EXCLUDE REGEX /absent.c$)
+  file(GLOB migrations CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schema/postgres/*.sql)
+  embed_files(${CMAKE_CURRENT_BINARY_DIR}/postgres_migrations.c POSTGRES_MIGRATIONS ${migrations})
+  target_sources(broker PRIVATE ${sources} ${CMAKE_CURRENT_BINARY_DIR}/postgres_migrations.c)
+  target_include_directories(broker SYSTEM PRIVATE ${libpq_INCLUDE_DIRS})
+  target_link_libraries(broker PRIVATE ${CMAKE_DL_LIBS})
+else()
+  target_sources(broker PRIVATE store/postgres/absent.c)
+endif()

@@ -29,6 +29,14 @@ Text hash_to_hex(const Hash *hash, Arena *arena) {
     return text_of(sodium_bin2hex(arena_new(arena, size), size, hash->bytes, HASH_SIZE));
 }
 
+Text source_digest(Text source, Arena *arena) {
+    if (!source.data)
+        return NO_TEXT;
+    Hash hash;
+    crypto_hash_sha256(hash.bytes, (const uint8_t *)source.data, source.size);
+    return hash_to_hex(&hash, arena);
+}
+
 Text unguessable_id(const char *prefix, Arena *arena) {
     uint8_t bits[16];
     char hex[sizeof bits * 2 + 1];

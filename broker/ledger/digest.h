@@ -15,5 +15,8 @@ static inline Text hash_bytes(const Hash *hash) {
 
 Text hash_to_hex(const Hash *hash, Arena *arena);
 
+/* The one exception: SHA-256 in hex, so that sha256sum tells which policy file is in force. */
+Text source_digest(Text source, Arena *arena);
+
 /* The prefix and 128 random bits. */
 Text unguessable_id(const char *prefix, Arena *arena);

@@ -14,15 +14,6 @@ void regime_free(Regime *regime) {
     free(regime);
 }
 
-/* SHA-256, so that sha256sum tells which file is in force. */
-static Text digest_source(Text source, Arena *arena) {
-    if (!source.data)
-        return NO_TEXT;
-    Hash hash;
-    crypto_hash_sha256(hash.bytes, (const uint8_t *)source.data, source.size);
-    return hash_to_hex(&hash, arena);
-}
-
 static Regime *regime_new(Policy *policy, Millis now) {
     Regime *regime = memory_new(sizeof *regime);
     arena_init(&regime->arena);
@@ -32,7 +23,7 @@ static Regime *regime_new(Policy *policy, Millis now) {
     regime->limit_ids = arena_new(&regime->arena, policy->clause_count * sizeof *regime->limit_ids);
     regime->load = (Load){.time = now,
                           .host = text_copy(&regime->arena, text_of(system.nodename)),
-                          .policy = digest_source(policy->source, &regime->arena)};
+                          .policy = source_digest(policy->source, &regime->arena)};
     return regime;
 }
 

@@ -35,6 +35,21 @@ bool rows_next_load(Rows *rows, Load *load) {
     return record_next(&LOAD, rows, load, NULL);
 }
 
+Rows store_policy_texts(Store *store) {
+    return sql_query(store,
+                     "SELECT policy, source FROM (SELECT DISTINCT policy FROM loads WHERE policy IS NOT NULL)"
+                     " AS loaded LEFT JOIN policies ON digest = policy",
+                     NO_CELLS);
+}
+
+bool rows_next_policy_text(Rows *rows, Text *digest, Text *source) {
+    if (!rows_next(rows, 2))
+        return false;
+    *digest = cell_text(&rows->cells[0]);
+    *source = cell_text(&rows->cells[1]);
+    return true;
+}
+
 Rows store_pauses(Store *store) {
     return sql_query(store, "SELECT * FROM pauses ORDER BY since", NO_CELLS);
 }

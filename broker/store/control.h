@@ -17,6 +17,9 @@ bool store_last_had_policy(Store *store);
 /* The last load of each host, newest first. */
 Rows store_latest_loads(Store *store);
 bool rows_next_load(Rows *rows, Load *load);
+/* Every policy that was ever loaded. The source is absent if it has been removed. */
+Rows store_policy_texts(Store *store);
+bool rows_next_policy_text(Rows *rows, Text *digest, Text *source);
 
 typedef struct Pause {
     Text scope;   /* agent_id, session_id, request_id, tool or all */

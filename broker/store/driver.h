@@ -21,6 +21,8 @@ typedef struct Cells {
     size_t count;
 } Cells;
 
+typedef struct Inspection Inspection;
+
 /* A driver reports trouble with store_fail(). After that, only rollback, end_rows and close are called. */
 typedef struct Driver {
     const char *kind;
@@ -42,6 +44,8 @@ typedef struct Driver {
     bool (*next_row)(Store *store, Statement statement, Value *cells, size_t count);
     void (*end_rows)(Store *store, Statement statement);
 
+    void (*inspect)(Store *store, const Inspection *inspection);
+
     StoreSize (*measure)(Store *store);
     /* Frees the Store too. */
     void (*close)(Store *store);
@@ -56,3 +60,5 @@ struct Store {
 
 /* Keeps the first cause. */
 void store_fail(Store *store, const char *format, ...) PRINTF_LIKE(2, 3);
+void store_fail_as_newer(Store *store, int64_t format, int64_t newest_known);
+void store_fail_as_older(Store *store);

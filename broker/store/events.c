@@ -64,6 +64,15 @@ Link store_anchor(Store *store) {
     return read_link(store, "SELECT pruned_through, 0, pruned_hash FROM totals");
 }
 
+int64_t store_last_event_named(Store *store) {
+    return sql_number(
+        store,
+        "SELECT max(id) FROM (SELECT max(key) AS id FROM requests"
+        " UNION ALL SELECT max(key) FROM approval_rows UNION ALL SELECT max(key) FROM grant_rows"
+        " UNION ALL SELECT max(event) FROM reservations) AS named",
+        NO_CELLS);
+}
+
 void store_append(Store *store, const Event *event, int64_t request, int64_t load) {
     const Value row[] = {
         number_cell(event->id),
@@ -106,12 +115,12 @@ void store_append(Store *store, const Event *event, int64_t request, int64_t loa
 }
 
 #define IN_RANGE "SELECT * FROM event_rows WHERE id > ?1 AND id < ?2"
+#define OF_REQUEST " AND request = (SELECT key FROM requests WHERE request_id = ?4)"
 
 Rows store_events(Store *store, EventRange range) {
     static const char *const SQL[2][2] = {
         {IN_RANGE " ORDER BY id LIMIT ?3", IN_RANGE " ORDER BY id DESC LIMIT ?3"},
-        {IN_RANGE " AND request_id = ?4 ORDER BY id LIMIT ?3",
-         IN_RANGE " AND request_id = ?4 ORDER BY id DESC LIMIT ?3"},
+        {IN_RANGE OF_REQUEST " ORDER BY id LIMIT ?3", IN_RANGE OF_REQUEST " ORDER BY id DESC LIMIT ?3"},
     };
     bool by_request = range.request_id.data;
     Value params[] = {number_cell(range.after), number_cell(range.before), number_cell(range.limit),

@@ -49,6 +49,8 @@ typedef struct Link {
 Link store_head(Store *store);
 /* The last event that was pruned, without its time. */
 Link store_anchor(Store *store);
+/* The highest event id that other tables refer to, or NO_NUMBER. */
+int64_t store_last_event_named(Store *store);
 
 /* The request's key is NO_NUMBER if the event is about none. */
 void store_append(Store *store, const Event *event, int64_t request, int64_t load);

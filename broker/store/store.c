@@ -1,5 +1,6 @@
 #include "broker/store/sql.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -12,6 +13,21 @@ void store_fail(Store *store, const char *format, ...) {
     vsnprintf(cause, sizeof cause, format, values);
     va_end(values);
     fault_set(&store->fault, FAULT_STORE_FAILED, "%s", cause);
+}
+
+void store_fail_as_newer(Store *store, int64_t format, int64_t newest_known) {
+    store_fail(store,
+               "the store has format %" PRId64 ", from a newer callwarden than this one, which reads up to"
+               " format %" PRId64 "; upgrade callwarden",
+               format, newest_known);
+}
+
+void store_fail_as_older(Store *store) {
+    store_fail(store, "the store is empty or has an older format; start `callwarden serve` on it once");
+}
+
+void store_release(Store **store) {
+    store_close(*store);
 }
 
 void store_close(Store *store) {

@@ -19,10 +19,14 @@ typedef enum StoreAccess {
 
 /* NULL and a fault if it is damaged, someone else's, or from a newer version; it is then left untouched. */
 Store *store_open_sqlite(const char *path, StoreAccess access, Fault *fault);
+/* The same for a postgresql:// URL, which no message repeats. */
+Store *store_open_postgres(const char *url, StoreAccess access, Fault *fault);
 /* An empty one in a temporary file, which goes when it is closed. */
 Store *store_open_scratch(Fault *fault);
 /* Takes NULL. */
 void store_close(Store *store);
+/* For CLEANUP. */
+void store_release(Store **store);
 
 const char *store_kind(const Store *store);
 /* Whether other brokers may write between this one's transactions. */

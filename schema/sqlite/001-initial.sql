@@ -195,7 +195,7 @@ CREATE INDEX grants_sweeping ON grant_rows (sweep_after) WHERE sweep_after IS NO
 CREATE VIEW event_rows AS
 SELECT e.id, e.time, type, request_id, session_id, user_id, agent_id, tool, action, resource, call_id, decision,
        code, reason, rule, approval_id, grant_id, parent_id, actor, amount, currency, args, details, host, pid, uid,
-       policy, count, attempt, hash, fingerprint, answer
+       policy, count, attempt, hash, fingerprint, answer, request
 FROM events e LEFT JOIN requests r ON r.key = e.request LEFT JOIN loads l ON l.key = e.load;
 
 -- The broker's time never goes back, so it is at least that of the last event.

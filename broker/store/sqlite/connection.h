@@ -16,3 +16,7 @@ extern const Driver SQLITE_DRIVER;
 
 /* Whether a result code is a success. If not, the store has failed. */
 bool sqlite_succeeded(Sqlite *sqlite, int code);
+/* A float becomes an integer: the tables hold none. */
+Value sqlite_cell(sqlite3_value *column);
+
+void sqlite_inspect(Store *store, const Inspection *inspection);

@@ -45,7 +45,7 @@ static void query(Store *store, Statement statement, Cells params) {
     sqlite_succeeded(sqlite, code);
 }
 
-static Value read_cell(sqlite3_value *column) {
+Value sqlite_cell(sqlite3_value *column) {
     switch (sqlite3_value_type(column)) {
     case SQLITE_NULL:
         return text_cell(NO_TEXT);
@@ -66,7 +66,7 @@ static bool next_row(Store *store, Statement statement, Value *cells, size_t cou
     if (!sqlite_succeeded(sqlite, code) || code == SQLITE_DONE)
         return false;
     for (size_t i = 0; i < count; i++)
-        cells[i] = read_cell(sqlite3_column_value(prepared, (int)i));
+        cells[i] = sqlite_cell(sqlite3_column_value(prepared, (int)i));
     return true;
 }
 
@@ -143,6 +143,7 @@ const Driver SQLITE_DRIVER = {
     .query = query,
     .next_row = next_row,
     .end_rows = end_rows,
+    .inspect = sqlite_inspect,
     .measure = measure,
     .close = close_store,
 };

@@ -42,11 +42,7 @@ static int64_t read_format(Store *store) {
     int64_t format = sql_number(store, "PRAGMA user_version", NO_CELLS);
     bool is_empty = format == 0 && sql_number(store, "SELECT count(*) FROM sqlite_schema", NO_CELLS) == 0;
     if (format > newest_format())
-        store_fail(store,
-                   "the store has format %" PRId64
-                   ", from a newer callwarden than this one, which reads up to format %" PRId64
-                   "; upgrade callwarden",
-                   format, newest_format());
+        store_fail_as_newer(store, format, newest_format());
     if (!is_empty && (format < 1 || sql_number(store, "PRAGMA application_id", NO_CELLS) != APPLICATION_ID))
         store_fail(store, "this is not a callwarden store");
     return format;
@@ -76,8 +72,7 @@ static void prepare_to_write(Sqlite *sqlite) {
 static void prepare_to_read(Sqlite *sqlite) {
     sqlite3_busy_timeout(sqlite->db, READER_PATIENCE_MS);
     if (read_format(&sqlite->store) < newest_format())
-        store_fail(&sqlite->store,
-                   "the store is empty or has an older format; start `callwarden serve` on it once");
+        store_fail_as_older(&sqlite->store);
 }
 
 static void prepare_scratch(Sqlite *sqlite) {

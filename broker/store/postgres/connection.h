@@ -1,0 +1,61 @@
+/*
+ * One connection to PostgreSQL, in pipeline mode: statements are queued, and cost a round trip only when an
+ * answer is needed. No wait is without a deadline. Any failure closes the connection, which rolls back what
+ * it was doing, and the next transaction opens another.
+ */
+#pragma once
+
+#include "broker/store/inspect.h"
+#include "broker/store/postgres/libpq.h"
+
+enum {
+    /* A batch takes milliseconds. A broker that has held the lock for this long is stuck. */
+    LOCK_PATIENCE_MS = 2000,
+    ANSWER_PATIENCE_MS = 4000,
+    /* For opening a store and reading it whole, where no worker is waiting. */
+    LONG_PATIENCE_MS = 60000,
+};
+
+#define SQLSTATE_LOCK_TIMEOUT "55P03"
+
+typedef struct Answer {
+    PGresult *result;
+    int next_row;
+} Answer;
+
+typedef struct Postgres {
+    Store store;
+    char *url;
+    bool writes;
+    int64_t format;
+    PGconn *connection;
+    int wake_fd; /* an epoll set that holds the connection of the moment */
+    Millis patience;
+    Millis retry_at;
+    Fault unreachable; /* why, until retry_at */
+    char sqlstate[6];  /* of the last failure, if the server gave one */
+    bool in_transaction;
+    size_t queued_bytes;
+    bool prepared[MAX_STATEMENTS];
+    Answer answers[MAX_STATEMENTS];
+} Postgres;
+
+extern const Driver POSTGRES_DRIVER;
+
+/* True if there is a connection. A new one is made only between transactions. */
+bool postgres_connect(Postgres *postgres);
+void postgres_disconnect(Postgres *postgres);
+/* Takes what one of libpq's sending functions returned. */
+bool postgres_sent(Postgres *postgres, int sent);
+
+/* Runs all that is queued, and returns the result of the last of it; NULL if the store has failed. */
+PGresult *postgres_finish_queue(Postgres *postgres);
+/* Any number of statements, with nothing queued before them. */
+void postgres_run_script(Postgres *postgres, const char *script);
+
+/* Queues it, and its preparation if this connection has not seen it. */
+void postgres_queue(Postgres *postgres, Statement statement, Cells params);
+/* Decodes in place, so a cell can be read only once. */
+Value postgres_cell(PGresult *result, int row, int column);
+
+void postgres_inspect(Store *store, const Inspection *inspection);
