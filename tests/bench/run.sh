@@ -4,7 +4,7 @@ set -euo pipefail
 shopt -s inherit_errexit
 export LC_ALL=C
 
-readonly ALL_SCENARIOS=(throughput sync pipeline finish policy clients stall replay large memory)
+readonly ALL_SCENARIOS=(throughput sync pipeline finish policy clients stall replay large memory postgres)
 
 usage() {
     cat <<END
@@ -50,6 +50,8 @@ callwarden=$(realpath "${CALLWARDEN:-$(dirname "$0")/../../build/bin/callwarden}
 bin=$(dirname "$callwarden")
 cd "$(dirname "$0")/../.."
 source tests/support/need.sh
+source tests/support/node.sh
+source tests/support/postgres.sh
 source tests/support/conda.sh
 source tests/bench/report.sh
 source tests/bench/servers.sh
@@ -58,7 +60,7 @@ source tests/bench/scenarios.sh
 need_packages redis-server sqlite3 time
 ulimit -Sn "$(ulimit -Hn)"
 work=$(mktemp -d "${TMPDIR:-/var/tmp}/callwarden-bench.XXXXXX")
-trap 'stop_servers || true; rm -rf "$work"' EXIT
+trap 'stop_servers || true; postgres_stop "$work/postgres"; rm -rf "$work"' EXIT
 
 describe_machine
 for scenario in "${scenarios[@]}"; do

@@ -110,12 +110,14 @@ clients_round() {
     time_client 'C, a bare check' "$bin/bench-client" --check-only
     time_client C "$bin/bench-client"
     time_client Node.js node tests/bench/clients/node.mjs
-    time_client Python "$python" tests/bench/clients/python.py
+    time_client Python python tests/bench/clients/python.py
     time_client 'Added by the MCP proxy' "$bin/bench-mcp" "$callwarden"
 }
 
 scenario_clients() {
-    local client python=python3
+    local client
+    build_node_client
+    need_conda bench-python python=3.13 msgpack-python
     each_round clients_round
     table 'One guarded call after another' Client 'Mean µs a call' 'Range of the rounds'
     for client in 'C, a bare check' C Node.js Python 'Added by the MCP proxy'; do
@@ -220,4 +222,41 @@ scenario_memory() {
     each_round memory_round
     target 'Memory of an idle broker' "$(median Idle megabytes)" under 10 ' MB'
     target "Memory with $(show $((10000 / scale))) idle connections" "$(median Connected megabytes)" under 64 ' MB'
+}
+
+# start_on_postgres BROKERS: each in a directory of its own, all on one new database
+start_on_postgres() {
+    local i
+    psql --quiet "$(postgres_url "$work/postgres" postgres)" \
+        -c 'SET client_min_messages = error' -c 'DROP DATABASE IF EXISTS bench' -c 'CREATE DATABASE bench' -c CHECKPOINT
+    for ((i = 0; i < $1; i++)); do
+        start_broker "$work/round/$i" "$SETUPS/basic.yaml" --store "$(postgres_url "$work/postgres" bench)"
+    done
+}
+
+postgres_round() {
+    start_callwarden
+    measure SQLite callwarden
+    start_on_postgres 1
+    measure 'PostgreSQL, one broker' callwarden
+    start_on_postgres 3
+    measure 'PostgreSQL, three brokers' callwarden
+    start_on_postgres 1
+    measure 'PostgreSQL, one broker, one connection' callwarden --connections 1
+}
+
+scenario_postgres() {
+    local brokers
+    chmod a+x "$work"
+    postgres_start "$work/postgres"
+    each_round postgres_round
+    postgres_stop "$work/postgres"
+    load_table 'Store, 64 connections in all' SQLite 'PostgreSQL, '{'one broker','three brokers','one broker, one connection'}
+    printf '\nPostgreSQL %s on the same machine, with its default settings: every commit is flushed to disk.\n' \
+        "$(<"$work/postgres/data/PG_VERSION")"
+    rm -r "$work/postgres"
+    for brokers in 'one broker' 'three brokers'; do
+        target "Throughput on PostgreSQL with $brokers, against SQLite" \
+            "$(ratio "PostgreSQL, $brokers" SQLite rate)" 'at least' 0.25 x
+    done
 }
