@@ -20,7 +20,7 @@ target_link_libraries(unit-tests PRIVATE support broker mcp-lines)
 # These drive the programs in bin/, so build those too.
 file(GLOB sources CONFIGURE_DEPENDS integration/*.c)
 add_executable(integration-tests ${sources})
-target_link_libraries(integration-tests PRIVATE support)
+target_link_libraries(integration-tests PRIVATE support client_objects)
 
 add_subdirectory(bench)
 add_subdirectory(fuzz)
