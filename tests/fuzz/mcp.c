@@ -12,8 +12,13 @@ static bool is_one_line(Text text) {
 static void check_passed(const HostLine *line, Text sent, Arena *arena) {
     Value message;
     Fault fault;
-    MUST(is_one_line(sent) && value_from_json(sent, arena, &message, &fault) &&
-         !value_canonicalize(&message));
+    MUST(is_one_line(sent));
+    if (!value_from_json(sent, arena, &message, &fault)) {
+        /* An error may name the id 1e19 in digits, which is JSON that jansson does not read. */
+        MUST(line->kind == HOST_LINE_REFUSED && strstr(fault.message, "too big"));
+        return;
+    }
+    MUST(!value_canonicalize(&message));
     Text method = value_text(value_get(&message, "method"));
     MUST(text_equal_folded(method, TEXT("tools/call")) == (line->kind == HOST_LINE_CALL));
     MUST(line->kind != HOST_LINE_REFUSED || !method.data);
