@@ -35,6 +35,11 @@ const char *buffer_string(Buffer *buffer) {
     return buffer->data;
 }
 
+void buffer_shrink(Buffer *buffer) {
+    buffer->capacity = buffer->size;
+    buffer->data = memory_resize(buffer->data, buffer->capacity);
+}
+
 void buffer_consume(Buffer *buffer, size_t size) {
     buffer->size -= size;
     if (size && buffer->size)

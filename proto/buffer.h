@@ -41,5 +41,7 @@ static inline Text buffer_text(const Buffer *buffer) {
 void buffer_format(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 /* The content with a NUL after it, until the next change. */
 const char *buffer_string(Buffer *buffer);
+/* Gives back the memory that the content does not need. */
+void buffer_shrink(Buffer *buffer);
 /* Drops bytes from the front. */
 void buffer_consume(Buffer *buffer, size_t size);

@@ -1,0 +1,193 @@
+/* What workers say: check, finish and record. */
+#include "broker/methods/calls.h"
+
+#include "broker/ledger/details.h"
+#include "broker/methods/methods.h"
+#include "proto/limits.h"
+
+enum {
+    MAX_LABELS = 256
+};
+
+static Risk read_risk(Params *outer) {
+    Params params = params_within(outer, "risk", "risk.");
+    Risk risk = {.amount = NO_AMOUNT};
+    if (!params.map)
+        return risk;
+    const Value *amount = params_value(&params, "amount");
+    const char *problem = amount ? amount_from_value(amount, &risk.amount) : NULL;
+    if (problem)
+        risk.unusable = text_format(params.arena, "The amount %s", problem);
+    risk.currency = params_id(&params, "currency");
+    risk.data_class = params_id(&params, "data_class");
+    if (params_value(&params, "irreversible"))
+        risk.irreversible = params_flag(&params, "irreversible", false) ? STATED_TRUE : STATED_FALSE;
+    params_close(&params);
+    return risk;
+}
+
+static TextList read_flag_or_patterns(Params *params, const char *key) {
+    static const Text EVERY_TOOL = {"*", 1};
+    const Value *value = params_value(params, key);
+    return value_is(value, MSGPACK_OBJECT_BOOLEAN) ? (TextList){&EVERY_TOOL, value_is_true(value)}
+                                                   : params_ids(params, key);
+}
+
+static Options read_options(Params *outer) {
+    Params params = params_within(outer, "options", "options.");
+    Options options = {.max_calls_per_request = NO_MAXIMUM, .max_cost_per_session = NO_MAXIMUM};
+    if (!params.map)
+        return options;
+    options.allow = params_ids(&params, "allow");
+    options.deny = params_ids(&params, "deny");
+    options.require_approval = read_flag_or_patterns(&params, "require_approval");
+    options.approved = params_flag(&params, "approved", false);
+    options.max_calls_per_request = params_number(&params, "max_calls_per_request", 0, INT64_MAX, NO_MAXIMUM);
+    options.max_cost_per_session = params_amount(&params, "max_cost_per_session", NO_MAXIMUM);
+    params_close(&params);
+    return options;
+}
+
+/* Any name gets a decision and a row. What is kept of a monstrous one is still no valid name. */
+static Text storable_name(Text name, Arena *arena) {
+    name = text_cut(name, MAX_ID_BYTES);
+    if (!name.data || !memchr(name.data, '\0', name.size))
+        return name;
+    CLEANUP(buffer_deinit) Buffer quoted = {0};
+    text_to_json(&quoted, name);
+    return text_copy(arena, buffer_text(&quoted));
+}
+
+static Text prefixed(Text prefix, Text name, Arena *arena) {
+    char *whole = arena_new(arena, prefix.size + name.size + 1);
+    memcpy(mempcpy(whole, prefix.data, prefix.size), text_or(name, TEXT("")).data, name.size);
+    return (Text){whole, prefix.size + name.size};
+}
+
+static void read_subject(Params *params, Call *call) {
+    Text tool = storable_name(params_text(params, "tool"), params->arena), model = params_id(params, "model");
+    if (!tool.data == !model.data)
+        params_refuse(params, "tool",
+                      tool.data ? "and `model` cannot both be given" : "or `model` is required");
+    call->is_model = model.data;
+    call->tool = text_or(tool, model);
+    call->action = text_or(params_id(params, "action"), TEXT("execute"));
+    call->resource = params_note(params, "resource");
+    if (!call->resource.data)
+        call->resource = prefixed(call->is_model ? TEXT("model:") : TEXT("tool:"), call->tool, params->arena);
+}
+
+static Call read_call(Params *params, uid_t uid) {
+    Call call = {.uid = uid};
+    read_subject(params, &call);
+    params_require(params, "request_id", NULL);
+    call.request_id = params_id(params, "request_id");
+    call.session_id = params_id(params, "session_id");
+    call.user_id = params_id(params, "user_id");
+    call.agent_id = params_id(params, "agent_id");
+    call.args = params_value(params, "args");
+    call.risk = read_risk(params);
+    call.labels = params_ids(params, "labels");
+    call.options = read_options(params);
+    call.approval_id = params_id(params, "approval_id");
+    call.open_approval = params_flag(params, "open_approval", true);
+    if (call.labels.count > MAX_LABELS)
+        params_refuse(params, "labels", "may hold at most 256");
+    if (call.is_model && call.options.max_cost_per_session != NO_MAXIMUM && !call.session_id.data)
+        params_refuse(params, "session_id", "is required with `options.max_cost_per_session`");
+    return call;
+}
+
+Check check_read(Params *params, Caller caller) {
+    Check check = {.call = read_call(params, (uid_t)caller.uid), .caller = caller};
+    check.call_id = params_id(params, "call_id");
+    check.attempt = params_id(params, "attempt");
+    check.dry_run = params_flag(params, "dry_run", false);
+    check.risk = params_value(params, "risk");
+    check.options = params_value(params, "options");
+    return check;
+}
+
+static void decide(Exchange *exchange, const Check *check) {
+    Ledger *ledger = exchange->ledger;
+    Ruling ruling = ledger_check(ledger, check);
+    answer_pack(&exchange->result, &ruling.verdict, &ruling.plan, &ledger->arena);
+    if (check->dry_run) {
+        explanation_pack(&exchange->result, &ruling.verdict, &ruling.plan, ledger->regime->policy);
+        return;
+    }
+    group_integer(&exchange->result, "event_id", ruling.event_id);
+    exchange->sequel = SEQUEL_DECIDED;
+    exchange->decision = code_decision(ruling.verdict.code);
+}
+
+bool method_check(Exchange *exchange) {
+    Params *params = &exchange->params;
+    Check check = check_read(params, exchange->caller);
+    bool is_resend = params_flag(params, "resend", false) && !check.dry_run;
+    if (is_resend)
+        params_require(params, "attempt", NULL);
+    if (!params_close(params))
+        return false;
+
+    Resend resend = is_resend ? ledger_resend(exchange->ledger, &check, &exchange->result) : RESEND_UNKNOWN;
+    if (resend == RESEND_OF_ANOTHER_CALL)
+        return FAIL(&exchange->fault, FAULT_INVALID_PARAMS, "`attempt` was first sent with a different call");
+    /* The attempt keeps its first answer, or a resend after the pause would be charged again. */
+    if (resend == RESEND_PAUSED)
+        check.attempt = NO_TEXT;
+    if (resend != RESEND_ANSWERED)
+        decide(exchange, &check);
+    return true;
+}
+
+bool method_finish(Exchange *exchange) {
+    Params *params = &exchange->params;
+    Finish finish = {.caller = exchange->caller};
+    params_require(params, "event_id", "ok", NULL);
+    finish.event_id = params_number(params, "event_id", 0, INT64_MAX, NO_NUMBER);
+    finish.ok = params_flag(params, "ok", false);
+    finish.amount = params_amount(params, "amount", NO_AMOUNT);
+    finish.error = params_text(params, "error");
+    finish.duration_ms = params_value(params, "duration_ms");
+    if (finish.duration_ms && (!value_is_number(finish.duration_ms) || value_number(finish.duration_ms) < 0))
+        params_refuse(params, "duration_ms", "must be a number, at least 0");
+    if (!params_close(params))
+        return false;
+
+    int64_t id = ledger_finish(exchange->ledger, &finish);
+    if (id == NO_NUMBER)
+        return FAIL(&exchange->fault, FAULT_NOT_FOUND, "`event_id` does not name an allowed call");
+    group_integer(&exchange->result, "event_id", id);
+    return true;
+}
+
+static bool is_callers_type(Text type) {
+    static const char *const FAMILIES[] = {"request.", "guard.", "repair.", "budget.", "app."};
+    for (size_t i = 0; i < COUNT_OF(FAMILIES); i++)
+        if (text_starts_with(type, text_of(FAMILIES[i])) && type.size > strlen(FAMILIES[i]))
+            return true;
+    return false;
+}
+
+bool method_record(Exchange *exchange) {
+    Params *params = &exchange->params;
+    Ledger *ledger = exchange->ledger;
+    params_require(params, "type", "request_id", NULL);
+    Event event = event_of_type(params_id(params, "type"));
+    event.request_id = params_id(params, "request_id");
+    event.session_id = params_id(params, "session_id");
+    event.user_id = params_id(params, "user_id");
+    event.agent_id = params_id(params, "agent_id");
+    const Value *details = params_value(params, "details");
+    if (!params_close(params))
+        return false;
+    if (!is_callers_type(event.type))
+        return FAIL(&exchange->fault, FAULT_FORBIDDEN,
+                    "`type` must be under request., guard., repair., budget. or app.");
+
+    event.details = audit_json(ledger, policy_redact(ledger->regime->policy, details, &ledger->arena), NULL);
+    ledger_log(ledger, &event, exchange->caller);
+    group_integer(&exchange->result, "event_id", event.id);
+    return true;
+}

@@ -1,0 +1,111 @@
+/* What operators change: pauses, and the policy. */
+#include "broker/ledger/pauses.h"
+#include "broker/methods/methods.h"
+#include "proto/cli/terminal.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+static bool read_pause(Exchange *exchange, Pause *pause, Author *author) {
+    static const char *const SCOPES[] = {"agent_id", "session_id", "request_id", "tool"};
+    Params *params = &exchange->params;
+    int named = params_flag(params, "all", false);
+    *pause = (Pause){.scope = TEXT("all"), .pattern = TEXT("")};
+    for (size_t i = 0; i < COUNT_OF(SCOPES); i++) {
+        Text pattern = params_id(params, SCOPES[i]);
+        if (pattern.data) {
+            *pause = (Pause){.scope = text_of(SCOPES[i]), .pattern = pattern};
+            named++;
+        }
+    }
+    if (named != 1)
+        params_refuse(params, "all",
+                      "as true, `agent_id`, `session_id`, `request_id` or `tool`: exactly one is required");
+    *author = author_read(exchange);
+    return params_close(params);
+}
+
+bool method_pause(Exchange *exchange) {
+    Pause pause;
+    Author author;
+    if (!read_pause(exchange, &pause, &author))
+        return false;
+    ledger_pause(exchange->ledger, pause.scope, pause.pattern, &author);
+    return true;
+}
+
+bool method_resume(Exchange *exchange) {
+    Pause pause;
+    Author author;
+    if (!read_pause(exchange, &pause, &author))
+        return false;
+    return ledger_resume(exchange->ledger, pause.scope, pause.pattern, &author) ||
+           FAIL(&exchange->fault, FAULT_NOT_FOUND, "there is no such pause; `status` lists them");
+}
+
+/* To open and close one of SQLite's files would silently drop the locks that this process holds on it. */
+static bool is_part_of_store(const struct stat *file, const char *database, Arena *arena) {
+    static const char *const SUFFIXES[] = {"", "-shm", "-wal"};
+    struct stat part;
+    for (size_t i = 0; database && i < COUNT_OF(SUFFIXES); i++)
+        if (stat(text_format(arena, "%s%s", database, SUFFIXES[i]).data, &part) == 0 &&
+            part.st_dev == file->st_dev && part.st_ino == file->st_ino)
+            return true;
+    return false;
+}
+
+/* Gives the empty policy if there is rightly no file. */
+static Policy *load_policy(const Service *service, Fault *fault) {
+    const char *path = service->policy_path;
+    Ledger *ledger = service->ledger;
+    struct stat file;
+    if (!path)
+        return policy_new_empty();
+    if (stat(path, &file) == 0) {
+        if (!is_part_of_store(&file, service->database_path, &ledger->arena))
+            return policy_load(path, fault);
+        fault_set(fault, FAULT_POLICY_INVALID, "%s: this is the store, not a policy file", path);
+        return NULL;
+    }
+    if (errno != ENOENT || !service->policy_is_optional || lstat(path, &file) == 0)
+        return policy_load(path, fault);
+    if (!(ledger->regime ? ledger->regime->policy->source.data != NULL
+                         : store_last_had_policy(ledger->store)))
+        return policy_new_empty();
+    fault_set(fault, FAULT_POLICY_INVALID,
+              "%s is missing, and this store last ran with a policy; restore it, or start the broker with "
+              "--policy FILE or --no-policy",
+              path);
+    return NULL;
+}
+
+bool service_take_policy(Service *service, Fault *fault) {
+    Policy *policy = load_policy(service, fault);
+    if (!policy)
+        return false;
+    ledger_begin(service->ledger);
+    ledger_adopt(service->ledger, policy, THE_BROKER);
+    return ledger_commit(service->ledger, fault);
+}
+
+void service_announce_policy(const Service *service) {
+    const Regime *regime = service->ledger->regime;
+    if (regime->load.policy.data)
+        print_error("policy %s (%.12s)", service->policy_path, regime->load.policy.data);
+    else
+        print_error("no policy: enforcing only the workers' own options, and auditing everything");
+    for (size_t i = 0; i < regime->policy->warnings.count; i++)
+        print_error("%.*s", TEXT_ARGS(regime->policy->warnings.items[i]));
+}
+
+bool method_reload(Exchange *exchange) {
+    Policy *policy =
+        params_close(&exchange->params) ? load_policy(exchange->service, &exchange->fault) : NULL;
+    if (!policy)
+        return false;
+    TextList reset = ledger_adopt(exchange->ledger, policy, exchange->caller);
+    pack_text(group_key(&exchange->result, "policy"), exchange->ledger->regime->load.policy);
+    pack_texts(group_key(&exchange->result, "reset_limits"), reset);
+    pack_texts(group_key(&exchange->result, "warnings"), policy->warnings);
+    return true;
+}

@@ -1,0 +1,74 @@
+/* The broker without its sockets: a request goes in, and a result or a fault comes out. */
+#pragma once
+
+#include "broker/decide/answer.h"
+#include "broker/ledger/ledger.h"
+#include "broker/methods/filter.h"
+
+enum {
+    LATENCY_BUCKETS = 12
+};
+
+/* Since the broker started, and of committed batches only. */
+typedef struct Meters {
+    int64_t connections;
+    int64_t decisions[DECISION_COUNT];
+    int64_t latency_count;
+    int64_t latency_sum_us;
+    int64_t latency_buckets[LATENCY_BUCKETS];
+} Meters;
+
+/* From reading a check to sending its answer. */
+void meters_add_latency(Meters *meters, int64_t micros);
+
+typedef struct Service {
+    Ledger *ledger;
+    const char *policy_path; /* NULL to run without one */
+    bool policy_is_optional; /* nobody named the file, so it may be missing while there has been no policy */
+    const char *database_path; /* NULL if the store is not a file */
+    Millis started_at;
+    bool workers_have_admin;
+    Meters meters;
+} Service;
+
+/* Reads the policy file and puts it in force, in a batch of its own. */
+bool service_take_policy(Service *service, Fault *fault);
+/* Logs which policy is in force, and its warnings. */
+void service_announce_policy(const Service *service);
+
+/* What a request leaves for the server to do. */
+typedef enum Sequel {
+    SEQUEL_NONE,
+    SEQUEL_DECIDED, /* count the decision once it is committed */
+    SEQUEL_WAIT,    /* there is no result yet */
+    SEQUEL_WATCH,
+} Sequel;
+
+typedef struct Exchange {
+    Service *service;
+    Caller caller;
+    bool is_admin;
+
+    Ledger *ledger;
+    Params params;
+    Group result;
+    Fault fault;
+
+    Sequel sequel;
+    Decision decision;
+    struct {
+        Text approval_id;
+        Millis timeout;
+    } wait;
+    struct {
+        Filter filter;
+        int64_t after;
+    } watch;
+} Exchange;
+
+/*
+ * Runs a method in the ledger's batch, opening one if need be. The caller fills in the first three members.
+ * On success the result is added to `out`; it stands only if the batch is committed. All else lives in the
+ * ledger's arena, or in the params.
+ */
+bool service_call(Exchange *exchange, Text method, Value *params, Buffer *out);

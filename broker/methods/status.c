@@ -1,0 +1,149 @@
+#include "broker/ledger/digest.h"
+#include "broker/ledger/pauses.h"
+#include "broker/methods/methods.h"
+#include "broker/store/approvals.h"
+#include "proto/limits.h"
+
+enum {
+    /* Past the size that the log is cut back to whenever it starts over. */
+    WORRYING_WAL_BYTES = 40 << 20,
+    WORRYING_CLOCK_LEAD_MS = 60000,
+};
+
+static const int64_t LATENCY_BOUNDS_US[LATENCY_BUCKETS] = {25,   50,   100,   250,   500,    1000,
+                                                           2500, 5000, 10000, 50000, 250000, 1000000};
+
+void meters_add_latency(Meters *meters, int64_t micros) {
+    size_t bucket = 0;
+    while (bucket < LATENCY_BUCKETS && micros > LATENCY_BOUNDS_US[bucket])
+        bucket++;
+    if (bucket < LATENCY_BUCKETS)
+        meters->latency_buckets[bucket]++;
+    meters->latency_count++;
+    meters->latency_sum_us += micros;
+}
+
+static void group_time(Group *map, const char *key, Millis time) {
+    char room[TIME_TEXT_SIZE];
+    group_text(map, key, timestamp_to_text(time, room));
+}
+
+static void pack_meters(Group *status, const Meters *meters) {
+    group_integer(status, "connections", meters->connections);
+    Group decisions = group_begin_map(group_key(status, "decisions"));
+    for (Decision decision = 0; decision < DECISION_COUNT; decision++)
+        group_integer(&decisions, decision_name(decision).data, meters->decisions[decision]);
+    group_end(&decisions);
+
+    Group latency = group_begin_map(group_key(status, "latency"));
+    group_integer(&latency, "count", meters->latency_count);
+    group_integer(&latency, "sum_us", meters->latency_sum_us);
+    pack_array(group_key(&latency, "buckets"), LATENCY_BUCKETS);
+    for (int64_t i = 0, so_far = 0; i < LATENCY_BUCKETS; i++) {
+        Group bucket = group_begin_map(status->out);
+        group_integer(&bucket, "le_us", LATENCY_BOUNDS_US[i]);
+        group_integer(&bucket, "count", so_far += meters->latency_buckets[i]);
+        group_end(&bucket);
+    }
+    group_end(&latency);
+}
+
+static void pack_pauses(Buffer *out, const Pauses *pauses) {
+    pack_array(out, pauses->count);
+    for (size_t i = 0; i < pauses->count; i++) {
+        const Pause *pause = &pauses->items[i];
+        Group map = group_begin_map(out);
+        group_text(&map, "scope", pause->scope);
+        pack_text(group_key(&map, "value"), pause->pattern.size ? pause->pattern : NO_TEXT);
+        group_time(&map, "since", pause->since);
+        pack_text(group_key(&map, "by"), pause->by);
+        pack_text(group_key(&map, "note"), pause->note);
+        group_end(&map);
+    }
+}
+
+/* Returns whether they all last loaded the policy that this broker has. */
+static bool pack_hosts(Buffer *out, Ledger *ledger) {
+    bool agree = true;
+    Group hosts = group_begin_array(out);
+    CLEANUP(rows_deinit) Rows rows = store_latest_loads(ledger->store);
+    for (Load load; rows_next_load(&rows, &load);) {
+        if (!store_is_shared(ledger->store) && load.key != ledger->regime->load.key)
+            continue;
+        agree &= text_equal(load.policy, ledger->regime->load.policy);
+        Group host = group_begin_map(group_item(&hosts));
+        group_text(&host, "host", load.host);
+        pack_text(group_key(&host, "policy"), load.policy);
+        group_time(&host, "loaded_at", load.time);
+        group_end(&host);
+    }
+    group_end(&hosts);
+    return agree;
+}
+
+static void pack_store(Group *status, Ledger *ledger, StoreSize size) {
+    Group head = group_begin_map(group_key(status, "audit_head"));
+    group_integer(&head, "id", ledger->head.id);
+    pack_text(group_key(&head, "hash"),
+              ledger->head.id ? hash_to_hex(&ledger->head.hash, &ledger->arena) : NO_TEXT);
+    group_end(&head);
+    Group store = group_begin_map(group_key(status, "store"));
+    group_string(&store, "kind", store_kind(ledger->store));
+    group_integer(&store, "bytes", size.bytes);
+    group_integer(&store, "wal_bytes", size.wal_bytes);
+    group_end(&store);
+}
+
+static void warn_if(Group *warnings, bool holds, const char *warning) {
+    if (holds)
+        pack_text(group_item(warnings), text_of(warning));
+}
+
+static void pack_warnings(Buffer *out, const Service *service, StoreSize size, bool hosts_agree) {
+    const Ledger *ledger = service->ledger;
+    Group warnings = group_begin_array(out);
+    warn_if(&warnings, !ledger->regime->policy->source.data,
+            "There is no policy: only the workers' own options are enforced.");
+    warn_if(&warnings, service->workers_have_admin,
+            "Workers have admin access: they can open the admin socket and approve their own calls. Run them "
+            "as another OS user.");
+    warn_if(&warnings, size.wal_bytes > WORRYING_WAL_BYTES,
+            "The write-ahead log (WAL) is growing: an outside reader is probably holding a query open.");
+    warn_if(&warnings, ledger->now - clock_millis(CLOCK_REALTIME) > WORRYING_CLOCK_LEAD_MS,
+            "The clock is behind the store's time, which never goes back.");
+    warn_if(&warnings, !hosts_agree, "Hosts run different policies.");
+    group_end(&warnings);
+}
+
+static void pack_settings(Group *status, const Service *service) {
+    const Ledger *ledger = service->ledger;
+    const Load *load = &ledger->regime->load;
+    group_string(status, "version", CALLWARDEN_VERSION);
+    group_integer(status, "protocol", PROTOCOL_VERSION);
+    group_text(status, "host", load->host);
+    group_time(status, "started_at", service->started_at);
+    pack_text(group_key(status, "policy"), load->policy);
+    Text file = text_of(service->policy_path);
+    pack_text(group_key(status, "policy_file"), load->policy.data && text_is_utf8(file) ? file : NO_TEXT);
+    group_string(status, "sync", ledger->settings.sync_always ? "always" : "approvals");
+    Value retain =
+        ledger->settings.retain ? value_of_integer(ledger->settings.retain) : value_of_text(NO_TEXT);
+    group_value(status, "retain_ms", &retain);
+    group_bool(status, "workers_have_admin", service->workers_have_admin);
+}
+
+bool method_status(Exchange *exchange) {
+    if (!params_close(&exchange->params))
+        return false;
+    Group *status = &exchange->result;
+    Ledger *ledger = exchange->ledger;
+    StoreSize size = store_measure(ledger->store);
+    pack_settings(status, exchange->service);
+    pack_meters(status, &exchange->service->meters);
+    group_integer(status, "pending", store_queue(ledger->store).count);
+    pack_pauses(group_key(status, "pauses"), ledger_pauses(ledger));
+    pack_store(status, ledger, size);
+    bool hosts_agree = pack_hosts(group_key(status, "hosts"), ledger);
+    pack_warnings(group_key(status, "warnings"), exchange->service, size, hosts_agree);
+    return true;
+}
