@@ -11,6 +11,10 @@ add_library(broker STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/sqlite_migratio
 target_link_libraries(broker PUBLIC proto PkgConfig::event PkgConfig::sqlite PkgConfig::yaml PkgConfig::pcre
                                     PkgConfig::sodium)
 
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS commands/*.c)
+add_executable(callwarden-broker ${sources})
+target_link_libraries(callwarden-broker PRIVATE broker)
+
 # Only libpq's header is needed here: the library is loaded when a PostgreSQL store is opened.
 option(CALLWARDEN_POSTGRES "Support PostgreSQL as a store, if libpq 14 or later is found" ON)
 pkg_check_modules(libpq libpq>=14)

@@ -1,0 +1,16 @@
+#include "broker/commands/commands.h"
+
+static const Command *const COMMANDS[] = {
+    &SERVE_COMMAND,
+    NULL,
+};
+
+static const Command ROOT = {
+    .name = "callwarden",
+    .summary = "The part of callwarden that holds the store and the policy engine",
+    .subcommands = COMMANDS,
+};
+
+int main(int argc, char **argv) {
+    return command_main(&ROOT, argc, argv);
+}

@@ -1,0 +1,166 @@
+#include "broker/commands/commands.h"
+#include "broker/server/directory.h"
+#include "broker/server/server.h"
+#include "proto/cli/terminal.h"
+#include "proto/paths.h"
+
+#include <grp.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+typedef struct Setup {
+    const char *dir;
+    const char *agent_socket, *admin_socket, *database;
+    bool agent_socket_is_in_dir;
+    gid_t agent_group, admin_group, audit_group;
+    LedgerSettings settings;
+} Setup;
+
+typedef struct Broker {
+    Store *store;
+    Service service;
+    Server *server;
+} Broker;
+
+static void broker_deinit(Broker *broker) {
+    server_free(broker->server);
+    ledger_free(broker->service.ledger);
+    store_close(broker->store);
+}
+
+static const char *path_of(const Invocation *invocation, const char *option, const char *name) {
+    if (option && option_given(invocation, option))
+        return option_text(invocation, option);
+    CLEANUP(memory_release) char *path = path_in_dir(invocation->dir, name);
+    return text_copy(invocation->arena, text_of(path)).data;
+}
+
+static bool read_group(const Invocation *invocation, const char *option, gid_t *gid) {
+    const char *name = option_text(invocation, option);
+    const struct group *group = name ? getgrnam(name) : NULL;
+    *gid = group ? group->gr_gid : NO_GROUP;
+    if (!name || group)
+        return true;
+    unsigned long number = strtoul(name, NULL, 10);
+    *gid = (gid_t)number;
+    if (!name[strspn(name, "0123456789")] && number < NO_GROUP)
+        return true;
+    usage_error(invocation, "--%s: there is no group %s", option, name);
+    return false;
+}
+
+static const char *find_misuse(const Invocation *invocation) {
+    const char *sync = option_text(invocation, "sync");
+    if (sync && strcmp(sync, "approvals") != 0 && strcmp(sync, "always") != 0)
+        return "--sync must be approvals or always";
+    if (option_given(invocation, "policy") && option_given(invocation, "no-policy"))
+        return "--policy and --no-policy cannot both be given";
+    if (option_number(invocation, "retain", 1) == 0)
+        return "--retain must be above 0; leave it out to keep history for ever";
+    return NULL;
+}
+
+static bool read_setup(const Invocation *invocation, Setup *setup) {
+    const char *misuse = find_misuse(invocation);
+    if (misuse) {
+        usage_error(invocation, "%s", misuse);
+        return false;
+    }
+    *setup = (Setup){
+        .dir = path_of(invocation, NULL, NULL),
+        .agent_socket = path_of(invocation, "socket", AGENT_SOCKET),
+        .admin_socket = path_of(invocation, "admin-socket", ADMIN_SOCKET),
+        .database = path_of(invocation, NULL, STATE_DATABASE),
+        .agent_socket_is_in_dir = !option_given(invocation, "socket"),
+        .settings = {.sync_always = text_is(text_of(option_text(invocation, "sync")), "always"),
+                     .retain = option_number(invocation, "retain", 0)},
+    };
+    return read_group(invocation, "agent-group", &setup->agent_group) &&
+           read_group(invocation, "admin-group", &setup->admin_group) &&
+           read_group(invocation, "audit-group", &setup->audit_group);
+}
+
+static void prepare_process(void) {
+    umask(0077);
+    signal(SIGPIPE, SIG_IGN);
+    /* A file size limit is a full disk like any other, and no reason to die. */
+    signal(SIGXFSZ, SIG_IGN);
+    struct rlimit descriptors;
+    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
+        descriptors.rlim_cur = descriptors.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &descriptors);
+    }
+}
+
+static bool prepare_directory(const Setup *setup, Fault *fault) {
+    bool is_shared =
+        setup->agent_group != NO_GROUP || setup->admin_group != NO_GROUP || setup->audit_group != NO_GROUP;
+    return directory_claim(setup->dir, fault) && (!is_shared || directory_let_through(setup->dir, fault)) &&
+           (!setup->agent_socket_is_in_dir || directory_for_agents(setup->dir, setup->agent_group, fault));
+}
+
+static bool open_service(Broker *broker, const Invocation *invocation, const Setup *setup, Fault *fault) {
+    broker->store = store_open_sqlite(setup->database, STORE_WRITE, fault);
+    if (!broker->store)
+        return false;
+    broker->service = (Service){
+        .ledger = ledger_new(broker->store, setup->settings),
+        .policy_path =
+            option_given(invocation, "no-policy") ? NULL : path_of(invocation, "policy", DEFAULT_POLICY),
+        .policy_is_optional = !option_given(invocation, "policy"),
+        .database_path = setup->database,
+        .started_at = clock_millis(CLOCK_REALTIME),
+        .workers_have_admin = setup->agent_group == NO_GROUP || setup->agent_group == setup->admin_group,
+    };
+    return service_take_policy(&broker->service, fault) &&
+           directory_share_database(setup->database, setup->audit_group, fault);
+}
+
+/* The admin socket comes first, so that whoever finds the agent socket finds both. */
+static bool open_server(Broker *broker, const Setup *setup, Fault *fault) {
+    Server *server = broker->server = server_new(&broker->service);
+    if (!server)
+        return FAIL(fault, FAULT_INVALID_PARAMS, "cannot start an event loop");
+    return listener_init(&server->admin, server, setup->admin_socket, setup->admin_group, fault) &&
+           listener_init(&server->agent, server, setup->agent_socket, setup->agent_group, fault);
+}
+
+static int serve(const Invocation *invocation) {
+    Setup setup;
+    if (!read_setup(invocation, &setup))
+        return EXIT_USAGE;
+    prepare_process();
+
+    Fault fault;
+    CLEANUP(broker_deinit) Broker broker = {0};
+    if (!prepare_directory(&setup, &fault) || !open_service(&broker, invocation, &setup, &fault) ||
+        !open_server(&broker, &setup, &fault)) {
+        print_error("%s", fault.message);
+        return EXIT_DENIED;
+    }
+    service_announce_policy(&broker.service);
+    print_error("listening on %s and %s", setup.agent_socket, setup.admin_socket);
+    server_run(broker.server);
+    print_error("stopped");
+    return EXIT_DONE;
+}
+
+const Command SERVE_COMMAND = {
+    .name = "serve",
+    .summary = "Run the broker",
+    .details = "It runs in the foreground and logs to standard error. SIGTERM stops it, and SIGHUP reloads "
+               "the policy.",
+    .options = OPTIONS({"policy", OPTION_TEXT, "FILE", "The policy; by default policy.yaml in the directory"},
+                       {"no-policy", OPTION_FLAG, NULL, "Enforce only the workers' own options"},
+                       {"sync", OPTION_TEXT, "WHEN",
+                        "Which commits reach the disk before their reply: approvals (default) or always"},
+                       {"retain", OPTION_DURATION, "SPAN", "Remove history older than this, such as 90d"},
+                       {"socket", OPTION_TEXT, "PATH", "Where workers connect"},
+                       {"admin-socket", OPTION_TEXT, "PATH", "Where approvers and operators connect"},
+                       {"agent-group", OPTION_TEXT, "GROUP", "Open the workers' socket to this group"},
+                       {"admin-group", OPTION_TEXT, "GROUP", "Open the admin socket to this group"},
+                       {"audit-group", OPTION_TEXT, "GROUP", "Let this group read the database"}),
+    .run = serve,
+};

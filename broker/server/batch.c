@@ -1,0 +1,149 @@
+#include "broker/server/batch.h"
+
+#include "broker/server/connection.h"
+#include "broker/server/watches.h"
+#include "proto/cli/terminal.h"
+
+enum {
+    FULL_BYTES = 8 << 20,
+    KEPT_BYTES = 1 << 20,
+    QUIET_AFTER_COMPLAINT_MS = 5000,
+};
+
+/* A request that awaits the commit. */
+typedef struct Entry {
+    Connection *connection;
+    uint32_t id;
+    size_t reply_size;
+    Sequel sequel;
+    union {
+        struct {
+            Decision decision;
+            int64_t received_us;
+        } check;
+        WaitTerms wait;
+        Watch *watch;
+    };
+} Entry;
+
+void batch_deinit(Batch *batch) {
+    buffer_deinit(&batch->entries);
+    buffer_deinit(&batch->replies);
+}
+
+static void hold(Batch *batch, const Entry *entry) {
+    buffer_add(&batch->entries, entry, sizeof *entry);
+    entry->connection->held_replies++;
+    entry->connection->held_bytes += entry->reply_size;
+}
+
+void batch_refuse(Connection *connection, uint32_t id, const Fault *fault) {
+    Batch *batch = &connection->server->batch;
+    size_t start = batch->replies.size;
+    message_pack_error(&batch->replies, id, fault);
+    hold(batch, &(Entry){.connection = connection, .id = id, .reply_size = batch->replies.size - start});
+}
+
+static void note_sequel(Entry *entry, const Exchange *exchange, int64_t received_us) {
+    entry->sequel = exchange->sequel;
+    if (exchange->sequel == SEQUEL_DECIDED) {
+        entry->check.decision = exchange->decision;
+        entry->check.received_us = received_us;
+    } else if (exchange->sequel == SEQUEL_WAIT) {
+        entry->wait =
+            wait_terms(exchange->wait.approval_id, exchange->wait.timeout, exchange->ledger->head.id);
+    } else if (exchange->sequel == SEQUEL_WATCH) {
+        entry->watch = watch_new(&exchange->watch.filter, exchange->watch.after);
+    }
+}
+
+void batch_run(Connection *connection, Message *message, int64_t received_us) {
+    Batch *batch = &connection->server->batch;
+    Exchange exchange;
+    exchange.service = connection->server->service;
+    exchange.caller = connection->caller;
+    exchange.is_admin = connection->is_admin;
+
+    size_t start = batch->replies.size;
+    message_begin_result(&batch->replies, message->id);
+    bool succeeded = service_call(&exchange, message->method, message->params, &batch->replies);
+    bool wants_reply = message->kind == MESSAGE_REQUEST;
+    if (!succeeded || !wants_reply || exchange.sequel == SEQUEL_WAIT)
+        batch->replies.size = start;
+    if (wants_reply && succeeded) {
+        Entry entry = {
+            .connection = connection, .id = message->id, .reply_size = batch->replies.size - start};
+        note_sequel(&entry, &exchange, received_us);
+        hold(batch, &entry);
+    } else if (wants_reply) {
+        batch_refuse(connection, message->id, &exchange.fault);
+    }
+}
+
+bool batch_is_full(const Batch *batch) {
+    return batch->replies.size + batch->entries.size > FULL_BYTES;
+}
+
+static void replace_replies(Batch *batch, Entry *entries, size_t count, const Fault *fault) {
+    batch->replies.size = 0;
+    for (Entry *entry = entries; entry < entries + count; entry++) {
+        size_t start = batch->replies.size;
+        message_pack_error(&batch->replies, entry->id, fault);
+        if (entry->sequel == SEQUEL_WATCH)
+            watch_free(entry->watch);
+        entry->sequel = SEQUEL_NONE;
+        entry->reply_size = batch->replies.size - start;
+    }
+}
+
+static void carry_out_sequel(const Entry *entry, Meters *meters, int64_t now_us) {
+    if (entry->sequel == SEQUEL_DECIDED) {
+        meters->decisions[entry->check.decision]++;
+        meters_add_latency(meters, now_us - entry->check.received_us);
+    } else if (entry->sequel == SEQUEL_WAIT) {
+        waits_add(entry->connection, entry->id, &entry->wait);
+    } else if (entry->sequel == SEQUEL_WATCH) {
+        watch_start(entry->watch, entry->connection);
+    }
+}
+
+/* A connection's replies lie side by side, and go out in one send. */
+static void deliver(Server *server, const Entry *entries, size_t count) {
+    int64_t now_us = clock_micros(CLOCK_MONOTONIC);
+    Text run = {buffer_text(&server->batch.replies).data, 0};
+    for (size_t i = 0; i < count; i++) {
+        Connection *connection = entries[i].connection;
+        carry_out_sequel(&entries[i], &server->service->meters, now_us);
+        connection->held_replies--;
+        connection->held_bytes = 0;
+        run.size += entries[i].reply_size;
+        if (i + 1 == count || entries[i + 1].connection != connection) {
+            connection_send(connection, run);
+            run = (Text){run.data + run.size, 0};
+        }
+    }
+}
+
+static void complain(Batch *batch, const Fault *fault) {
+    Millis now = clock_millis(CLOCK_MONOTONIC);
+    if (batch->complained_at && now - batch->complained_at < QUIET_AFTER_COMPLAINT_MS)
+        return;
+    batch->complained_at = now;
+    print_error("the store failed, and nothing is allowed while it does: %s", fault->message);
+}
+
+void batch_commit(Server *server) {
+    Batch *batch = &server->batch;
+    Entry *entries = (Entry *)batch->entries.data;
+    size_t count = batch->entries.size / sizeof *entries;
+    Fault fault;
+    if (!ledger_commit(server->service->ledger, &fault)) {
+        complain(batch, &fault);
+        if (count)
+            replace_replies(batch, entries, count, &fault);
+    }
+    deliver(server, entries, count);
+    batch->entries.size = batch->replies.size = 0;
+    if (batch->entries.capacity + batch->replies.capacity > KEPT_BYTES)
+        batch_deinit(batch);
+}

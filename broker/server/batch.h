@@ -1,0 +1,25 @@
+/* The requests of one pass. Their replies are held here until the commit, and replaced if it fails. */
+#pragma once
+
+#include "broker/methods/service.h"
+#include "proto/message.h"
+
+typedef struct Server Server;
+typedef struct Connection Connection;
+
+typedef struct Batch {
+    Buffer entries;
+    Buffer replies;
+    Millis complained_at;
+} Batch;
+
+void batch_deinit(Batch *batch);
+
+/* Runs a request or a notification. */
+void batch_run(Connection *connection, Message *message, int64_t received_us);
+/* Holds an error, so that it follows the replies before it. */
+void batch_refuse(Connection *connection, uint32_t id, const Fault *fault);
+
+/* Whether it holds so much that it should not wait for the end of the pass. */
+bool batch_is_full(const Batch *batch);
+void batch_commit(Server *server);

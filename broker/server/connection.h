@@ -1,0 +1,46 @@
+/* One peer: its bytes in and out. Plain events and own buffers take three system calls a request, not seven.
+ */
+#pragma once
+
+#include "broker/server/server.h"
+#include "proto/scan.h"
+
+struct Connection {
+    Server *server;
+    LIST_ENTRY(Connection) link;
+    int fd; /* -1 once it is closed */
+    Caller caller;
+    bool is_admin;
+    struct event *readable, *writable, *next_turn;
+
+    Buffer input;     /* what is left over from earlier reads */
+    Scan scan;        /* of the message at its front */
+    bool has_backlog; /* its share of the pass ran out before its input did */
+    bool is_reading;
+    bool is_ending; /* nothing more is read, and it closes when its replies have gone */
+    bool is_deaf;   /* the peer takes no replies, but what it has sent still counts */
+
+    size_t held_replies; /* in the batch */
+    size_t held_bytes;
+    Buffer output;
+    size_t sent; /* of the output */
+
+    LIST_HEAD(, Wait) waits;
+    size_t wait_bytes;
+    struct Watch *watch;
+    Account *account;
+    size_t charged;
+};
+
+void connection_open(Server *server, int fd, Caller caller, bool is_admin);
+/* Reads no more, and closes once the replies have gone. */
+void connection_end(Connection *connection);
+/* At once. It stays valid until the end of the pass, and takes no notice of what is sent to it. */
+void connection_close(Connection *connection);
+void connection_free(Connection *connection);
+
+void connection_send(Connection *connection, Text bytes);
+/* Whether the peer is so far behind with its reading that it should be given no more. */
+bool connection_is_congested(const Connection *connection);
+/* The memory that the peer pins. */
+size_t connection_holding(const Connection *connection);

@@ -1,0 +1,79 @@
+#include "broker/server/directory.h"
+
+#include "proto/buffer.h"
+#include "proto/paths.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool fail_on_path(Fault *fault, const char *verb, const char *path) {
+    return FAIL(fault, FAULT_INVALID_PARAMS, "cannot %s %s: %s", verb, path, strerror(errno));
+}
+
+bool share_path(const char *path, mode_t mode, gid_t group, mode_t group_bits, Fault *fault) {
+    if (group != NO_GROUP && chown(path, (uid_t)-1, group) < 0)
+        return FAIL(fault, FAULT_INVALID_PARAMS,
+                    "cannot give %s to group %u: %s; the broker's user must be a member", path, group,
+                    strerror(errno));
+    return chmod(path, group == NO_GROUP ? mode : mode | group_bits) == 0 ||
+           fail_on_path(fault, "set the mode of", path);
+}
+
+static bool make_directory(const char *path, Fault *fault) {
+    return mkdir(path, 0700) == 0 || errno == EEXIST || fail_on_path(fault, "make", path);
+}
+
+static bool make_with_parents(const char *dir, Fault *fault) {
+    CLEANUP(memory_release) char *path = text_duplicate(text_of(dir));
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (!make_directory(path, fault))
+            return false;
+        *slash = '/';
+    }
+    return make_directory(path, fault);
+}
+
+bool directory_claim(const char *dir, Fault *fault) {
+    /* A file of its own, which is never removed: SQLite's locks would not survive our closing one of its
+     * files. */
+    CLEANUP(memory_release) char *path = path_in_dir(dir, "lock");
+    if (!make_with_parents(dir, fault))
+        return false;
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return fail_on_path(fault, "open", path);
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+        return true;
+    if (errno == EWOULDBLOCK)
+        fault_set(fault, FAULT_INVALID_PARAMS, "another broker is already running in %s", dir);
+    else
+        fail_on_path(fault, "lock", path);
+    close(fd);
+    return false;
+}
+
+bool directory_let_through(const char *dir, Fault *fault) {
+    struct stat status;
+    return (stat(dir, &status) == 0 && chmod(dir, (status.st_mode & 07777) | 0011) == 0) ||
+           fail_on_path(fault, "set the mode of", dir);
+}
+
+bool directory_for_agents(const char *dir, gid_t group, Fault *fault) {
+    CLEANUP(memory_release) char *path = path_in_dir(dir, AGENT_DIRECTORY);
+    return make_directory(path, fault) && share_path(path, 0700, group, 0050, fault);
+}
+
+bool directory_share_database(const char *database, gid_t group, Fault *fault) {
+    static const char *const SUFFIXES[] = {"", "-wal", "-shm"};
+    for (size_t i = 0; i < COUNT_OF(SUFFIXES); i++) {
+        CLEANUP(buffer_deinit) Buffer path = {0};
+        buffer_format(&path, "%s%s", database, SUFFIXES[i]);
+        if (!share_path(buffer_string(&path), 0600, group, 0040, fault))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,144 @@
+#include "broker/server/listener.h"
+
+#include "broker/server/connection.h"
+#include "broker/server/directory.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum {
+    ACCEPTS_IN_A_PASS = 64,
+    REST_WHEN_FULL_MS = 50,
+    /* Workers cannot take the descriptors that admins need, nor admins those of the store and a reload. */
+    KEPT_FROM_ADMINS = 16,
+    KEPT_FROM_WORKERS = 32,
+};
+
+static bool peer_is_in_group(int fd, const struct ucred *peer, gid_t group) {
+    gid_t groups[256];
+    socklen_t size = sizeof groups;
+    if (group == NO_GROUP)
+        return false;
+    if (peer->gid == group || getsockopt(fd, SOL_SOCKET, SO_PEERGROUPS, groups, &size) < 0)
+        return true;
+    for (size_t i = 0; i < size / sizeof *groups; i++)
+        if (groups[i] == group)
+            return true;
+    return false;
+}
+
+static void admit(Listener *listener, int fd) {
+    Server *server = listener->server;
+    struct ucred peer;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0) {
+        close(fd);
+        return;
+    }
+    bool is_admin = listener == &server->admin;
+    if (!is_admin &&
+        (peer.uid == 0 || peer.uid == geteuid() || peer_is_in_group(fd, &peer, server->admin.group)))
+        server->service->workers_have_admin = true;
+    connection_open(server, fd, (Caller){peer.pid, peer.uid}, is_admin);
+}
+
+/* The socket stays ready while a peer cannot be accepted, and would spin the loop. */
+static void rest(Listener *listener) {
+    struct timeval delay = timeval_of(REST_WHEN_FULL_MS);
+    event_del(listener->acceptable);
+    evtimer_add(listener->resume, &delay);
+}
+
+static void on_resume(evutil_socket_t fd, short what, void *context) {
+    (void)fd, (void)what;
+    event_add(((Listener *)context)->acceptable, NULL);
+}
+
+static void on_acceptable(evutil_socket_t fd, short what, void *context) {
+    (void)what;
+    Listener *listener = context;
+    for (int i = 0; i < ACCEPTS_IN_A_PASS; i++) {
+        bool is_full = listener->server->service->meters.connections >= listener->most_connections;
+        int peer = is_full ? -1 : accept4(fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (peer < 0) {
+            if (is_full || errno != EAGAIN)
+                rest(listener);
+            return;
+        }
+        admit(listener, peer);
+    }
+}
+
+static int new_socket(void) {
+    return socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+}
+
+/* The lock on the directory keeps out its other brokers, but a path given by flag may be anyone's. */
+static bool clear_path(const struct sockaddr_un *address, Fault *fault) {
+    struct stat file;
+    if (lstat(address->sun_path, &file) < 0)
+        return true;
+    if (!S_ISSOCK(file.st_mode))
+        return FAIL(fault, FAULT_INVALID_PARAMS, "%s is there already, and is not a socket",
+                    address->sun_path);
+    int probe = new_socket();
+    bool is_stale =
+        connect(probe, (const struct sockaddr *)address, sizeof *address) < 0 && errno == ECONNREFUSED;
+    close(probe);
+    if (!is_stale)
+        return FAIL(fault, FAULT_INVALID_PARAMS, "%s is in use by another program", address->sun_path);
+    return unlink(address->sun_path) == 0 || fail_on_path(fault, "remove", address->sun_path);
+}
+
+static int bind_socket(const char *path, Fault *fault) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    if (strlen(path) >= sizeof address.sun_path) {
+        fault_set(fault, FAULT_INVALID_PARAMS,
+                  "%s is too long for a socket (over 107 bytes); choose a shorter --dir, or --socket and "
+                  "--admin-socket",
+                  path);
+        return -1;
+    }
+    memcpy(address.sun_path, path, strlen(path));
+    if (!clear_path(&address, fault))
+        return -1;
+    int fd = new_socket();
+    if (bind(fd, (const struct sockaddr *)&address, sizeof address) == 0)
+        return fd;
+    fail_on_path(fault, "listen on", path);
+    close(fd);
+    return -1;
+}
+
+static int64_t most_descriptors(void) {
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return limit.rlim_cur > INT32_MAX ? INT32_MAX : (int64_t)limit.rlim_cur;
+}
+
+bool listener_init(Listener *listener, Server *server, const char *path, gid_t group, Fault *fault) {
+    int fd = bind_socket(path, fault);
+    if (fd < 0)
+        return false;
+    *listener = (Listener){.server = server, .path = path, .group = group, .fd = fd};
+    listener->most_connections =
+        most_descriptors() - (listener == &server->admin ? KEPT_FROM_ADMINS : KEPT_FROM_WORKERS);
+    listener->acceptable = event_new(server->base, fd, EV_READ | EV_PERSIST, on_acceptable, listener);
+    listener->resume = evtimer_new(server->base, on_resume, listener);
+    event_add(listener->acceptable, NULL);
+    return share_path(path, 0600, group, 0060, fault) &&
+           (listen(fd, SOMAXCONN) == 0 || fail_on_path(fault, "listen on", path));
+}
+
+void listener_deinit(Listener *listener) {
+    if (!listener->server)
+        return;
+    event_free(listener->acceptable);
+    event_free(listener->resume);
+    unlink(listener->path);
+    close(listener->fd);
+    listener->server = NULL;
+}

@@ -1,0 +1,26 @@
+/* One of the two sockets. */
+#pragma once
+
+#include "proto/fault.h"
+
+#include <event2/event.h>
+#include <sys/types.h>
+
+#define NO_GROUP ((gid_t)-1)
+
+typedef struct Server Server;
+
+typedef struct Listener {
+    Server *server; /* NULL unless it is listening */
+    const char *path;
+    gid_t group;
+    int fd;
+    int64_t most_connections;
+    struct event *acceptable;
+    struct event *resume;
+} Listener;
+
+/* It replaces a socket that a dead broker left, and nothing else. The path is borrowed. */
+bool listener_init(Listener *listener, Server *server, const char *path, gid_t group, Fault *fault);
+/* Removes the socket. It may be called again, or on a zeroed one. */
+void listener_deinit(Listener *listener);

@@ -1,0 +1,106 @@
+#include "broker/server/waits.h"
+
+#include "broker/server/connection.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    FOLLOW_STEP = 16384,
+    /* libevent's clock is coarse, and a wait must not end before its time. */
+    TIMER_SLACK_MS = 10,
+    TIMER_BYTES = 160,
+};
+
+typedef struct Wait {
+    LIST_ENTRY(Wait) of_approval;
+    LIST_ENTRY(Wait) of_connection;
+    Connection *connection;
+    uint32_t id;
+    WaitTerms terms;
+    struct event *timer;
+} Wait;
+
+WaitTerms wait_terms(Text approval_id, Millis timeout, int64_t pending_at) {
+    WaitTerms terms = {.timeout = timeout, .pending_at = pending_at};
+    snprintf(terms.approval_id, sizeof terms.approval_id, "%.*s", TEXT_ARGS(approval_id));
+    return terms;
+}
+
+/* The ids are the broker's own, and random. */
+static struct WaitList *bucket_of(Waits *waits, Text approval_id) {
+    size_t hash = 0;
+    for (size_t i = 0; i < approval_id.size; i++)
+        hash = hash * 31 + (uint8_t)approval_id.data[i];
+    return &waits->by_approval[hash % WAIT_BUCKETS];
+}
+
+static void wait_free(Wait *wait) {
+    LIST_REMOVE(wait, of_approval);
+    LIST_REMOVE(wait, of_connection);
+    wait->connection->wait_bytes -= sizeof *wait + TIMER_BYTES;
+    wait->connection->server->waits.count--;
+    event_free(wait->timer);
+    free(wait);
+}
+
+static void answer(Wait *wait, Status status) {
+    CLEANUP(buffer_deinit) Buffer reply = {0};
+    message_begin_result(&reply, wait->id);
+    Group result = group_begin_map(&reply);
+    group_text(&result, "status", status_name(status));
+    group_end(&result);
+    Connection *connection = wait->connection;
+    wait_free(wait);
+    connection_send(connection, buffer_text(&reply));
+}
+
+static void on_timeout(evutil_socket_t fd, short what, void *wait) {
+    (void)fd, (void)what;
+    answer(wait, STATUS_PENDING);
+}
+
+void waits_add(Connection *connection, uint32_t id, const WaitTerms *terms) {
+    Waits *waits = &connection->server->waits;
+    if (connection->fd < 0)
+        return;
+    if (!waits->count++ || terms->pending_at < waits->cursor)
+        waits->cursor = terms->pending_at;
+    Wait *wait = memory_new(sizeof *wait);
+    *wait = (Wait){.connection = connection, .id = id, .terms = *terms};
+    LIST_INSERT_HEAD(bucket_of(waits, text_of(terms->approval_id)), wait, of_approval);
+    LIST_INSERT_HEAD(&connection->waits, wait, of_connection);
+    connection->wait_bytes += sizeof *wait + TIMER_BYTES;
+    wait->timer = evtimer_new(connection->server->base, on_timeout, wait);
+    struct timeval timeout = timeval_of(terms->timeout + TIMER_SLACK_MS);
+    evtimer_add(wait->timer, &timeout);
+}
+
+void waits_drop(Connection *connection) {
+    for (Wait *wait = LIST_FIRST(&connection->waits), *next; wait; wait = next) {
+        next = LIST_NEXT(wait, of_connection);
+        wait_free(wait);
+    }
+}
+
+static Wait *find_wait(struct WaitList *bucket, Text approval_id) {
+    Wait *wait = LIST_FIRST(bucket);
+    while (wait && !text_is(approval_id, wait->terms.approval_id))
+        wait = LIST_NEXT(wait, of_approval);
+    return wait;
+}
+
+bool waits_follow(Waits *waits, Store *store, int64_t head) {
+    if (!waits->count || waits->cursor >= head)
+        return false;
+    int64_t through = head - waits->cursor > FOLLOW_STEP ? waits->cursor + FOLLOW_STEP : head;
+    CLEANUP(rows_deinit) Rows rows = store_approval_events(store, waits->cursor, through);
+    Text approval_id;
+    for (Status status; rows_next_approval_event(&rows, &approval_id, &status);)
+        /* Each search starts over, as an answer can close a connection and take its other waits along. */
+        for (Wait *wait; status && (wait = find_wait(bucket_of(waits, approval_id), approval_id));)
+            answer(wait, status);
+    if (!store_fault(store))
+        waits->cursor = through;
+    return through < head;
+}

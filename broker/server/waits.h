@@ -1,0 +1,32 @@
+/* Requests that wait for an approval. They are woken from the log, so it is all one which broker decided. */
+#pragma once
+
+#include "broker/store/events.h"
+
+#include <sys/queue.h>
+
+typedef struct Connection Connection;
+
+enum {
+    WAIT_BUCKETS = 1024
+};
+
+typedef struct Waits {
+    LIST_HEAD(WaitList, Wait) by_approval[WAIT_BUCKETS];
+    size_t count;
+    int64_t cursor; /* the last event that has been looked at */
+} Waits;
+
+typedef struct WaitTerms {
+    char approval_id[40];
+    Millis timeout;
+    int64_t pending_at; /* an event after which it was still pending */
+} WaitTerms;
+
+WaitTerms wait_terms(Text approval_id, Millis timeout, int64_t pending_at);
+
+void waits_add(Connection *connection, uint32_t id, const WaitTerms *terms);
+/* Forgets those of a connection, with no reply. */
+void waits_drop(Connection *connection);
+/* Answers those that the next stretch of the log ends. Returns whether it is still short of the head. */
+bool waits_follow(Waits *waits, Store *store, int64_t head);
