@@ -22,5 +22,8 @@ file(GLOB sources CONFIGURE_DEPENDS integration/*.c)
 add_executable(integration-tests ${sources})
 target_link_libraries(integration-tests PRIVATE support client_objects)
 
+add_executable(languages-worker integration/languages/worker.c)
+target_link_libraries(languages-worker PRIVATE libcallwarden)
+
 add_subdirectory(bench)
 add_subdirectory(fuzz)

@@ -32,7 +32,7 @@ class Broker:
     def __init__(self, directory):
         self.dir = directory
         self.socket = directory / "agent/agent.sock"
-        self.admin = Admin(directory / "admin.sock", timeout=PATIENCE)
+        self.admin = Admin(dir=directory, timeout=PATIENCE)
         self.process = None
 
     def start(self):

@@ -11,6 +11,7 @@ from ._link import Link, Params, Result, result_of
 from ._pipeline import Pipeline
 
 Role = Literal["agent", "admin"]
+Location = str | os.PathLike[str] | None
 
 RETRY_DELAY = 0.05
 
@@ -37,11 +38,13 @@ def default_socket(role: Role) -> str:
 class Channel:
     """A pool of links. A thread has one to itself during a call; the tasks of an event loop share one."""
 
-    def __init__(self, role: Role, socket: str | os.PathLike[str] | None, timeout: float) -> None:
+    def __init__(self, role: Role, socket: Location, directory: Location, timeout: float) -> None:
         if not timeout > 0:
             raise ValueError(f"timeout must be a positive number of seconds, not {timeout!r}")
         self.timeout = timeout
         self._role = role
+        if socket is None and directory is not None:
+            socket = os.path.join(directory, _SOCKETS[role][1])
         self._socket = None if socket is None else os.fspath(socket)
         self._idle: deque[Link] = deque()
         self._pipelines: dict[asyncio.AbstractEventLoop, Pipeline] = {}

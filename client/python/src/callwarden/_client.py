@@ -1,11 +1,11 @@
 """What the worker's and the admin's clients share."""
 
-import os
 from typing import Any, ClassVar, TypeVar
 
-from ._channel import Channel, Role
+from ._channel import Channel, Location, Role
 from ._errors import BrokerError
 from ._link import Params, Result
+from ._request import new_request_id
 from ._values import UnusableValueError, to_json
 
 _Self = TypeVar("_Self", bound="Client")
@@ -16,9 +16,13 @@ class Client:
 
     _role: ClassVar[Role]
 
-    def __init__(self, socket: str | os.PathLike[str] | None = None, *, timeout: float = 10.0) -> None:
-        """`timeout` is the seconds that a call may take, waiting for a restarting broker included."""
-        self._channel = Channel(self._role, socket, timeout)
+    def __init__(self, socket: Location = None, *, dir: Location = None, timeout: float = 5.0) -> None:
+        """Give the `socket`, or the broker's `dir`, or neither for the usual place.
+
+        `timeout` is the seconds that a call may take, waiting for a restarting broker included.
+        """
+        self._channel = Channel(self._role, socket, dir, timeout)
+        self._request_id = new_request_id()
 
     def close(self) -> None:
         """Close the idle connections. A later call opens a new one."""

@@ -1,13 +1,12 @@
 """The worker's clients: the protocol's methods, for code that does not go through `guard`."""
 
-import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, fields
 from typing import Any, Generic, TypeVar
 
 from ._client import AsyncClient, Client, SyncClient
 from ._link import Params, Result
-from ._request import add_ambient_ids, new_attempt, new_request_id
+from ._request import add_ambient_ids, new_attempt
 
 _R = TypeVar("_R")
 
@@ -52,10 +51,6 @@ class _WorkerMethods(Client, Generic[_R]):
 
     _role = "agent"
     call: Callable[..., _R]
-
-    def __init__(self, socket: str | os.PathLike[str] | None = None, *, timeout: float = 10.0) -> None:
-        super().__init__(socket, timeout=timeout)
-        self._request_id = new_request_id()
 
     def hello(self) -> _R:
         """The broker's version and methods."""
