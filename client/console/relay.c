@@ -146,10 +146,14 @@ static void exchange_start(Relay *relay, struct evhttp_request *request, const M
 }
 
 /* libevent takes the connection away from a request whose browser has left. */
+static bool is_abandoned(const Exchange *exchange) {
+    return !evhttp_request_get_connection(exchange->request);
+}
+
 static void drop_abandoned(Relay *relay) {
     for (Exchange *exchange = LIST_FIRST(&relay->exchanges), *next; exchange; exchange = next) {
         next = LIST_NEXT(exchange, link);
-        if (!evhttp_request_get_connection(exchange->request))
+        if (is_abandoned(exchange))
             exchange_free(exchange);
     }
 }
@@ -158,19 +162,19 @@ static void drop_abandoned(Relay *relay) {
 static void on_heartbeat(evutil_socket_t fd, short what, void *context) {
     (void)fd, (void)what;
     Relay *relay = context;
-    drop_abandoned(relay);
     Exchange *exchange;
     LIST_FOREACH (exchange, &relay->exchanges, link)
         if (exchange->streaming)
             reply_chunk(exchange->request, TEXT("\n"));
+    drop_abandoned(relay);
 }
 
 static bool has_room(Relay *relay, const Method *method) {
-    drop_abandoned(relay);
     int alike = 0;
     const Exchange *exchange;
     LIST_FOREACH (exchange, &relay->exchanges, link)
-        alike += exchange->method->streams == method->streams;
+        alike += exchange->method->streams == method->streams && !is_abandoned(exchange);
+    drop_abandoned(relay);
     return alike < (method->streams ? MAX_STREAMS : MAX_CALLS);
 }
 

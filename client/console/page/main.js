@@ -16,15 +16,22 @@ const VIEWS = new Map(
   Object.entries({ inbox: inboxView, history: historyView, request: requestView, overview: overviewView }),
 );
 
-/** @type {Record<string, string[] | undefined>} */
-const TROUBLES = {
-  BROKER_AWAY: ["The broker is away.", "No call is allowed meanwhile. This page catches up when it is back."],
-  CONSOLE_AWAY: ["The console has stopped.", "Run callwarden ui again, and open the link that it prints."],
-  BAD_TOKEN: [
-    "This link is no longer valid.",
-    "Open the link that callwarden ui printed when it last started.",
-  ],
-};
+/**
+ * @param {import("./api.js").Failure} failure
+ * @returns {string[]} A title, advice and perhaps the cause.
+ */
+function explain({ code, message }) {
+  switch (code) {
+    case "BROKER_AWAY":
+      return ["The broker is away.", "This page catches up when it is back.", message];
+    case "CONSOLE_AWAY":
+      return ["The console has stopped.", "Run callwarden ui again, and open the link that it prints."];
+    case "BAD_TOKEN":
+      return ["This link is no longer valid.", message];
+    default:
+      return ["Not connected.", message];
+  }
+}
 
 let leaving = new AbortController();
 
@@ -43,8 +50,9 @@ function route() {
 
 /** @param {{ trouble: string[] | undefined, pauses: import("../protocol.js").Pause[] }} state */
 function banners({ trouble, pauses }) {
-  if (trouble) return h("p", { class: "banner escalate" }, h("b", {}, trouble[0]), " ", trouble[1]);
-  return pausedBanner(pauses);
+  if (!trouble) return pausedBanner(pauses);
+  const [title, advice, cause] = trouble;
+  return h("p", { class: "banner escalate" }, h("b", {}, title), " ", advice, cause && h("small", {}, cause));
 }
 
 const drawBanners = redrawOnChange(byId("banners"), banners);
@@ -58,8 +66,7 @@ function drawFrame() {
   fill(byId("count"), count);
   byId("count").hidden = !count;
   fill(byId("link"), connected ? "Live" : "Offline");
-  const trouble = failure && (TROUBLES[failure.code] ?? ["Not connected.", failure.message]);
-  drawBanners({ trouble, pauses: status?.pauses ?? [] });
+  drawBanners({ trouble: failure && explain(failure), pauses: status?.pauses ?? [] });
 }
 
 onChange(drawFrame);
