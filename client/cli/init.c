@@ -13,7 +13,7 @@ extern const EmbeddedFile STARTER_POLICY[];
 static bool make_parents(char *path) {
     for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
-        bool exists = mkdir(path, 0755) == 0 || errno == EEXIST;
+        bool exists = mkdir(path, 0700) == 0 || errno == EEXIST;
         *slash = '/';
         if (!exists)
             return false;

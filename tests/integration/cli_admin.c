@@ -88,7 +88,7 @@ Test(cli_admin, follow_shows_each_event_once_across_a_crash) {
     Daemon *daemon = DAEMON(.policy = POLICY);
     assert_allowed(daemon, "'tool':'first'");
     Program audit = program_start(
-        (Launch){.argv = STRINGS(CALLWARDEN, "audit", "--follow", "--request=r", "--dir", daemon->dir)});
+        (Launch){.argv = STRINGS((CALLWARDEN), "audit", "--follow", "--request=r", "--dir", daemon->dir)});
     eventually(strstr(program_out(&audit), "first"));
     assert_allowed(daemon, "'tool':'second'");
     eventually(strstr(program_out(&audit), "second"));

@@ -9,15 +9,15 @@ static Outcome without_broker(const char *const *arguments) {
 }
 
 Test(cli_usage, every_listed_command_has_help) {
-    const char *help = assert_status(RUN(CALLWARDEN, "--help"), 0).out;
+    const char *help = assert_status(RUN((CALLWARDEN), "--help"), 0).out;
     int commands = 0;
     for (const char *line = help; (line = strstr(line, "\n  ")) && line[3] != '-'; line++, commands++) {
         const char *name = formatted("%.*s", (int)strcspn(line + 3, " "), line + 3);
-        assert_contains(assert_status(RUN(CALLWARDEN, name, "--help"), 0).out,
+        assert_contains(assert_status(RUN((CALLWARDEN), name, "--help"), 0).out,
                         formatted("Usage: callwarden %s ", name));
     }
     cr_assert_geq(commands, 20);
-    assert_string(RUN(CALLWARDEN, "--version").out, "callwarden " CALLWARDEN_VERSION "\n");
+    assert_string(RUN((CALLWARDEN), "--version").out, "callwarden " CALLWARDEN_VERSION "\n");
 }
 
 Test(cli_usage, a_mistake_is_named_before_anything_is_asked) {
@@ -62,12 +62,12 @@ Test(cli_usage, without_a_broker_nothing_is_allowed_and_nothing_runs) {
 Test(cli_usage, init_writes_a_policy_that_holds_with_its_comments_in_force_and_replaces_none) {
     const char *dir = formatted("%s/new/state", scratch_directory()),
                *path = formatted("%s/policy.yaml", dir);
-    assert_contains(assert_status(RUN(CALLWARDEN, "--dir", dir, "init"), 0).out, path);
-    assert_status(RUN(CALLWARDEN, "--dir", dir, "policy", "check", path), 0);
+    assert_contains(assert_status(RUN((CALLWARDEN), "--dir", dir, "init"), 0).out, path);
+    assert_status(RUN((CALLWARDEN), "--dir", dir, "policy", "check", path), 0);
     const char *whole = RUN("sed", "-E", "/^# ([a-z]+:|  [-a-z]+:|  - |    )/s/^# //", path).out;
     assert_contains(whole, "\nlimits:\n  - name: daily-spend\n    when:");
-    assert_status(RUN(CALLWARDEN, "policy", "check", file_write(path, whole)), 0);
-    assert_contains(assert_status(RUN(CALLWARDEN, "init", path), 1).err, "exists already");
+    assert_status(RUN((CALLWARDEN), "policy", "check", file_write(path, whole)), 0);
+    assert_contains(assert_status(RUN((CALLWARDEN), "init", path), 1).err, "exists already");
     assert_text(file_read(path), whole);
 }
 

@@ -44,7 +44,7 @@ Test(cli_workers, every_flag_reaches_the_broker) {
 
 Test(cli_workers, arguments_may_come_from_a_file_as_editors_save_it) {
     Daemon *daemon = DAEMON(.policy = POLICY);
-    assert_status(program_run((Launch){.argv = STRINGS(CALLWARDEN, "check", "t", "--args", "-", "--socket",
+    assert_status(program_run((Launch){.argv = STRINGS((CALLWARDEN), "check", "t", "--args", "-", "--socket",
                                                        daemon->agent_socket),
                                        .input = "\xef\xbb\xbf{\r\n\"q\": 1}\r\n"}),
                   0);
@@ -88,7 +88,7 @@ Test(cli_workers, run_exits_as_its_command_does_and_reports_it) {
 Test(cli_workers, run_waits_for_a_person_and_passes_on_a_signal) {
     Daemon *daemon = DAEMON(.policy = POLICY);
     Program run =
-        program_start((Launch){.argv = STRINGS(CALLWARDEN, "run", "pay", "--dir", daemon->dir, "--wait=1m",
+        program_start((Launch){.argv = STRINGS((CALLWARDEN), "run", "pay", "--dir", daemon->dir, "--wait=1m",
                                                "--", "sh", "-c", "echo ran; exec sleep 100")});
     eventually(strstr(program_err(&run), "callwarden approve ap_"));
     assert_string(program_out(&run), "");
