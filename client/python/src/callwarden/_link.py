@@ -42,12 +42,11 @@ os.register_at_fork(after_in_child=_close_inherited_links)
 class Link:
     """A non-blocking socket that one thread or one event loop uses at a time. Its faults are OSErrors."""
 
-    closed = True
-
     def __init__(self, path: str) -> None:
         self.socket = socket.socket(socket.AF_UNIX)
         self.socket.setblocking(False)
-        self.closed = False
+        # A client need not be closed, and the default one never is.
+        weakref.finalize(self, self.socket.close)
         self._last_id = 0
         self._packer = msgpack.Packer()
         self._unpacker = msgpack.Unpacker(read_size=_READ_BYTES, max_buffer_size=_MAX_REPLY_BYTES)
@@ -60,14 +59,12 @@ class Link:
             self.close()
             raise
 
-    def close(self) -> None:
-        self.closed = True
-        self.socket.close()
+    @property
+    def closed(self) -> bool:
+        return self.socket.fileno() < 0
 
-    def __del__(self) -> None:
-        # A client need not be closed, and the default one never is.
-        if not self.closed:
-            self.close()
+    def close(self) -> None:
+        self.socket.close()
 
     def hang_up(self) -> None:
         """End the conversation, and wake whoever is reading. Unlike `close`, any thread may call it."""
