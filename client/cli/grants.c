@@ -87,7 +87,7 @@ static void print_grant(const Invocation *invocation, Text id, TextList tiers, c
         return;
     }
     print_coloured(COLOUR_GREEN, "granted: %s", id.data);
-    print_line("It covers the tiers %s.", shown(invocation->arena, &summary, "tiers"));
+    print_line("Tiers that it covers: %s.", shown(invocation->arena, &summary, "tiers"));
     for (size_t i = 0; i < superseded.count; i++)
         print_line("It takes the place of %s.", superseded.items[i].data);
     size_t left = set_list(&coverage->pending).count - superseded.count;

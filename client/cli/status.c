@@ -62,11 +62,6 @@ static void show_retention(Buffer *out, const Value *status, const char *key) {
     buffer_format(out, "kept for %s", span > 0 ? duration_to_text(span, room).data : "ever");
 }
 
-static void show_access(Buffer *out, const Value *status, const char *key) {
-    if (value_is_true(value_get(status, key)))
-        buffer_add_text(out, TEXT("workers can open the admin socket, and so approve their own calls"));
-}
-
 static const Field SUMMARY[] = {
     {"Broker", "version", show_broker},
     {"Policy", "policy", show_policy},
@@ -79,7 +74,6 @@ static const Field SUMMARY[] = {
     {"Store", "store", show_store},
     {"Synced to disk", "sync", show_plain},
     {"History", "retain_ms", show_retention},
-    {"Admin access", "workers_have_admin", show_access},
     {0},
 };
 

@@ -1,0 +1,108 @@
+#!/usr/bin/env bash
+# The demo, the C example, the library's exports, and every example in docs/cli.md and docs/c-api.md.
+set -euo pipefail
+# shellcheck source=tests/support/need.sh
+source tests/support/need.sh
+need_packages jq procps
+
+CALLWARDEN=$(realpath "${CALLWARDEN:-build/bin/callwarden}")
+lib=$(dirname "$CALLWARDEN")/../lib
+work=$(mktemp -d /tmp/callwarden-cli.XXXXXX)
+unset CALLWARDEN_SOCKET CALLWARDEN_ADMIN_SOCKET CALLWARDEN_REQUEST_ID
+export CALLWARDEN CALLWARDEN_DIR=$work PATH=${CALLWARDEN%/*}:$PATH
+trap 'jobs -p | xargs -r kill; wait; rm -rf "$work"' EXIT
+
+# blocks PAGE LANGUAGE [N]: the Nth fenced block in that language, or all of them.
+blocks() {
+    awk -v fence="\`\`\`$2" -v wanted="${3-0}" '
+        /^```/ { inside = $0 == fence && (++seen == wanted || !wanted); next }
+        inside' "$1"
+}
+
+# Hides what differs from one run to the next.
+steady() {
+    sed -E 's/(ap|gr)_[0-9a-f]{32}/\1_ID/g; s/[0-9-]{10} [0-9:]{8}/TIME/g'
+}
+
+eventually() {
+    local deadline=$((SECONDS + 60))
+    until "$@" &>/dev/null; do
+        ((SECONDS < deadline)) || { echo "never came true: $*" >&2 && return 1; }
+        sleep 0.05
+    done
+}
+
+# count N PATTERN FILE
+count() {
+    [[ $(grep -cE "$2" "$3") == "$1" ]] || { echo "expected '$2' $1 times in:" && cat "$3" && return 1; } >&2
+}
+
+compile() {
+    local sanitizers=()
+    [[ $(readelf -d "$lib/libcallwarden.so") != *libasan* ]] || sanitizers=("-fsanitize=address,undefined")
+    cc -std=c99 -pedantic -Wall -Wextra -Werror "${sanitizers[@]}" -Iclient/c -o "$work/example" "$@" \
+        -L"$lib" -Wl,-rpath,"$lib" -lcallwarden
+}
+
+test_the_command_line_page() {
+    local line
+    blocks docs/cli.md console >"$work/page"
+    while IFS= read -r line <&3; do
+        echo "\$ $line"
+        eval "$line" 2>&1 || true
+    done 3< <(sed -n 's/^\$ //p' "$work/page") | steady | diff -u <(steady <"$work/page") -
+}
+
+test_the_library_page() {
+    local n
+    for n in $(seq "$(grep -c '^```c$' docs/c-api.md)"); do
+        blocks docs/c-api.md c "$n" >"$work/example.c"
+        compile "$work/example.c"
+        "$work/example" | diff -u <(blocks docs/c-api.md text "$n") -
+    done
+}
+
+test_the_event_loop_example() {
+    compile client/examples/event_loop.c -levent_core
+    "$work/example" search delete_database | diff -u <(printf 'search: ran\ndelete_database: TOOL_DENIED\n') -
+}
+
+test_the_library_exports_its_header_and_nothing_else() {
+    diff -u <(cc -E -P client/c/callwarden.h | grep -v '^typedef' | grep -oP 'callwarden_\w+(?=\()' | sort) \
+        <(nm -D --defined-only --format=just-symbols "$lib/libcallwarden.so" | sort)
+    [[ $(readelf -d "$lib/libcallwarden.so") == *"soname: [libcallwarden.so.0]"* ]]
+}
+
+test_the_demo() {
+    client/examples/demo.sh >"$work/demo"
+    count 3 'ran: search' "$work/demo"
+    count 3 'worker . .*MAX_CALLS_EXCEEDED' "$work/demo"
+    count 1 'ran: paid' "$work/demo"
+    count 1 'worker . .*APPROVAL_ALREADY_USED' "$work/demo"
+    count 0 'ran: deleted' "$work/demo"
+    count 1 'search +tool.executed +3$' "$work/demo"
+}
+
+test_the_demo_leaves_a_console_open_and_then_nothing_behind() {
+    client/examples/demo.sh --ui >"$work/demo" 2>&1 &
+    local demo=$! dir status=0
+    eventually grep -q 'http://127.0.0.1' "$work/demo"
+    dir=$(tr '\0' '\n' <"/proc/$(pgrep -P "$demo" -f ' ui$')/environ" | sed -n 's/^CALLWARDEN_DIR=//p')
+    eventually sh -c "callwarden approvals --dir $dir --json | jq -e 'length == 3'"
+    callwarden grant --dir "$dir" --request ticket-4712 >/dev/null
+    eventually grep -q 'refunds: ran: paid 1800' "$work/demo"
+    kill "$demo"
+    wait "$demo" || status=$?
+    [[ $status == 143 && ! -e $dir ]]
+}
+
+blocks docs/cli.md yaml >"$work/policy.yaml"
+callwarden serve 2>"$work/log" &
+eventually callwarden status
+# The first expects a broker that has decided nothing yet.
+for test in test_the_command_line_page test_the_library_page test_the_event_loop_example \
+    test_the_library_exports_its_header_and_nothing_else test_the_demo \
+    test_the_demo_leaves_a_console_open_and_then_nothing_behind; do
+    echo "cli: ${test//_/ }"
+    $test
+done
