@@ -63,7 +63,8 @@ Test(cli_workers, a_dry_run_names_the_rule_its_line_and_what_is_left) {
     const char *limits = expect(0, "check", "pay", "--amount=5", "--currency=USD", "--dry-run").out;
     assert_contains(limits, "daily  4     100 USD in 1d  30    70    fits");
     assert_string(daemon_sql(daemon, "SELECT count(*) FROM audit WHERE tool = 'pay'"), "1");
-    assert_contains(expect(1, "check", "pay", "--amount=49", "--currency=EUR").out, "RISK_INVALID");
+    expect(0, "check", "pay", "--amount=45", "--currency=USD");
+    assert_contains(expect(1, "check", "pay", "--amount=45", "--currency=USD").out, "It may pass in ");
     daemon_stop(daemon);
 }
 
