@@ -4,3 +4,7 @@
 #include "proto/cli/command.h"
 
 extern const Command SERVE_COMMAND;
+extern const Command SQL_COMMAND;
+extern const Command VERIFY_COMMAND;
+extern const Command BACKUP_COMMAND;
+extern const Command MIGRATE_COMMAND;

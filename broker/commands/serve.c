@@ -1,4 +1,5 @@
 #include "broker/commands/commands.h"
+#include "broker/commands/location.h"
 #include "broker/server/directory.h"
 #include "broker/server/server.h"
 #include "proto/cli/terminal.h"
@@ -59,6 +60,8 @@ static const char *find_misuse(const Invocation *invocation) {
         return "--policy and --no-policy cannot both be given";
     if (option_number(invocation, "retain", 1) == 0)
         return "--retain must be above 0; leave it out to keep history for ever";
+    if (location_url(invocation) && option_given(invocation, "audit-group"))
+        return "--audit-group is for SQLite; in PostgreSQL, grant a role SELECT on the schema callwarden";
     return NULL;
 }
 
@@ -75,7 +78,8 @@ static bool read_setup(const Invocation *invocation, Setup *setup) {
         .database = path_of(invocation, NULL, STATE_DATABASE),
         .agent_socket_is_in_dir = !option_given(invocation, "socket"),
         .settings = {.sync_always = text_is(text_of(option_text(invocation, "sync")), "always"),
-                     .retain = option_number(invocation, "retain", 0)},
+                     .retain = option_number(invocation, "retain", 0),
+                     .host = option_text(invocation, "host")},
     };
     return read_group(invocation, "agent-group", &setup->agent_group) &&
            read_group(invocation, "admin-group", &setup->admin_group) &&
@@ -102,7 +106,7 @@ static bool prepare_directory(const Setup *setup, Fault *fault) {
 }
 
 static bool open_service(Broker *broker, const Invocation *invocation, const Setup *setup, Fault *fault) {
-    broker->store = store_open_sqlite(setup->database, STORE_WRITE, fault);
+    broker->store = location_open(invocation, STORE_WRITE, fault);
     if (!broker->store)
         return false;
     broker->service = (Service){
@@ -115,7 +119,9 @@ static bool open_service(Broker *broker, const Invocation *invocation, const Set
         .workers_have_admin = setup->agent_group == NO_GROUP || setup->agent_group == setup->admin_group,
     };
     return service_take_policy(&broker->service, fault) &&
-           directory_share_database(setup->database, setup->audit_group, fault);
+           (store_is_shared(broker->store)
+                ? location_mark_as_moved(invocation, fault)
+                : directory_share_database(setup->database, setup->audit_group, fault));
 }
 
 /* The admin socket comes first, so that whoever finds the agent socket finds both. */
@@ -152,15 +158,18 @@ const Command SERVE_COMMAND = {
     .summary = "Run the broker",
     .details = "It runs in the foreground and logs to standard error. SIGTERM stops it, and SIGHUP reloads "
                "the policy.",
-    .options = OPTIONS({"policy", OPTION_TEXT, "FILE", "The policy; by default policy.yaml in the directory"},
-                       {"no-policy", OPTION_FLAG, NULL, "Enforce only the workers' own options"},
-                       {"sync", OPTION_TEXT, "WHEN",
-                        "Which commits reach the disk before their reply: approvals (default) or always"},
-                       {"retain", OPTION_DURATION, "SPAN", "Remove history older than this, such as 90d"},
-                       {"socket", OPTION_TEXT, "PATH", "Where workers connect"},
-                       {"admin-socket", OPTION_TEXT, "PATH", "Where approvers and operators connect"},
-                       {"agent-group", OPTION_TEXT, "GROUP", "Open the workers' socket to this group"},
-                       {"admin-group", OPTION_TEXT, "GROUP", "Open the admin socket to this group"},
-                       {"audit-group", OPTION_TEXT, "GROUP", "Let this group read the database"}),
+    .options = OPTIONS(
+        {"policy", OPTION_TEXT, "FILE", "The policy; by default policy.yaml in the directory"},
+        {"no-policy", OPTION_FLAG, NULL, "Enforce only the workers' own options"},
+        {"sync", OPTION_TEXT, "WHEN",
+         "Which commits reach the disk before their reply: approvals (default) or always"},
+        {"retain", OPTION_DURATION, "SPAN", "Remove history older than this, such as 90d"},
+        {"host", OPTION_TEXT, "NAME", "This broker's name in the audit trail; by default the machine's"},
+        {"socket", OPTION_TEXT, "PATH", "Where workers connect"},
+        {"admin-socket", OPTION_TEXT, "PATH", "Where approvers and operators connect"},
+        {"agent-group", OPTION_TEXT, "GROUP", "Open the workers' socket to this group"},
+        {"admin-group", OPTION_TEXT, "GROUP", "Open the admin socket to this group"},
+        {"audit-group", OPTION_TEXT, "GROUP", "Let this group read the database"}),
+    .shared_options = LOCATION_OPTIONS,
     .run = serve,
 };

@@ -29,7 +29,8 @@ typedef struct Author {
 
 typedef struct LedgerSettings {
     bool sync_always;
-    Millis retain; /* 0 keeps history for ever */
+    Millis retain;    /* 0 keeps history for ever */
+    const char *host; /* NULL for the machine's name */
 } LedgerSettings;
 
 /* A policy in force, and its names in the store. */

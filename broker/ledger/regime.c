@@ -14,7 +14,7 @@ void regime_free(Regime *regime) {
     free(regime);
 }
 
-static Regime *regime_new(Policy *policy, Millis now) {
+static Regime *regime_new(Policy *policy, Millis now, const char *host) {
     Regime *regime = memory_new(sizeof *regime);
     arena_init(&regime->arena);
     struct utsname system = {0};
@@ -22,7 +22,7 @@ static Regime *regime_new(Policy *policy, Millis now) {
     regime->policy = policy;
     regime->limit_ids = arena_new(&regime->arena, policy->clause_count * sizeof *regime->limit_ids);
     regime->load = (Load){.time = now,
-                          .host = text_copy(&regime->arena, text_of(system.nodename)),
+                          .host = text_copy(&regime->arena, text_of(host ? host : system.nodename)),
                           .policy = source_digest(policy->source, &regime->arena)};
     return regime;
 }
@@ -58,7 +58,7 @@ static TextList enrol_limits(Ledger *ledger, Regime *regime) {
 
 TextList ledger_adopt(Ledger *ledger, Policy *policy, Caller caller) {
     bool had_policy = store_last_had_policy(ledger->store);
-    Regime *regime = regime_new(policy, ledger->now);
+    Regime *regime = regime_new(policy, ledger->now, ledger->settings.host);
     if (ledger->regime != ledger->committed)
         regime_free(ledger->regime);
     ledger->regime = regime;

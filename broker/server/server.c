@@ -64,6 +64,18 @@ static void on_next_pass(evutil_socket_t fd, short what, void *server) {
     server_end_pass_soon(server);
 }
 
+static void on_news(evutil_socket_t fd, short what, void *context) {
+    (void)fd, (void)what;
+    Server *server = context;
+    store_take_news(server->service->ledger->store);
+    server_end_pass_soon(server);
+}
+
+static void listen_for_news(Server *server, Store *store) {
+    server->news = event_new(server->base, store_news_fd(store), EV_READ | EV_PERSIST, on_news, server);
+    event_add(server->news, NULL);
+}
+
 static void do_chores(evutil_socket_t fd, short what, void *context) {
     (void)fd, (void)what;
     Server *server = context;
@@ -123,6 +135,8 @@ Server *server_new(Service *service) {
         server->signals[i] = evsignal_new(base, SIGNALS[i], on_signal, server);
         evsignal_add(server->signals[i], NULL);
     }
+    if (store_is_shared(service->ledger->store))
+        listen_for_news(server, service->ledger->store);
     return server;
 }
 
@@ -140,6 +154,8 @@ void server_free(Server *server) {
     event_free(server->end_of_pass);
     event_free(server->next_pass);
     event_free(server->chores);
+    if (server->news)
+        event_free(server->news);
     event_base_free(server->base);
     free(server);
 }

@@ -38,6 +38,10 @@ typedef struct Pass {
     Buffer room;
 } Pass;
 
+void store_export(Store *store, const char *path) {
+    sql_write(store, "VACUUM INTO ?1", CELLS(text_cell(text_of(path))));
+}
+
 bool store_is_unused(Store *store) {
     return sql_number(store, "SELECT count(*) FROM loads", NO_CELLS) == 0;
 }

@@ -46,6 +46,10 @@ typedef struct Driver {
 
     void (*inspect)(Store *store, const Inspection *inspection);
 
+    /* Only if shared. */
+    int (*news_fd)(Store *store);
+    void (*take_news)(Store *store);
+
     StoreSize (*measure)(Store *store);
     /* Frees the Store too. */
     void (*close)(Store *store);

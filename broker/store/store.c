@@ -71,6 +71,14 @@ void store_rollback(Store *store) {
     store->fault.code = FAULT_NONE;
 }
 
+int store_news_fd(Store *store) {
+    return store->driver->news_fd(store);
+}
+
+void store_take_news(Store *store) {
+    store->driver->take_news(store);
+}
+
 StoreSize store_measure(Store *store) {
     return store_fault(store) ? (StoreSize){0} : store->driver->measure(store);
 }

@@ -15,6 +15,7 @@ typedef struct Store Store;
 typedef enum StoreAccess {
     STORE_READ,
     STORE_WRITE, /* makes or upgrades the tables */
+    STORE_FILL,  /* the same, for one long transaction that no worker waits for */
 } StoreAccess;
 
 /* NULL and a fault if it is damaged, someone else's, or from a newer version; it is then left untouched. */
@@ -41,6 +42,13 @@ void store_begin_reading(Store *store);
 /* Durable: on the disk, and not only safe from a crash of the broker. After false, it may have committed. */
 bool store_commit(Store *store, bool durable, Fault *fault);
 void store_rollback(Store *store);
+
+/*
+ * Only for a shared store: a descriptor that becomes readable when another broker may have written something
+ * that is waited for. It is only a hint, and some are lost. store_take_news() makes it quiet again.
+ */
+int store_news_fd(Store *store);
+void store_take_news(Store *store);
 
 typedef struct StoreSize {
     int64_t bytes;

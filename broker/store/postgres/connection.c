@@ -32,6 +32,11 @@ void postgres_disconnect(Postgres *postgres) {
     memset(postgres->prepared, 0, sizeof postgres->prepared);
 }
 
+void postgres_drop_notifications(Postgres *postgres) {
+    for (PGnotify *notification; (notification = pq.notifies(postgres->connection));)
+        pq.freemem(notification);
+}
+
 /* Further lines of libpq's messages are advice that does not fit here. */
 static void fail(Postgres *postgres, const char *message) {
     store_fail(&postgres->store, "PostgreSQL: %.*s", (int)strcspn(message, "\n"), message);
@@ -87,6 +92,7 @@ PGresult *postgres_finish_queue(Postgres *postgres) {
         PGresult *result = next_result(postgres);
         if (result && pq.resultStatus(result) == PGRES_PIPELINE_SYNC) {
             pq.clear(result);
+            postgres_drop_notifications(postgres);
             return last;
         }
         if (result) {
@@ -115,11 +121,11 @@ static void ignore_notice(void *context, const char *message) {
 static void set_up(Postgres *postgres) {
     CLEANUP(buffer_deinit) Buffer script = {0};
     buffer_add_text(&script, text_of(SETTINGS));
-    if (postgres->writes)
+    if (postgres->access == STORE_WRITE)
         buffer_format(&script, WRITER_SETTINGS, LOCK_PATIENCE_MS);
     pq.setNoticeProcessor(postgres->connection, ignore_notice, NULL);
     struct epoll_event readable = {EPOLLIN};
-    if (epoll_ctl(postgres->wake_fd, EPOLL_CTL_ADD, pq.socket(postgres->connection), &readable) < 0)
+    if (epoll_ctl(postgres->news_fd, EPOLL_CTL_ADD, pq.socket(postgres->connection), &readable) < 0)
         fail(postgres, strerror(errno));
     else if (strcmp(pq.parameterStatus(postgres->connection, "server_encoding"), "UTF8") != 0)
         fail(postgres, "the database must have the encoding UTF8");

@@ -26,10 +26,10 @@ typedef struct Answer {
 typedef struct Postgres {
     Store store;
     char *url;
-    bool writes;
+    StoreAccess access;
     int64_t format;
     PGconn *connection;
-    int wake_fd; /* an epoll set that holds the connection of the moment */
+    int news_fd; /* an epoll set that holds the connection of the moment */
     Millis patience;
     Millis retry_at;
     Fault unreachable; /* why, until retry_at */
@@ -45,6 +45,8 @@ extern const Driver POSTGRES_DRIVER;
 /* True if there is a connection. A new one is made only between transactions. */
 bool postgres_connect(Postgres *postgres);
 void postgres_disconnect(Postgres *postgres);
+/* Notifications carry nothing, and would only pile up. */
+void postgres_drop_notifications(Postgres *postgres);
 /* Takes what one of libpq's sending functions returned. */
 bool postgres_sent(Postgres *postgres, int sent);
 

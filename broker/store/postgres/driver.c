@@ -113,6 +113,21 @@ static void rollback(Store *store) {
     postgres->in_transaction = false;
 }
 
+static int news_fd(Store *store) {
+    return ((Postgres *)store)->news_fd;
+}
+
+/* The server may have hung up instead. Within a transaction, its next statement reports that. */
+static void take_news(Store *store) {
+    Postgres *postgres = (Postgres *)store;
+    if (!postgres->connection || postgres->in_transaction)
+        return;
+    if (pq.consumeInput(postgres->connection))
+        postgres_drop_notifications(postgres);
+    else
+        postgres_disconnect(postgres);
+}
+
 static StoreSize measure(Store *store) {
     return (StoreSize){sql_number(store,
                                   "SELECT sum(pg_total_relation_size(oid)) FROM pg_class"
@@ -123,7 +138,7 @@ static StoreSize measure(Store *store) {
 static void close_store(Store *store) {
     Postgres *postgres = (Postgres *)store;
     postgres_disconnect(postgres);
-    close(postgres->wake_fd);
+    close(postgres->news_fd);
     free(postgres->url);
     free(postgres);
 }
@@ -140,6 +155,8 @@ const Driver POSTGRES_DRIVER = {
     .next_row = next_row,
     .end_rows = end_rows,
     .inspect = postgres_inspect,
+    .news_fd = news_fd,
+    .take_news = take_news,
     .measure = measure,
     .close = close_store,
 };

@@ -60,11 +60,11 @@ static void migrate(Postgres *postgres, int64_t format) {
 static void prepare(Postgres *postgres) {
     Store *store = &postgres->store;
     postgres->in_transaction = postgres_connect(postgres);
-    postgres_run_script(postgres, postgres->writes ? LOCK_FOR_MIGRATION : "BEGIN");
+    postgres_run_script(postgres, postgres->access == STORE_READ ? "BEGIN" : LOCK_FOR_MIGRATION);
     int64_t format = read_format(store);
     if (format > postgres->format)
         store_fail_as_newer(store, format, postgres->format);
-    else if (postgres->writes)
+    else if (postgres->access != STORE_READ)
         migrate(postgres, format);
     else if (format < postgres->format)
         store_fail_as_older(store);
@@ -76,8 +76,8 @@ Store *store_open_postgres(const char *url, StoreAccess access, Fault *fault) {
     Postgres *postgres = memory_new(sizeof *postgres);
     postgres->store.driver = &POSTGRES_DRIVER;
     postgres->url = text_duplicate(text_of(url));
-    postgres->writes = access == STORE_WRITE;
-    postgres->wake_fd = epoll_create1(EPOLL_CLOEXEC);
+    postgres->access = access;
+    postgres->news_fd = epoll_create1(EPOLL_CLOEXEC);
     postgres->patience = LONG_PATIENCE_MS;
     while (POSTGRES_MIGRATIONS[postgres->format].name)
         postgres->format++;
@@ -86,7 +86,7 @@ Store *store_open_postgres(const char *url, StoreAccess access, Fault *fault) {
         store_close(&postgres->store);
         return NULL;
     }
-    if (postgres->writes)
+    if (access == STORE_WRITE)
         postgres->patience = ANSWER_PATIENCE_MS;
     return &postgres->store;
 }
