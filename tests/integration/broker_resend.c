@@ -1,0 +1,110 @@
+/* Asking again after a lost connection. */
+#include "tests/support/checks.h"
+
+SUITE(broker_resend);
+
+#define RESEND ",'resend':true"
+
+/* The same answer, marked, and no new row. */
+static void assert_repeats(Daemon *daemon, const char *call, const Value *first) {
+    const char *head = daemon_sql(daemon, "SELECT max(id) FROM audit");
+    const Value *again = assert_like(decide(daemon, "%s" RESEND, call), "{'repeated':true}");
+    cr_assert(value_is_like(again, first), "%s\nwas at first %s", json_text(again), json_text(first));
+    assert_string(daemon_sql(daemon, "SELECT max(id) FROM audit"), head);
+}
+
+Test(broker_resend, every_kind_of_answer_comes_back_as_it_was_even_under_a_new_policy) {
+    const char *calls[] = {
+        "'attempt':'1','tool':'t'",
+        "'attempt':'2','tool':'t'",
+        "'attempt':'3','tool':'rm'",
+        "'attempt':'4','tool':'pay'",
+        "'attempt':'5','tool':'ruled'",
+        "'attempt':'6','tool':'a b'",
+        "'attempt':'7','model':'m','risk':{'amount':1}",
+        "'attempt':'8','tool':'u','options':{'max_calls_per_request':0}",
+        "'attempt':'9','tool':'pay','request_id':'granted'",
+    };
+    Daemon *daemon =
+        DAEMON(.policy = "deny: [rm]\nrequire_approval: [pay]\n"
+                         "rules: [{name: never, when: {tools: [ruled]}, then: deny, reason: Not this one}]\n"
+                         "limits: [{name: once, when: {tools: [t]}, max_calls: 1, window: 1h}]");
+    ask(daemon->admin, "grant", "{'request_id':'granted','tiers':['*'],'uses':1}");
+    const Value *answers[COUNT_OF(calls)];
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        answers[i] = assert_like(decide(daemon, "%s", calls[i]), "{'repeated':null}");
+    file_write(daemon->policy_file, "deny: ['*']");
+    daemon_restart(daemon);
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        assert_repeats(daemon, calls[i], answers[i]);
+    daemon_stop(daemon);
+}
+
+Test(broker_resend, nothing_is_charged_or_spent_again) {
+    const char *call = "'tool':'pay','risk':{'amount':5},'attempt':'a'";
+    Daemon *daemon = DAEMON(.policy = "{require_approval: [pay], limits: [{name: spend, max_amount: 100}]}");
+    approve(daemon, assert_held(daemon, "'tool':'pay','risk':{'amount':5}"));
+    assert_repeats(daemon, call, assert_allowed(daemon, "%s", call));
+    assert_string(daemon_sql(daemon, "SELECT used, calls FROM limit_usage, call_counts"), "5|1");
+    daemon_stop(daemon);
+}
+
+Test(broker_resend, the_first_copy_may_be_in_the_same_batch) {
+    Daemon *daemon = DAEMON();
+    cr_assert_eq(count_answers(daemon, 5, "'tool':'t','attempt':'a'" RESEND, "{'count':1,'repeated':true}"),
+                 4);
+    assert_string(event_types(daemon, "r"), "tool.executed");
+    daemon_stop(daemon);
+}
+
+Test(broker_resend, a_resend_that_overtakes_nothing_is_decided_afresh) {
+    Daemon *daemon = DAEMON();
+    assert_like(decide(daemon, "'tool':'t','attempt':'a'" RESEND), "{'count':1,'repeated':null}");
+    assert_like(decide(daemon, "'tool':'t','attempt':'a','request_id':'other'" RESEND),
+                "{'count':1,'repeated':null}");
+    assert_like(decide(daemon, "'tool':'t','attempt':'a'"), "{'count':2,'repeated':null}");
+    assert_like(decide(daemon, "'tool':'t','call_id':'c'"), "{'count':3}");
+    assert_like(decide(daemon, "'tool':'t','call_id':'c'"), "{'count':4}");
+    daemon_stop(daemon);
+}
+
+Test(broker_resend, a_token_with_a_different_call_is_invalid) {
+    const char *others[] = {"'tool':'u','args':{'password':'a'}",
+                            "'tool':'t','args':{'password':'b'}",
+                            "'tool':'t'",
+                            "'model':'t','args':{'password':'a'}",
+                            "'tool':'t','args':{'password':'a'},'agent_id':'x'",
+                            "'tool':'t','args':{'password':'a'},'risk':{'amount':1}"};
+    Daemon *daemon = DAEMON();
+    assert_allowed(daemon, "'tool':'t','args':{'password':'a'},'attempt':'a'");
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_contains(assert_error(daemon->agent, "INVALID_PARAMS", "check",
+                                     "{%s,'request_id':'r','attempt':'a'" RESEND "}", others[i]),
+                        "attempt");
+    daemon_stop(daemon);
+}
+
+Test(broker_resend, a_pause_refuses_it_in_a_new_row_and_it_is_still_charged_only_once) {
+    const char *call = "'tool':'t','attempt':'a'";
+    Daemon *daemon = DAEMON();
+    assert_allowed(daemon, "%s", call);
+    ask(daemon->admin, "pause", "{'tool':'t'}");
+    assert_denied(daemon, "PAUSED", "%s" RESEND, call);
+    assert_string(event_types(daemon, "r"), "tool.executed tool.blocked");
+    ask(daemon->admin, "resume", "{'tool':'t'}");
+    assert_like(decide(daemon, "%s" RESEND, call), "{'repeated':true}");
+    assert_string(daemon_sql(daemon, "SELECT calls FROM call_counts"), "1");
+    daemon_stop(daemon);
+}
+
+Test(broker_resend, it_is_found_among_the_last_1000_events_of_its_request) {
+    const char *call = "'tool':'t','attempt':'a'";
+    Daemon *daemon = DAEMON();
+    const Value *first = assert_allowed(daemon, "%s", call);
+    count_answers(daemon, 999, "'tool':'u'", "{}");
+    count_answers(daemon, 50, "'tool':'u','request_id':'other'", "{}");
+    assert_repeats(daemon, call, first);
+    assert_allowed(daemon, "'tool':'u'");
+    assert_like(decide(daemon, "%s" RESEND, call), "{'count':2,'repeated':null}");
+    daemon_stop(daemon);
+}
