@@ -26,4 +26,5 @@ add_executable(languages-worker integration/languages/worker.c)
 target_link_libraries(languages-worker PRIVATE libcallwarden)
 
 add_subdirectory(bench)
+add_subdirectory(faults)
 add_subdirectory(fuzz)

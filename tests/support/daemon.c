@@ -64,8 +64,9 @@ static Outcome end(Daemon *daemon, int signal) {
 
 bool daemon_try_start(Daemon *daemon, Outcome *outcome) {
     require(!daemon->running, "the broker is running already");
+    const char *command = daemon->options.command ? daemon->options.command : CALLWARDEN;
     daemon->program = program_start((Launch){
-        .argv = strings_join(STRINGS(CALLWARDEN, "serve", "--dir", daemon->dir), daemon->options.flags),
+        .argv = strings_join(STRINGS(command, "serve", "--dir", daemon->dir), daemon->options.flags),
         .env = daemon->machine ? machine_environment(daemon) : daemon->options.env,
         .prepare = daemon->options.prepare,
     });

@@ -21,6 +21,7 @@ typedef struct DaemonOptions {
     const char *const *env;   /* as in Launch */
     void (*prepare)(void);    /* as in Launch */
     bool simulated;           /* its clocks and disk obey Daemon.machine */
+    const char *command;      /* in place of the built callwarden */
 } DaemonOptions;
 
 typedef struct Daemon {
