@@ -44,7 +44,6 @@ void ledger_free(Ledger *ledger) {
 static Millis open_batch(Ledger *ledger) {
     Millis time = store_begin(ledger->store);
     ledger->is_open = true;
-    ledger->must_sync = false;
     if (ledger->knows_head && !store_is_shared(ledger->store))
         return time;
     Link head = store_head(ledger->store);
@@ -88,6 +87,9 @@ bool ledger_commit(Ledger *ledger, Fault *fault) {
     ledger_save_counters(ledger);
     bool committed = store_commit(ledger->store, ledger->must_sync, fault);
     ledger->is_open = false;
+    /* If only the sync failed, the next batch will see these changes, and must not answer by them unsynced.
+     */
+    ledger->must_sync &= !committed;
     keep_only(ledger, committed ? ledger->regime : ledger->committed);
     if (!committed || cache_is_full(&ledger->cache))
         cache_clear(&ledger->cache);
