@@ -2,6 +2,7 @@
 
 #include "broker/server/connection.h"
 #include "broker/server/directory.h"
+#include "proto/cli/terminal.h"
 
 #include <errno.h>
 #include <sys/resource.h>
@@ -13,6 +14,7 @@
 enum {
     ACCEPTS_IN_A_PASS = 64,
     REST_WHEN_FULL_MS = 50,
+    QUIET_AFTER_COMPLAINT_MS = 60000,
     /* Workers cannot take the descriptors that admins need, nor admins those of the store and a reload. */
     KEPT_FROM_ADMINS = 16,
     KEPT_FROM_WORKERS = 32,
@@ -45,8 +47,17 @@ static void admit(Listener *listener, int fd) {
     connection_open(server, fd, (Caller){peer.pid, peer.uid}, is_admin);
 }
 
+static void complain(Listener *listener, int error) {
+    Millis now = clock_millis(CLOCK_MONOTONIC);
+    if (listener->complained_at && now - listener->complained_at < QUIET_AFTER_COMPLAINT_MS)
+        return;
+    listener->complained_at = now;
+    print_error("new connections to %s must wait: %s", listener->path, strerror(error));
+}
+
 /* The socket stays ready while a peer cannot be accepted, and would spin the loop. */
-static void rest(Listener *listener) {
+static void rest(Listener *listener, int error) {
+    complain(listener, error);
     struct timeval delay = timeval_of(REST_WHEN_FULL_MS);
     event_del(listener->acceptable);
     evtimer_add(listener->resume, &delay);
@@ -65,7 +76,7 @@ static void on_acceptable(evutil_socket_t fd, short what, void *context) {
         int peer = is_full ? -1 : accept4(fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (peer < 0) {
             if (is_full || errno != EAGAIN)
-                rest(listener);
+                rest(listener, is_full ? EMFILE : errno);
             return;
         }
         admit(listener, peer);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proto/fault.h"
+#include "proto/timestamp.h"
 
 #include <event2/event.h>
 #include <sys/types.h>
@@ -16,6 +17,7 @@ typedef struct Listener {
     gid_t group;
     int fd;
     int64_t most_connections;
+    Millis complained_at;
     struct event *acceptable;
     struct event *resume;
 } Listener;
