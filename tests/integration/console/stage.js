@@ -96,12 +96,11 @@ export class Stage {
 
   async startBroker() {
     this.broker = this.run("serve");
-    this.admin = await eventually(() => connectTo(join(this.dir, "admin.sock")));
-    this.agent = await this.connectWorker();
-  }
-
-  connectWorker() {
-    return eventually(() => connectTo(join(this.dir, "agent/agent.sock")));
+    const gone = () => this.broker.exitCode !== null;
+    const reach = (socket) => eventually(() => gone() || connectTo(join(this.dir, socket)));
+    this.admin = await reach("admin.sock");
+    this.agent = await reach("agent/agent.sock");
+    if (gone()) assert.fail((await this.broker.result).stderr);
   }
 
   async startConsole(...words) {
