@@ -3,8 +3,9 @@
 #include <stdlib.h>
 
 enum {
-    BUCKETS = 1 << 15,
-    MAX_BYTES = 6 << 20,
+    BUCKETS = 1 << 14,
+    /* Some thousands of busy requests. A larger cache misses the processor's, and is slower. */
+    MAX_BYTES = 2 << 20,
 };
 
 struct CacheEntry {
@@ -30,6 +31,7 @@ void cache_clear(Cache *cache) {
         return;
     arena_clear(&cache->arena);
     memset(cache->buckets, 0, BUCKETS * sizeof(CacheEntry *));
+    memset(cache->recent, 0, sizeof cache->recent);
     cache->bytes = 0;
 }
 
@@ -62,11 +64,15 @@ static uint64_t hash_key(const Cache *cache, CacheKey key) {
     return hash ^ (((uint64_t)key.number * 8 + key.kind) * 0x9e3779b97f4a7c15) >> 32;
 }
 
-void *cache_get(Cache *cache, CacheKey key, size_t size, bool *is_new) {
+static bool has_key(const CacheEntry *entry, CacheKey key) {
+    return entry->key.kind == key.kind && entry->key.number == key.number &&
+           text_equal(entry->key.text, key.text);
+}
+
+static CacheEntry *find_or_add(Cache *cache, CacheKey key, size_t size, bool *is_new) {
     uint64_t hash = hash_key(cache, key);
     CacheEntry **bucket = &cache->buckets[hash % BUCKETS], *entry = *bucket;
-    while (entry && !(entry->hash == hash && entry->key.kind == key.kind && entry->key.number == key.number &&
-                      text_equal(entry->key.text, key.text)))
+    while (entry && !(entry->hash == hash && has_key(entry, key)))
         entry = entry->next;
     *is_new = !entry;
     if (!entry) {
@@ -75,5 +81,13 @@ void *cache_get(Cache *cache, CacheKey key, size_t size, bool *is_new) {
         *entry = (CacheEntry){.next = *bucket, .hash = hash, .key = key};
         *bucket = entry;
     }
-    return entry->value;
+    return entry;
+}
+
+void *cache_get(Cache *cache, CacheKey key, size_t size, bool *is_new) {
+    CacheEntry **recent = &cache->recent[key.kind];
+    *is_new = false;
+    if (!*recent || !has_key(*recent, key))
+        *recent = find_or_add(cache, key, size, is_new);
+    return (*recent)->value;
 }

@@ -14,6 +14,7 @@ typedef enum CacheKind {
     CACHED_LABELS,
     CACHED_COUNTER,
     CACHED_PAUSES,
+    CACHE_KINDS,
 } CacheKind;
 
 typedef struct CacheKey {
@@ -28,6 +29,7 @@ typedef struct Cache {
     Arena arena;
     size_t bytes;
     CacheEntry **buckets;
+    CacheEntry *recent[CACHE_KINDS]; /* a call looks at the same entries to read them and to write them */
     uint8_t seed[crypto_shorthash_KEYBYTES];
 } Cache;
 

@@ -48,6 +48,7 @@ static void end_pass(evutil_socket_t fd, short what, void *context) {
     batch_commit(server);
     if (follow_log(server))
         evtimer_add(server->next_pass, &(struct timeval){0});
+    store_breathe(server->service->ledger->store);
     free_closed(server);
     schedule_chores(server);
     if (server->is_stopping && LIST_EMPTY(&server->connections))

@@ -50,6 +50,8 @@ typedef struct Driver {
     int (*news_fd)(Store *store);
     void (*take_news)(Store *store);
 
+    /* May be NULL. */
+    void (*breathe)(Store *store);
     StoreSize (*measure)(Store *store);
     /* Frees the Store too. */
     void (*close)(Store *store);

@@ -79,6 +79,11 @@ void store_take_news(Store *store) {
     store->driver->take_news(store);
 }
 
+void store_breathe(Store *store) {
+    if (store->driver->breathe)
+        store->driver->breathe(store);
+}
+
 StoreSize store_measure(Store *store) {
     return store_fault(store) ? (StoreSize){0} : store->driver->measure(store);
 }

@@ -42,6 +42,8 @@ void store_begin_reading(Store *store);
 /* Durable: on the disk, and not only safe from a crash of the broker. After false, it may have committed. */
 bool store_commit(Store *store, bool durable, Fault *fault);
 void store_rollback(Store *store);
+/* Upkeep that no reply should wait for. A writer calls it between transactions. */
+void store_breathe(Store *store);
 
 /*
  * Only for a shared store: a descriptor that becomes readable when another broker may have written something

@@ -9,7 +9,10 @@ typedef struct Sqlite {
     Store store;
     sqlite3 *db;
     bool checkpoint_at_close;
+    int log_frames;
+    int frames_to_copy; /* written since the last checkpoint */
     sqlite3_stmt *prepared[MAX_STATEMENTS];
+    uint64_t bound[MAX_STATEMENTS]; /* a bit for each parameter that is not NULL */
 } Sqlite;
 
 extern const Driver SQLITE_DRIVER;

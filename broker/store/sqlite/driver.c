@@ -4,6 +4,10 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+enum {
+    CHECKPOINT_FRAMES = 1000
+};
+
 bool sqlite_succeeded(Sqlite *sqlite, int code) {
     if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
         return true;
@@ -40,8 +44,16 @@ static void query(Store *store, Statement statement, Cells params) {
     int code = *prepared ? SQLITE_OK
                          : sqlite3_prepare_v3(sqlite->db, statement.sql, -1, SQLITE_PREPARE_PERSISTENT,
                                               prepared, NULL);
-    for (size_t i = 0; i < params.count && code == SQLITE_OK; i++)
-        code = bind_cell(*prepared, (int)i + 1, &params.items[i]);
+    /* Half of an event's columns are NULL from one row to the next, and a binding lasts until it is replaced.
+     */
+    uint64_t *bound = &sqlite->bound[statement.slot];
+    for (size_t i = 0; i < params.count && code == SQLITE_OK; i++) {
+        uint64_t bit = UINT64_C(1) << i;
+        bool is_null = params.items[i].type == MSGPACK_OBJECT_NIL;
+        if (!is_null || *bound & bit)
+            code = bind_cell(*prepared, (int)i + 1, &params.items[i]);
+        *bound = is_null ? *bound & ~bit : *bound | bit;
+    }
     sqlite_succeeded(sqlite, code);
 }
 
@@ -113,6 +125,15 @@ static void rollback(Store *store) {
         sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL);
 }
 
+/* Passive, so no reader is waited for. If it fails the log keeps everything, and the next one tries again. */
+static void checkpoint_if_due(Store *store) {
+    Sqlite *sqlite = (Sqlite *)store;
+    if (sqlite->frames_to_copy < CHECKPOINT_FRAMES)
+        return;
+    sqlite->frames_to_copy = 0;
+    sqlite3_wal_checkpoint_v2(sqlite->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+}
+
 static int64_t file_size(const char *path) {
     struct stat status;
     return path && stat(path, &status) == 0 ? status.st_size : 0;
@@ -144,6 +165,7 @@ const Driver SQLITE_DRIVER = {
     .next_row = next_row,
     .end_rows = end_rows,
     .inspect = sqlite_inspect,
+    .breathe = checkpoint_if_due,
     .measure = measure,
     .close = close_store,
 };

@@ -2,6 +2,7 @@
  * version. */
 #include "broker/store/sql.h"
 #include "broker/store/sqlite/connection.h"
+#include "broker/store/sqlite/log_file.h"
 #include "proto/embedded.h"
 
 #include <inttypes.h>
@@ -59,10 +60,20 @@ static void migrate(Sqlite *sqlite, int64_t format) {
     }
 }
 
+/* This takes the place of SQLite's own checkpoints, which would come between a commit and its replies. */
+static int note_log_length(void *context, sqlite3 *db, const char *name, int frames) {
+    (void)db, (void)name;
+    Sqlite *sqlite = context;
+    sqlite->frames_to_copy += frames > sqlite->log_frames ? frames - sqlite->log_frames : frames;
+    sqlite->log_frames = frames;
+    return SQLITE_OK;
+}
+
 static void prepare_to_write(Sqlite *sqlite) {
     sqlite3_busy_timeout(sqlite->db, WRITER_PATIENCE_MS);
     /* A reader who may not write to the directory needs the log's files to be there after a clean stop. */
     sqlite3_file_control(sqlite->db, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){1});
+    sqlite3_wal_hook(sqlite->db, note_log_length, sqlite);
     int64_t format = read_format(&sqlite->store);
     if (run_script(sqlite, WRITER_SETTINGS))
         migrate(sqlite, format);
@@ -85,7 +96,8 @@ static Store *open_with(const char *path, int flags, void (*prepare)(Sqlite *), 
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     Sqlite *sqlite = memory_new(sizeof *sqlite);
     sqlite->store.driver = &SQLITE_DRIVER;
-    if (sqlite_succeeded(sqlite, sqlite3_open_v2(path, &sqlite->db, flags | SQLITE_OPEN_NOMUTEX, NULL)))
+    if (sqlite_succeeded(sqlite,
+                         sqlite3_open_v2(path, &sqlite->db, flags | SQLITE_OPEN_NOMUTEX, log_file_vfs())))
         prepare(sqlite);
     if (!store_fault(&sqlite->store))
         return &sqlite->store;
