@@ -25,7 +25,9 @@ class Broker {
   policy = join(this.root, "policy.yaml");
 
   async start() {
-    this.process = spawn(CALLWARDEN, ["serve", "--dir", this.dir, "--policy", this.policy], { stdio: "ignore" });
+    this.process = spawn(CALLWARDEN, ["serve", "--dir", this.dir, "--policy", this.policy], {
+      stdio: "ignore",
+    });
     this.exited = once(this.process, "exit");
     await eventually(() => {
       if (this.process.exitCode !== null) throw new Error("the broker did not start");
@@ -49,7 +51,9 @@ class Broker {
 
   /** The id of the pending approval, once there is one. */
   pending() {
-    return eventually(async () => (await this.sql("SELECT id FROM approvals WHERE status = 'pending'"))[0]?.id);
+    return eventually(
+      async () => (await this.sql("SELECT id FROM approvals WHERE status = 'pending'"))[0]?.id,
+    );
   }
 
   /** The rows about tools, once there are that many: outcomes are reported after the host has its answer. */

@@ -25,7 +25,10 @@ test("each outcome is reported", async (t) => {
   host.proxy.stdin.end();
 
   const outcomes = (await broker.trail(10)).filter((row) => row.parent_id);
-  assert.deepEqual(outcomes.map((row) => row.type), ["tool.completed", ...Array(4).fill("tool.failed")]);
+  assert.deepEqual(
+    outcomes.map((row) => row.type),
+    ["tool.completed", ...Array(4).fill("tool.failed")],
+  );
   assert.match(JSON.stringify(outcomes), /disk full.*no such tool.*cancelled.*server ended/);
 });
 
@@ -54,7 +57,8 @@ test("only what was checked reaches the server", async (t) => {
     host.proxy.stdin.write(`${line}\n`);
     assert.match(await host.line(), /"isError":true|"error":/);
   }
-  const exact = '{"id":9,"method":"tools/call","params":{"name":"a","arguments":{"n":9007199254740993,"f":1.0}}}';
+  const exact =
+    '{"id":9,"method":"tools/call","params":{"name":"a","arguments":{"n":9007199254740993,"f":1.0}}}';
   host.proxy.stdin.write(`{"method":"note","params":\r${forbidden}\r}\n${exact}\r\n`);
   await host.next();
   assert.deepEqual(await host.received(), [`{"method":"note","params":${forbidden}}`, exact]);
@@ -67,18 +71,30 @@ test("a refused task gets an error, since its host expects no tool result", asyn
 });
 
 test("every page loses the tools that are always refused", async (t) => {
-  const permissions = ["a", "held", "ruled"].map((tool) => ({ resource: `tool:${tool}`, actions: ["execute"] }));
+  const permissions = ["a", "held", "ruled"].map((tool) => ({
+    resource: `tool:${tool}`,
+    actions: ["execute"],
+  }));
   const policy = {
     allow: ["a", "forbidden", "unpermitted", "held", "ruled"],
     deny: ["forbidden"],
     require_approval: ["held"],
     agents: { editor: { permissions } },
-    rules: [{ name: "paths", when: { tools: ["ruled"] }, unless: { args: { path: { under: "/a" } } }, then: "deny" }],
+    rules: [
+      {
+        name: "paths",
+        when: { tools: ["ruled"] },
+        unless: { args: { path: { under: "/a" } } },
+        then: "deny",
+      },
+    ],
   };
   const { broker, host } = await start(t, JSON.stringify(policy), "--agent", "editor");
   assert.deepEqual(await host.ask("tools/list"), { tools: [{ name: "a" }], nextCursor: "second" });
   assert.deepEqual(await host.ask("tools/list", { cursor: "second" }), { tools: [], nextCursor: "third" });
-  assert.deepEqual(await host.ask("tools/list", { cursor: "third" }), { tools: [{ name: "held" }, { name: "ruled" }] });
+  assert.deepEqual(await host.ask("tools/list", { cursor: "third" }), {
+    tools: [{ name: "held" }, { name: "ruled" }],
+  });
   assert.deepEqual(await broker.sql("SELECT id FROM audit WHERE tool IS NOT NULL"), []);
 });
 
@@ -90,8 +106,13 @@ test("the request is the flag, else the variable, else one for each proxy", asyn
     await host.call("forbidden");
     await host.call("forbidden");
   }
-  const rows = await broker.sql("SELECT request_id, count(*) AS calls FROM audit WHERE tool > '' GROUP BY 1 ORDER BY min(id)");
-  assert.deepEqual(rows.map((row) => row.calls), [2, 2, 2, 2]);
+  const rows = await broker.sql(
+    "SELECT request_id, count(*) AS calls FROM audit WHERE tool > '' GROUP BY 1 ORDER BY min(id)",
+  );
+  assert.deepEqual(
+    rows.map((row) => row.calls),
+    [2, 2, 2, 2],
+  );
   assert.deepEqual([rows[0].request_id, rows[1].request_id], ["flag", "variable"]);
 });
 
@@ -127,10 +148,14 @@ describe("a call that the server asked input for", () => {
     await host.call("a", asks);
     assert.equal(codeOf(await host.call("a", asks)), "MAX_CALLS_EXCEEDED");
     assert.equal(codeOf(await host.call("a", asks, { requestState: "other" })), "MAX_CALLS_EXCEEDED");
-    assert.equal(codeOf(await host.call("a", { ...asks, more: 1 }, { requestState: "s" })), "MAX_CALLS_EXCEEDED");
+    assert.equal(
+      codeOf(await host.call("a", { ...asks, more: 1 }, { requestState: "s" })),
+      "MAX_CALLS_EXCEEDED",
+    );
     assert.equal(codeOf(await host.call("b", asks, { requestState: "s" })), "TOOL_DENIED");
 
-    for (let twice = 0; twice < 2; twice++) host.request("tools/call", { name: "a", arguments: asks, requestState: "s" });
+    for (let twice = 0; twice < 2; twice++)
+      host.request("tools/call", { name: "a", arguments: asks, requestState: "s" });
     const results = [(await host.next()).result, (await host.next()).result];
     assert.deepEqual(results.map(codeOf).sort(), ["MAX_CALLS_EXCEEDED", undefined]);
   });
@@ -146,7 +171,10 @@ describe("a call that the server asked input for", () => {
   test("is forgotten after 100 newer ones", async (t) => {
     const { host } = await start(t, "max_calls_per_request: 101");
     for (let n = 0; n <= 100; n++) await host.call("a", { ...asks, n });
-    assert.equal(codeOf(await host.call("a", { ...asks, n: 0 }, { requestState: "s" })), "MAX_CALLS_EXCEEDED");
+    assert.equal(
+      codeOf(await host.call("a", { ...asks, n: 0 }, { requestState: "s" })),
+      "MAX_CALLS_EXCEEDED",
+    );
     assert.deepEqual(await host.call("a", { ...asks, n: 1 }, { requestState: "s" }), asks.result);
   });
 });

@@ -14,7 +14,14 @@ import { CALLWARDEN } from "./broker.js";
 
 export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 export const nodeServer = (file, ...args) => [process.execPath, here(file), ...args];
-export const proxyArgs = (broker, flags, server) => ["mcp", "--socket", broker.socket, ...flags, "--", ...server];
+export const proxyArgs = (broker, flags, server) => [
+  "mcp",
+  "--socket",
+  broker.socket,
+  ...flags,
+  "--",
+  ...server,
+];
 export const codeOf = (result) => result._meta?.["callwarden/code"];
 
 const INFO = { name: "test", version: "1.0.0" };

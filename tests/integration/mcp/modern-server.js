@@ -3,7 +3,10 @@ import { acceptedContent, inputRequired, McpServer } from "@modelcontextprotocol
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 
 const say = (text) => ({ content: [{ type: "text", text }] });
-const QUESTION = { message: "Sure?", requestedSchema: { type: "object", properties: { sure: { type: "boolean" } } } };
+const QUESTION = {
+  message: "Sure?",
+  requestedSchema: { type: "object", properties: { sure: { type: "boolean" } } },
+};
 
 serveStdio(() => {
   const server = new McpServer({ name: "modern", version: "1.0.0" });

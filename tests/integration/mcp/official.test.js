@@ -9,7 +9,11 @@ const manual = readFileSync(here("../../../docs/mcp.md"), "utf8");
 const [CONFIGURATION, POLICY, LIMIT] = [...manual.matchAll(/```\w+\n(.*?)```/gs)].map((block) => block[1]);
 
 const filesystem = (broker, ...flags) =>
-  proxyArgs(broker, ["--prefix", "fs_", ...flags], nodeServer("node_modules/.bin/mcp-server-filesystem", broker.root));
+  proxyArgs(
+    broker,
+    ["--prefix", "fs_", ...flags],
+    nodeServer("node_modules/.bin/mcp-server-filesystem", broker.root),
+  );
 const call = (client, name, args) => client.callTool({ name, arguments: args });
 
 async function asInTheManual(t, connect) {
@@ -32,13 +36,19 @@ for (const [generation, connect] of Object.entries({ v1: connectV1, v2: connectV
         const result = await call(client, "read_text_file", { path: `${project}/notes` });
         assert.equal(result.content[0].text, "hello");
         const [check, finish] = await broker.trail(2);
-        assert.deepEqual([check.type, check.tool, check.agent_id], ["tool.executed", "fs_read_text_file", "editor"]);
+        assert.deepEqual(
+          [check.type, check.tool, check.agent_id],
+          ["tool.executed", "fs_read_text_file", "editor"],
+        );
         assert.deepEqual([finish.type, finish.parent_id], ["tool.completed", check.id]);
       });
 
       await t.test("lists only the allowed tools, and refuses the others", async () => {
         const { tools } = await client.listTools();
-        assert.deepEqual(tools.map((tool) => `fs_${tool.name}`).sort(), [...new Set(POLICY.match(/fs_\w+/g))].sort());
+        assert.deepEqual(
+          tools.map((tool) => `fs_${tool.name}`).sort(),
+          [...new Set(POLICY.match(/fs_\w+/g))].sort(),
+        );
         assert.equal(codeOf(await call(client, "directory_tree", { path: project })), "TOOL_NOT_ALLOWED");
       });
 
@@ -98,7 +108,9 @@ for (const [what, policy, flags, code] of [
 ]) {
   test(`two proxies share ${what}`, async (t) => {
     const broker = await startBroker(t, policy);
-    const clients = await Promise.all([connectV1, connectV2].map((connect) => connect(t, filesystem(broker, ...flags))));
+    const clients = await Promise.all(
+      [connectV1, connectV2].map((connect) => connect(t, filesystem(broker, ...flags))),
+    );
     const write = (n) => call(clients[n % 2], "write_file", { path: `${broker.root}/file${n}`, content: "" });
     const results = await Promise.all([0, 1, 2, 3, 4, 5].map(write));
     assert.deepEqual(results.map(codeOf).filter(Boolean), [code, code, code]);
@@ -107,12 +119,20 @@ for (const [what, policy, flags, code] of [
 }
 
 test("under 2026-07-28, a call that asks for input is approved and counted once", async (t) => {
-  const broker = await startBroker(t, "{deny: [forbidden], require_approval: [deploy], max_calls_per_request: 1}");
-  const client = await connectV2(t, proxyArgs(broker, [], nodeServer("modern-server.js")), { pin: "2026-07-28" });
+  const broker = await startBroker(
+    t,
+    "{deny: [forbidden], require_approval: [deploy], max_calls_per_request: 1}",
+  );
+  const client = await connectV2(t, proxyArgs(broker, [], nodeServer("modern-server.js")), {
+    pin: "2026-07-28",
+  });
   client.setRequestHandler("elicitation/create", () => ({ action: "accept", content: { sure: true } }));
 
   const { tools } = await client.listTools();
-  assert.deepEqual(tools.map((tool) => tool.name), ["deploy"]);
+  assert.deepEqual(
+    tools.map((tool) => tool.name),
+    ["deploy"],
+  );
   assert.equal(codeOf(await call(client, "forbidden")), "TOOL_DENIED");
   assert.equal(codeOf(await call(client, "deploy")), "APPROVAL_REQUIRED");
   await broker.run("approve", await broker.pending());

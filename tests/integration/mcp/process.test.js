@@ -70,7 +70,10 @@ describe("the server's process", { concurrency: true }, () => {
 
 test("input may come from a file", () => {
   const input = openSync("/dev/null");
-  const { status, stdout } = spawnSync(CALLWARDEN, guarding("wc", "-c"), { stdio: [input], encoding: "utf8" });
+  const { status, stdout } = spawnSync(CALLWARDEN, guarding("wc", "-c"), {
+    stdio: [input],
+    encoding: "utf8",
+  });
   closeSync(input);
   assert.deepEqual([status, stdout], [0, "0\n"]);
 });
