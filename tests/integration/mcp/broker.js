@@ -45,8 +45,7 @@ class Broker {
   }
 
   async sql(query) {
-    const lines = (await this.run("sql", "--json", query)).split("\n");
-    return lines.filter(Boolean).flatMap((line) => JSON.parse(line));
+    return JSON.parse(await this.run("sql", "--json", query));
   }
 
   /** The id of the pending approval, once there is one. */

@@ -181,7 +181,7 @@ describe("a call that the server asked input for", () => {
 
 describe("--wait", () => {
   async function hold(t, wait = "10m") {
-    const { broker, host } = await start(t, "require_approval: [held]", "--wait", wait);
+    const { broker, host } = await start(t, "{require_approval: [held], deny: [forbidden]}", "--wait", wait);
     const id = host.request("tools/call", { name: "held" });
     return { broker, host, id, approval: await broker.pending() };
   }
