@@ -134,6 +134,15 @@ def test_methods_partials_and_callable_objects(broker):
     assert broker.executed("args") == [{"item": "tea"}, {"hour": 9}, {"item": "milk"}, {"text": "a", "times": 3}]
 
 
+def test_a_parameter_is_not_hidden_for_its_name_alone(broker):
+    @guard
+    def label(cls, config, ctx):
+        pass
+
+    label("spam", "strict", "inbox")
+    assert broker.executed("args") == [{"cls": "spam", "config": "strict", "ctx": "inbox"}]
+
+
 def test_a_dicts_keys_are_the_names_and_declarations_pass_through(broker):
     schema = {"type": "function", "name": "ask_user"}
     tools = guard_tools({"twice": plain, "gone": lambda: None, "ask_user": schema}, deny="gone")

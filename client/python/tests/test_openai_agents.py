@@ -1,4 +1,4 @@
-"""The OpenAI Agents SDK, with a scripted model."""
+"""The OpenAI Agents SDK, with a scripted model, and the MCP SDK that comes with it."""
 
 import asyncio
 import json
@@ -18,6 +18,8 @@ from agents import (
     WebSearchTool,
     function_tool,
 )
+from mcp.server.fastmcp import Context, FastMCP
+from mcp.shared.memory import create_connected_server_and_client_session
 from openai.types.responses import ResponseFunctionToolCall, ResponseOutputMessage, ResponseOutputText
 
 from callwarden import guard, guard_tools
@@ -124,6 +126,22 @@ def test_hosted_tools_pass_through_and_local_ones_never_do():
     assert guard_tools([search])[0] is search
     with pytest.raises(TypeError, match="cannot guard"):
         guard_tools([LocalShellTool(executor=print)])
+
+
+def test_under_the_decorator_of_an_mcp_server(broker):
+    server = FastMCP("shop")
+
+    @server.tool()
+    @guard(max_calls_per_request=1)
+    async def buy(count: int, ctx: Context) -> str:
+        return f"bought {count}"
+
+    async def buy_twice():
+        async with create_connected_server_and_client_session(server) as session:
+            return [(await session.call_tool("buy", {"count": "2"})).isError for _ in range(2)]
+
+    assert asyncio.run(buy_twice()) == [False, True]
+    assert broker.executed("args") == [{"count": 2}]
 
 
 def test_the_manual(broker):

@@ -20,6 +20,7 @@ from callwarden import (
     new_request_id,
     request,
 )
+from support import eventually
 
 
 def pay(amount=1):
@@ -203,3 +204,12 @@ def test_spent_settles_a_budget(broker):
     assert broker.sql("SELECT used FROM limit_usage") == [{"used": 40.5}]
     error = refusal(guard(pay, **options))
     assert (error.code, error.rule, error.retry_after_ms > 0) == ("LIMIT_EXCEEDED", "budget", True)
+
+
+@pytest.mark.parametrize("amount", [-1, "a lot", float("nan")])
+def test_an_unusable_spent_amount_leaves_the_estimate_and_the_outcome(broker, caplog, amount):
+    broker.set_policy("limits: [{name: budget, per: [], max_amount: 100, settle: true}]")
+    assert guard(search, risk={"amount": 60}, spent=lambda result: amount)() == "found"
+    eventually(lambda: broker.rows("tool.completed"))
+    assert broker.sql("SELECT used FROM limit_usage") == [{"used": 60}]
+    assert len(caplog.records) == 1

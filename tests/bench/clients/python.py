@@ -10,10 +10,9 @@ from callwarden import Warden, guard, request
 
 CALLS_PER_REQUEST = 10
 WARM_UP_CALLS = 1000
-QUERY = "quarterly revenue by region, compared with the same quarter of the last year"
 
 
-def search(query, limit, exact):
+def search(limit, query, url):
     pass
 
 
@@ -21,14 +20,14 @@ def run(tool, calls):
     for done in range(0, calls, CALLS_PER_REQUEST):
         with request():
             for _ in range(min(CALLS_PER_REQUEST, calls - done)):
-                tool(QUERY, limit=10, exact=False)
+                tool(limit=10, query="quarterly revenue by region and product", url="https://example.com/reports")
 
 
 def main(arguments):
     if len(arguments) != 2 or not arguments[1].isdecimal() or int(arguments[1]) == 0:
         sys.exit("usage: python.py SOCKET CALLS")
     calls = int(arguments[1])
-    tool = guard(search, warden=Warden(arguments[0]))
+    tool = guard(search, agent_id="researcher", warden=Warden(arguments[0]))
     run(tool, WARM_UP_CALLS)
     started = time.perf_counter()
     run(tool, calls)

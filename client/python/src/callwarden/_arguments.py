@@ -64,6 +64,11 @@ def _annotations(function: Callable[..., Any], signature: inspect.Signature) -> 
     return resolved
 
 
+def _is_unbound_method(function: Callable[..., Any]) -> bool:
+    owner = getattr(function, "__qualname__", "").rpartition(".")[0]
+    return bool(owner) and not owner.endswith("<locals>") and not inspect.ismethod(function)
+
+
 class Binder:
     """Names a call's arguments as the tool will see them: by parameter, with defaults, less what was injected."""
 
@@ -82,7 +87,7 @@ class Binder:
         self.ignored = {
             *ignored,
             *(name for name, hint in annotations if has_langchain_marker(hint, "InjectedToolArg")),
-            *(name for name in self._positional[:1] if name in ("self", "cls")),
+            *(name for name in self._positional[:1] if name in ("self", "cls") and _is_unbound_method(function)),
             *filter(None, [self._config]),
         }
 

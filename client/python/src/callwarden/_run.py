@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from ._channel import Channel
@@ -40,7 +41,7 @@ class Run:
             else:
                 self._channel.notify("finish", params, on_loop=False)
         except BrokerError as failure:
-            self._unreported(failure)
+            self._unreported(failure, params, on_loop=False)
 
     async def __aenter__(self) -> "Run":
         return self
@@ -53,7 +54,7 @@ class Run:
             else:
                 self._channel.notify("finish", params, on_loop=True)
         except BrokerError as failure:
-            self._unreported(failure)
+            self._unreported(failure, params, on_loop=True)
 
     def _outcome(self, error: BaseException | None) -> Params:
         error = self.error if error is None else error
@@ -73,8 +74,13 @@ class Run:
         except Exception:
             log.warning("spent failed, so the estimate of event %d stands", self._event_id, exc_info=True)
 
-    def _unreported(self, failure: BrokerError) -> None:
-        log.warning("the outcome of event %d was not recorded: %s", self._event_id, failure)
+    def _unreported(self, failure: BrokerError, params: Params, on_loop: bool) -> None:
+        bad_amount = failure.code == "INVALID_PARAMS" and params.pop("amount", None) is not None
+        lost = "amount" if bad_amount else "outcome"
+        log.warning("the %s of event %d was not recorded: %s", lost, self._event_id, failure)
+        if bad_amount:
+            with suppress(BrokerError):
+                self._channel.notify("finish", params, on_loop)
 
 
 def _describe(error: BaseException) -> str:
