@@ -13,4 +13,5 @@ install_python_client build/python-client
 python -m pytest --quiet $tests --ignore $tests/test_openai_agents.py "$@"
 
 need_python_with_openai_agents
-python -m pytest --quiet $tests --ignore $tests/test_langchain.py "$@"
+# Also what depends most on the version of Python: asyncio, fork and inspection.
+python -m pytest --quiet $tests/test_{openai_agents,connections,functions}.py "$@"

@@ -128,6 +128,7 @@ def test_hosted_tools_pass_through_and_local_ones_never_do():
         guard_tools([LocalShellTool(executor=print)])
 
 
+@pytest.mark.filterwarnings("ignore:Field .lifespan. has an incomplete definition")
 def test_under_the_decorator_of_an_mcp_server(broker):
     server = FastMCP("shop")
 
