@@ -189,13 +189,16 @@ Test(peers, out_of_descriptors_it_serves_those_it_has_and_later_the_rest) {
         wire_request(wires[i] = wire_open(daemon->agent_socket), "check", "{'tool':'t','request_id':'r'}");
     eventually(strstr(daemon_log(daemon), "open files"));
     cr_assert_eq(count_answers(daemon, 5000, "'tool':'t','request_id':'r%d'", "{'decision':'allow'}"), 5000);
+    daemon->admin = wire_open(daemon->admin_socket);
     approve(daemon, assert_held(daemon, "'tool':'pay'"));
+    daemon_reload(daemon, "require_approval: [pay, mail]");
     assert_allowed(daemon, "'tool':'pay'");
     for (size_t i = 0; i < COUNT_OF(wires); i++) {
         assert_like(wire_result(wires[i], 1), "{'decision':'allow'}");
         wire_close(wires[i]);
     }
     assert_serving(daemon);
+    assert_memory_below(daemon, 64);
     cr_assert_lt(strlen(daemon_stop(daemon)), 4000, "the log repeats itself");
 }
 

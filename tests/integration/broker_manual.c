@@ -1,4 +1,5 @@
-/* Holds the conversation of docs/protocol.md with a real broker. */
+/* Runs the examples of docs/protocol.md and docs/approvals.md, and finds the tests that docs/reliability.md
+ * names. */
 #include "tests/support/checks.h"
 
 SUITE(broker_manual);
@@ -15,12 +16,14 @@ static char *next_block(const char **page, const char *language) {
     return (char *)formatted("%.*s", (int)(*page - start), start);
 }
 
-/* The page's one approval is "ap_…", and its one grant "gr_…". */
+/* "ap_…" is the latest approval, and "gr_…" the latest grant. */
 static const char *with_real_ids(const Daemon *daemon, const char *json) {
     const char *mark = strstr(json, "_" ELLIPSIS);
     if (!mark)
         return json;
-    const char *id = daemon_sql(daemon, "SELECT id FROM %s", mark[-1] == 'p' ? "approvals" : "grants");
+    const char *column = mark[-1] == 'p' ? "approval_id" : "grant_id";
+    const char *id = daemon_sql(daemon, "SELECT %s FROM audit WHERE %s IS NOT NULL ORDER BY id DESC LIMIT 1",
+                                column, column);
     return formatted("%.*s%s%s", (int)(mark - json) - 2, json, id,
                      with_real_ids(daemon, mark + strlen("_" ELLIPSIS)));
 }
@@ -73,4 +76,34 @@ Test(broker_manual, every_method_and_every_key_of_status_is_described) {
          at++)
         require(strstr(page, formatted("`%s`", string_at(&at->key, ""))), "%s", json_text(&at->key));
     daemon_stop(daemon);
+}
+
+Test(broker_manual, the_commands_of_the_page_on_approvals_print_what_it_shows) {
+    const char *page = file_read(SOURCE_DIR "/docs/approvals.md").data;
+    Daemon *daemon = DAEMON(.policy = next_block(&page, "yaml"));
+    const char *const *env = STRINGS(formatted("CALLWARDEN_DIR=%s", daemon->dir), "PATH=" BIN_DIR);
+    int commands = 0;
+    for (char *block; (block = next_block(&page, "console"));)
+        for (; *block; commands++) {
+            const char *command = with_real_ids(daemon, strsep(&block, "\n") + strlen("$ "));
+            const char *said =
+                program_run((Launch){STRINGS("/bin/sh", "-c", formatted("%s 2>&1", command)), env}).out;
+            char *next = strstr(block, "\n$ ");
+            int size = next ? (int)(next + 1 - block) : (int)strlen(block);
+            assert_string(said, with_real_ids(daemon, formatted("%.*s", size, block)));
+            block += size;
+        }
+    cr_assert_gt(commands, 10);
+    daemon_stop(daemon);
+}
+
+Test(broker_manual, each_promise_names_a_test_that_exists) {
+    const char *page = SOURCE_DIR "/docs/reliability.md";
+    char *names = (char *)assert_status(RUN("grep", "-oP", "(?<=`)\\w+/\\w+(?=`)", page), 0).out;
+    for (const char *suite; *(suite = strsep(&names, "/"));) {
+        const char *folder = strncmp(suite, "broker_", 7) == 0 ? "integration" : "faults";
+        const char *source = file_read(formatted(SOURCE_DIR "/tests/%s/%s.c", folder, suite)).data;
+        const char *name = strsep(&names, "\n");
+        require(strstr(source, formatted(" %s) {", name)), "there is no test %s/%s", suite, name);
+    }
 }

@@ -78,7 +78,8 @@ Test(broker_sqlite, what_a_person_decided_reaches_the_disk_before_the_reply) {
                               {"grant", "{'request_id':'r0','tiers':['*'],'uses':2}"},
                               {"check", pay},
                               {"pause", "{'all':true}"},
-                              {"resume", "{'all':true}"}};
+                              {"resume", "{'all':true}"},
+                              {"reload", "{}"}};
     for (size_t i = 0; i < COUNT_OF(steps); i++)
         cr_assert_gt(syncs_of(daemon, steps[i][0], steps[i][1]), 0, "step %zu", i);
     cr_assert_gt(
