@@ -8,3 +8,4 @@ extern const Command SQL_COMMAND;
 extern const Command VERIFY_COMMAND;
 extern const Command BACKUP_COMMAND;
 extern const Command MIGRATE_COMMAND;
+extern const Command POLICY_COMMAND;

@@ -1,7 +1,7 @@
 #include "broker/commands/commands.h"
 
 static const Command *const COMMANDS[] = {
-    &SERVE_COMMAND, &SQL_COMMAND, &VERIFY_COMMAND, &BACKUP_COMMAND, &MIGRATE_COMMAND, NULL,
+    &SERVE_COMMAND, &SQL_COMMAND, &VERIFY_COMMAND, &BACKUP_COMMAND, &MIGRATE_COMMAND, &POLICY_COMMAND, NULL,
 };
 
 static const Command ROOT = {

@@ -102,6 +102,15 @@ Text verdict_reason(const Verdict *verdict, const Plan *plan, Arena *arena) {
     }
 }
 
+TextList verdict_shadows(const Verdict *verdict, Arena *arena) {
+    Text *names = arena_new(arena, verdict->finding_count * sizeof *names);
+    size_t count = 0;
+    for (size_t i = 0; i < verdict->finding_count; i++)
+        if (verdict->findings[i].fires && verdict->findings[i].clause->shadow)
+            names[count++] = verdict->findings[i].clause->name;
+    return (TextList){names, count};
+}
+
 Text verdict_grounds(const Verdict *verdict, Arena *arena) {
     CLEANUP(buffer_deinit) Buffer grounds = {0};
     for (size_t i = 0; i < verdict->finding_count && grounds.size < MAX_NOTE_BYTES; i++)

@@ -19,6 +19,8 @@ Text decision_name(Decision decision);
 
 /* For operators. Absent for an allow. */
 Text verdict_reason(const Verdict *verdict, const Plan *plan, Arena *arena);
+/* The names of the shadow rules and limits that would have refused or held the call. */
+TextList verdict_shadows(const Verdict *verdict, Arena *arena);
 /* For approvers: why each of its tiers holds the call. */
 Text verdict_grounds(const Verdict *verdict, Arena *arena);
 

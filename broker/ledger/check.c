@@ -22,21 +22,12 @@ static State gather(Ledger *ledger, const Plan *plan) {
     return state;
 }
 
-static TextList shadows_that_fire(const Verdict *verdict, Arena *arena) {
-    Text *names = arena_new(arena, verdict->finding_count * sizeof *names);
-    size_t count = 0;
-    for (size_t i = 0; i < verdict->finding_count; i++)
-        if (verdict->findings[i].fires && verdict->findings[i].clause->shadow)
-            names[count++] = verdict->findings[i].clause->name;
-    return (TextList){names, count};
-}
-
 static Text describe(Ledger *ledger, const Check *check, const Ruling *ruling, bool masked, bool cut) {
     Arena *arena = &ledger->arena;
     Details details = {0};
     details_add_texts(&details, "tiers", ruling->verdict.tiers, arena);
     details_add_texts(&details, "labels", check->call.labels, arena);
-    details_add_texts(&details, "shadow", shadows_that_fire(&ruling->verdict, arena), arena);
+    details_add_texts(&details, "shadow", verdict_shadows(&ruling->verdict, arena), arena);
     details_add(&details, "risk", check->risk);
     details_add(&details, "options", check->options);
     details_add_flag(&details, "approval_asserted", ruling->plan.approval_asserted);
@@ -112,9 +103,12 @@ static void settle_with_standing(Ledger *ledger, const Check *check, Ruling *rul
 }
 
 Ruling ledger_check(Ledger *ledger, const Check *check) {
-    const Policy *policy = ledger->regime->policy;
-    const Value *shown_args = policy_redact(policy, check->call.args, &ledger->arena);
-    Ruling ruling = {.plan = match(policy, &check->call, &ledger->arena), .event_id = NO_NUMBER};
+    return ledger_follow_plan(ledger, check, match(ledger->regime->policy, &check->call, &ledger->arena));
+}
+
+Ruling ledger_follow_plan(Ledger *ledger, const Check *check, Plan plan) {
+    const Value *shown_args = policy_redact(ledger->regime->policy, check->call.args, &ledger->arena);
+    Ruling ruling = {.plan = plan, .event_id = NO_NUMBER};
     State state = gather(ledger, &ruling.plan);
     ruling.verdict = settle(&ruling.plan, &state, ledger->now, &ledger->arena);
     if (ruling.verdict.needs_standing)

@@ -16,8 +16,7 @@ static bool holds_but_for_labels(const Condition *condition, Inquiry *inquiry) {
 
 /* Has no clause if no labels could make it apply. */
 static Candidate consider(const Clause *clause, Inquiry *inquiry) {
-    bool on_models = clause->when && clause->when->models.count;
-    if (on_models != inquiry->call->is_model ||
+    if (clause_is_on_models(clause) != inquiry->call->is_model ||
         (clause->when && !holds_but_for_labels(clause->when, inquiry)))
         return (Candidate){0};
     bool unless_holds = clause->unless && holds_but_for_labels(clause->unless, inquiry);
@@ -39,10 +38,14 @@ static Candidates without_gaps(Candidate *items, size_t count) {
     return (Candidates){items, kept};
 }
 
-Candidates policy_candidates(const Policy *policy, const Call *call, const Risk *risk, Arena *arena) {
+Selection policy_select_clauses(const Policy *policy, const Call *call, Arena *arena) {
     const PolicyIndex *index = policy->index;
-    Selection selection =
-        sieve_select(call->is_model ? &index->clauses_by_model : &index->clauses_by_tool, call->tool, arena);
+    return sieve_select(call->is_model ? &index->clauses_by_model : &index->clauses_by_tool, call->tool,
+                        arena);
+}
+
+Candidates policy_candidates(const Policy *policy, const Call *call, const Risk *risk, Arena *arena) {
+    Selection selection = policy_select_clauses(policy, call, arena);
     if (!selection.count)
         return (Candidates){0};
 

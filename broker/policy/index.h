@@ -41,3 +41,9 @@ struct PolicyIndex {
 
 /* The `tools` entries that match a name, as one. */
 ToolEntry policy_tool_entry(const Policy *policy, Text tool, Arena *arena);
+/* All the clauses that could be about the call's tool or model, and perhaps more. */
+Selection policy_select_clauses(const Policy *policy, const Call *call, Arena *arena);
+
+static inline bool clause_is_on_models(const Clause *clause) {
+    return clause->when && clause->when->models.count;
+}

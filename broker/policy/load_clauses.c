@@ -26,10 +26,6 @@ static Text trimmed(Text text) {
     return text;
 }
 
-static bool is_on_models(const Clause *clause) {
-    return clause->when && clause->when->models.count;
-}
-
 static Clause load_common(Document *document, const Node *node, const char *what, Policy *policy) {
     static Words thens = {[THEN_DENY] = "deny", [THEN_APPROVAL] = "approval", NULL};
     Clause clause = {.line = node->line};
@@ -80,7 +76,7 @@ static void load_maximum(Document *document, const Node *node, Clause *limit) {
         limit->kind = CLAUSE_MAX_AMOUNT;
         limit->maximum = node_amount(document, amount);
         limit->currency = load_currency(document, node_get(node, "currency"));
-        limit->settle = node_boolean(document, node_get(node, "settle"), is_on_models(limit));
+        limit->settle = node_boolean(document, node_get(node, "settle"), clause_is_on_models(limit));
     } else {
         document_fail(document, node->line, "a limit needs \"max_calls\" or \"max_amount\"");
     }
@@ -101,7 +97,7 @@ static Clause load_limit(Document *document, const Node *node, Policy *policy) {
     limit.per = load_per(document, node_get(node, "per"));
     limit.window = node_duration(document, node_get(node, "window"), 0);
     load_maximum(document, node, &limit);
-    if (is_on_models(&limit))
+    if (clause_is_on_models(&limit))
         fit_to_models(document, &limit);
     return limit;
 }
@@ -123,10 +119,10 @@ static void refuse_repeated_names(Document *document, const Clause *clauses, siz
 }
 
 static void index_clause(PolicyIndex *index, const Clause *clause, size_t number) {
-    Sieve *sieve = is_on_models(clause) ? &index->clauses_by_model : &index->clauses_by_tool;
-    TextList names = is_on_models(clause) ? clause->when->models
-                     : clause->when       ? clause->when->tools
-                                          : (TextList){0};
+    Sieve *sieve = clause_is_on_models(clause) ? &index->clauses_by_model : &index->clauses_by_tool;
+    TextList names = clause_is_on_models(clause) ? clause->when->models
+                     : clause->when              ? clause->when->tools
+                                                 : (TextList){0};
     if (!names.count)
         sieve_add(sieve, number, TEXT("*"), &index->arena);
     for (size_t i = 0; i < names.count; i++)

@@ -104,6 +104,7 @@ typedef struct Candidate {
     const Clause *clause;
     bool needs_labels; /* whether labels left by earlier calls can change the outcome */
     bool unless_holds; /* there is an `unless`, and all of it but its `labels` holds */
+    bool uncertain;    /* see hidden.h */
     Work *work;        /* what is left for matching labels */
 } Candidate;
 

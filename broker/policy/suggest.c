@@ -1,7 +1,9 @@
 #include "broker/policy/suggest.h"
 
 enum {
-    MAX_WORD = 40
+    MAX_WORD = 40,
+    /* The start of a choice is as good as one slip, if it is this long. */
+    MIN_STEM = 4,
 };
 
 static unsigned least(unsigned a, unsigned b) {
@@ -35,6 +37,8 @@ Text suggest_nearest(Text typed, TextList choices) {
     for (size_t i = 0; typed.size <= MAX_WORD && i < choices.count; i++) {
         Text choice = choices.items[i];
         unsigned apart = choice.size <= MAX_WORD ? distance(typed, choice) : bar;
+        if (apart > 2 && typed.size >= MIN_STEM && text_starts_with(choice, typed))
+            apart = 1;
         if (apart < bar) {
             bar = apart;
             nearest = choice;

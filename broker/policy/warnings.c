@@ -159,7 +159,7 @@ void warn_of_dead_parts(Document *document, const Policy *policy) {
         review_condition(&review, clause->when, leaves);
         review_condition(&review, clause->unless, leaves);
         review_amounts(&review, clause);
-        if (clause->unless && clause->unless->models.count && !(clause->when && clause->when->models.count))
+        if (clause->unless && clause->unless->models.count && !clause_is_on_models(clause))
             document_warn(
                 document, clause->unless->line,
                 "this can never match: only a limit whose \"when\" has \"models\" meets model calls");

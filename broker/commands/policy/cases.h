@@ -1,0 +1,33 @@
+/* The file of cases that `policy test` runs. */
+#pragma once
+
+#include "broker/ledger/check.h"
+
+/* What is absent is not checked. */
+typedef struct Expectation {
+    Text decision;
+    Text code;
+    Text rule;
+    Text tier;
+    bool has_shadow;
+    TextList shadow;
+} Expectation;
+
+typedef struct Case {
+    unsigned line;
+    Text name;      /* may be absent */
+    Millis advance; /* before the call */
+    int64_t times;  /* 0 if it only moves the clock */
+    Check check;
+    Expectation expected;
+    Status answer; /* the approver's, or STATUS_NONE */
+    Amount spent;  /* or NO_AMOUNT */
+} Case;
+
+typedef struct Cases {
+    const Case *items;
+    size_t count;
+} Cases;
+
+/* False, and a fault that reads "FILE:LINE: cause", unless the whole is sound. */
+bool cases_load(const char *path, Arena *arena, Cases *cases, Fault *fault);

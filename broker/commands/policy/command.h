@@ -1,0 +1,22 @@
+/* `callwarden policy`, and what its subcommands share. */
+#pragma once
+
+#include "broker/ledger/ledger.h"
+#include "proto/cli/command.h"
+
+extern const Command POLICY_TEST_COMMAND, POLICY_REPLAY_COMMAND;
+
+/* Prints "FILE:LINE: cause" as compilers do, or as JSON. Returns the status to exit with. */
+int report_file_fault(const Invocation *invocation, const Fault *fault);
+/* Prints a map that was begun on an empty buffer. */
+void print_packed(Group *map, Arena *arena);
+/* "1 rule", "2 rules". */
+const char *counted(int64_t count, const char *noun, Arena *arena);
+
+/* A ledger on a scratch store, with the policy in force and a batch open. It takes the policy over. */
+Ledger *rehearsal_new(Policy *policy, Fault *fault);
+/* Moves its clock to now, and lets expire what is due. */
+void rehearsal_advance(Ledger *ledger, Millis now);
+int report_scratch_fault(const Fault *fault);
+/* For CLEANUP. */
+void rehearsal_release(Ledger **ledger);

@@ -1,0 +1,31 @@
+/* A call as the audit trail has it, made ready to be decided again. */
+#pragma once
+
+#include "broker/ledger/check.h"
+
+typedef struct Recorded {
+    const Event *event;
+    const Value *details; /* NULL if there are none, or they were cut */
+    Check check;
+    bool masked;
+    bool cut;        /* check.call.args only stands for the arguments */
+    bool incomplete; /* its labels, risk and options were cut */
+} Recorded;
+
+/* A JSON column as a canonical value; NULL if it is absent, empty or unreadable. */
+const Value *recorded_json(Text json, Arena *arena);
+TextList recorded_texts(const Value *list, Arena *arena);
+
+Recorded recorded_call(const Event *event, Arena *arena);
+
+/*
+ * The plan for it under the ledger's policy. Where a clause turns on something hidden, the plan follows what
+ * the row says of that clause, and `doubts` names it.
+ */
+typedef struct Reconstruction {
+    Plan plan;
+    bool risk_is_hidden;
+    TextList doubts;
+} Reconstruction;
+
+Reconstruction recorded_plan(Ledger *ledger, Recorded *recorded);

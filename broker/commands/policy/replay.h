@@ -1,0 +1,17 @@
+/* Lives a history again, an event at a time, on a ledger with another policy. */
+#pragma once
+
+#include "broker/commands/policy/aliases.h"
+#include "broker/commands/policy/report.h"
+
+typedef struct Replay {
+    Ledger *ledger;
+    Aliases *aliases;
+    Report *report;
+    Millis since;    /* earlier calls only leave their state */
+    bool is_partial; /* the history does not start at the first event */
+    bool *unsure;    /* for each clause: a limit whose counters may have missed a call */
+} Replay;
+
+/* Events come in order. It clears the ledger's arena. */
+void replay_event(Replay *replay, const Event *event);
