@@ -105,6 +105,16 @@ static bool prepare_directory(const Setup *setup, Fault *fault) {
            (!setup->agent_socket_is_in_dir || directory_for_agents(setup->dir, setup->agent_group, fault));
 }
 
+static bool take_first_policy(Broker *broker, const Setup *setup, Fault *fault) {
+    Fault cause;
+    if (service_take_policy(&broker->service, &cause))
+        return true;
+    if (cause.code == FAULT_STORE_FAILED && !store_is_shared(broker->store))
+        return FAIL(fault, cause.code, "%s: %s", setup->database, cause.message);
+    *fault = cause;
+    return false;
+}
+
 static bool open_service(Broker *broker, const Invocation *invocation, const Setup *setup, Fault *fault) {
     broker->store = location_open(invocation, STORE_WRITE, fault);
     if (!broker->store)
@@ -118,7 +128,7 @@ static bool open_service(Broker *broker, const Invocation *invocation, const Set
         .started_at = clock_millis(CLOCK_REALTIME),
         .workers_have_admin = setup->agent_group == NO_GROUP || setup->agent_group == setup->admin_group,
     };
-    return service_take_policy(&broker->service, fault) &&
+    return take_first_policy(broker, setup, fault) &&
            (store_is_shared(broker->store)
                 ? location_mark_as_moved(invocation, fault)
                 : directory_share_database(setup->database, setup->audit_group, fault));
