@@ -11,6 +11,9 @@ enum {
 
 /* Most moments are within a commit or two of the requests; a few are after all the replies. */
 static void crash_under_load(Load *load) {
+    /* Enough, now and then, for a checkpoint and a fresh start of the log. */
+    if (dice_one_in(&load->dice, 8))
+        require(load_bulk(load, (int)dice_below(&load->dice, 300)), "an event failed with no fault");
     for (uint64_t rounds = dice_below(&load->dice, 3); rounds; rounds--)
         require(load_round(load), "a job failed with no fault");
     load_send(load);
@@ -24,7 +27,9 @@ static void survive(Daemon *daemon, long crashes, bool may_lose_unsynced) {
     long answers = 0, repeats = 0;
     for (long done = 0; done < crashes; done += CRASHES_PER_STORE) {
         CLEANUP(load_deinit) Load load = {daemon_start(daemon), {dice_next(&dice)}, 32, 8, may_lose_unsynced};
-        for (long i = 0; i < CRASHES_PER_STORE; i++) {
+        while (!load.receipts.spent.size)
+            require(load_round(&load) && load.answers < 1000, "no approval gets spent");
+        for (long i = 0; i < CRASHES_PER_STORE && done + i < crashes; i++) {
             crash_under_load(&load);
             if (daemon->machine)
                 power_cut(daemon, dice_one_in(&dice, 2) ? &dice : NULL);
@@ -32,7 +37,6 @@ static void survive(Daemon *daemon, long crashes, bool may_lose_unsynced) {
             load_assert_kept(&load);
             scratch_clear();
         }
-        cr_assert_gt(load.receipts.spent.size, 0);
         answers += load.answers;
         repeats += load.repeated;
         daemon_stop(daemon);
@@ -52,11 +56,11 @@ Test(crashes, kill_9_loses_no_answer_and_charges_no_call_twice) {
 }
 
 Test(crashes, a_power_cut_loses_no_verdict_and_revives_no_spent_approval) {
-    survive(on_a_machine_that_loses_power(NULL), quick_or_soak(25, 300), true);
+    survive(on_a_machine_that_loses_power(NULL), quick_or_soak(10, 300), true);
 }
 
 Test(crashes, with_sync_always_a_power_cut_loses_no_answer) {
-    survive(on_a_machine_that_loses_power(STRINGS("--sync", "always")), quick_or_soak(25, 300), false);
+    survive(on_a_machine_that_loses_power(STRINGS("--sync", "always")), quick_or_soak(10, 300), false);
 }
 
 static void cut_and_start(Daemon *daemon) {

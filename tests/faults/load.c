@@ -134,3 +134,21 @@ bool load_round(Load *load) {
     load_send(load);
     return load_receive(load);
 }
+
+bool load_bulk(const Load *load, int events) {
+    Wire *wire = wire_try_open(load->daemon->agent_socket);
+    if (!wire)
+        return false;
+    CLEANUP(buffer_deinit) Buffer out = {0};
+    const Value *params =
+        json_value("{'type':'app.bulk','request_id':'bulk','details':{'x':'%s'}}", repeated("x", 16000));
+    for (int i = 0; i < events; i++)
+        wire_pack(wire, &out, "record", params);
+    wire_send(wire, buffer_text(&out));
+    int logged = 0;
+    Message reply;
+    for (int i = 0; i < events && wire_try_receive(wire, &reply); i++)
+        logged += !reply.error;
+    wire_close(wire);
+    return logged == events;
+}

@@ -68,6 +68,8 @@ void load_send(Load *load);
 /* Takes what replies come. False if a job is left for the next round. */
 bool load_receive(Load *load);
 bool load_round(Load *load);
+/* Logs that many events of 16 kB, to fill the log. False if one of them failed. */
+bool load_bulk(const Load *load, int events);
 
 /* Every answer is in the store, nothing was charged twice or past a limit, and `verify` passes. */
 void load_assert_kept(const Load *load);
