@@ -123,7 +123,7 @@ survive_a_crash
 heading "5. The request's history, from SQL"
 "$callwarden" sql "SELECT tool, type, code, count(*) AS events FROM audit
     WHERE request_id = '$CALLWARDEN_REQUEST_ID' GROUP BY tool, type, code ORDER BY min(id)" | sed 's/^/  /'
-show "" 0 verify
+"$callwarden" verify | sed -n '1s/^/  /p'
 
 if [[ $# -eq 1 ]]; then
     heading "6. Three workers now wait for you in the console. Ctrl-C ends the demo"
