@@ -28,3 +28,7 @@ target_link_libraries(languages-worker PRIVATE libcallwarden)
 add_subdirectory(bench)
 add_subdirectory(faults)
 add_subdirectory(fuzz)
+
+# Built as a user's project would build it.
+add_executable(example-event-loop ${PROJECT_SOURCE_DIR}/client/examples/event_loop.c)
+target_link_libraries(example-event-loop PRIVATE callwarden::callwarden PkgConfig::event)
