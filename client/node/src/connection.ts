@@ -38,7 +38,7 @@ interface Call {
 
 /** For the connection's one `watch`, which ends with its link. */
 export interface Subscriber {
-  notified(row: unknown): Promise<void> | undefined;
+  notified(row: unknown): void;
   lost(): void;
 }
 
@@ -86,6 +86,10 @@ export class Connection {
     }
   }
 
+  setReading(reading: boolean): void {
+    this.#link?.setReading(reading);
+  }
+
   close(): void {
     this.#state = "closed";
     this.#link?.close();
@@ -94,7 +98,8 @@ export class Connection {
 
   #watchDeadline(id: number, { holdMs = 0, signal }: CallOptions): () => void {
     const expire = () => this.#take(id)?.reject(this.#lateError());
-    const timer = setTimeout(expire, this.#endpoint.timeoutMs + holdMs);
+    // After a blocked event loop timers fire first, so let an answer that has arrived be read.
+    const timer = setTimeout(() => setImmediate(expire), this.#endpoint.timeoutMs + holdMs);
     const abort = () => this.#take(id)?.reject(signal?.reason);
     signal?.addEventListener("abort", abort);
     return () => {
@@ -130,17 +135,16 @@ export class Connection {
     for (const call of this.#calls.values()) this.#send(call);
   }
 
-  #received(message: unknown[]): Promise<void> | undefined {
+  #received(message: unknown[]): void {
     if (message[0] === NOTIFICATION && message[1] === "event") {
-      return this.#subscriber?.notified(fromWire((message[2] as unknown[])[0]));
+      this.#subscriber?.notified(fromWire((message[2] as unknown[])[0]));
     }
-    if (message[0] !== REPLY) return undefined;
+    if (message[0] !== REPLY) return;
     const [, id, error, result] = message as [number, number, Fields | null, unknown];
     const call = this.#take(id);
     if (call) this.#retryMs = FIRST_RETRY_MS;
     if (error) call?.reject(new BrokerError(String(error.code), String(error.message)));
     else call?.resolve(fromWire(result));
-    return undefined;
   }
 
   #dropped(cause: NodeJS.ErrnoException): void {

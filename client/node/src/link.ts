@@ -1,12 +1,16 @@
 import { createConnection, type Socket } from "node:net";
-import { decodeMultiStream } from "@msgpack/msgpack";
+import { Decoder } from "@msgpack/msgpack";
+import { Framer, notTheProtocol } from "./frames.js";
 
 export interface LinkListener {
   opened(): void;
-  /** Reading stops until a returned promise settles. */
-  received(message: unknown[]): Promise<void> | undefined;
+  received(message: unknown[]): void;
   closed(cause: NodeJS.ErrnoException): void;
 }
+
+/** All links read into this, since each is done with the bytes before another can read. */
+const inbox = Buffer.allocUnsafe(64 * 1024);
+const decoder = new Decoder();
 
 const unflushed = new Set<Link>();
 process.on("exit", () => unflushed.forEach((link) => link.flush()));
@@ -14,11 +18,18 @@ process.on("exit", () => unflushed.forEach((link) => link.flush()));
 /** One socket's life, from connecting to closing. It never keeps the process alive by itself. */
 export class Link {
   readonly #socket: Socket;
+  readonly #listener: LinkListener;
+  readonly #framer = new Framer();
   #outbox: Uint8Array[] = [];
 
   constructor(path: string, listener: LinkListener) {
-    this.#socket = createConnection({ path }, () => listener.opened()).unref();
-    void this.#read(listener);
+    this.#listener = listener;
+    const onread = { buffer: inbox, callback: (size: number) => this.#read(size) };
+    let cause = new Error("the broker closed the connection");
+    this.#socket = createConnection({ path, onread }, () => listener.opened())
+      .on("error", (error) => (cause = error))
+      .on("close", () => listener.closed(cause))
+      .unref();
   }
 
   send(bytes: Uint8Array): void {
@@ -42,21 +53,28 @@ export class Link {
     this.#socket.write(bytes);
   }
 
+  setReading(reading: boolean): void {
+    if (reading) this.#socket.resume();
+    else this.#socket.pause();
+  }
+
   close(): void {
     this.flush();
     this.#socket.destroy();
   }
 
-  async #read(listener: LinkListener): Promise<void> {
+  #read(size: number): true {
     try {
-      for await (const message of decodeMultiStream(this.#socket)) {
-        if (!Array.isArray(message)) throw new Error("the peer does not speak MessagePack-RPC");
-        const busy = listener.received(message);
-        if (busy) await busy;
-      }
-      listener.closed(new Error("the broker closed the connection"));
+      this.#framer.push(inbox.subarray(0, size), this.#deliver);
     } catch (error) {
-      listener.closed(error as Error);
+      this.#socket.destroy(error as Error);
     }
+    return true;
   }
+
+  readonly #deliver = (bytes: Buffer): void => {
+    const message = decoder.decode(bytes);
+    if (!Array.isArray(message)) throw notTheProtocol();
+    this.#listener.received(message);
+  };
 }

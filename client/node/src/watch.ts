@@ -13,7 +13,6 @@ class Subscription implements Subscriber {
   #unread: AuditEvent[] = [];
   #ended = false;
   #wakeReader: (() => void) | undefined;
-  #wakeSocket: (() => void) | undefined;
 
   constructor(endpoint: Endpoint) {
     this.#connection = new Connection(endpoint, this);
@@ -29,15 +28,14 @@ class Subscription implements Subscriber {
     if (this.#unread.length === 0 && !this.#ended) {
       await new Promise<void>((resolve) => (this.#wakeReader = resolve));
     }
-    this.#wakeSocket?.();
+    this.#connection.setReading(true);
     return this.#unread.splice(0);
   }
 
-  notified(row: unknown): Promise<void> | undefined {
+  notified(row: unknown): void {
     this.#unread.push(row as AuditEvent);
     this.#wakeReader?.();
-    if (this.#unread.length < MAX_UNREAD) return undefined;
-    return new Promise((resolve) => (this.#wakeSocket = resolve));
+    if (this.#unread.length >= MAX_UNREAD) this.#connection.setReading(false);
   }
 
   readonly lost = (): void => {

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { createConnection, createServer } from "node:net";
 import { join } from "node:path";
 import { describe, it } from "node:test";
 import { connect, connectAdmin } from "callwarden";
-import { absentWarden, ownBroker, sharedBroker, timeoutMs } from "./support/broker.js";
+import { absentWarden, CALLWARDEN, ownBroker, sharedBroker, timeoutMs } from "./support/broker.js";
 
 const broker = sharedBroker("require_approval: [pay]");
 const { warden, admin } = broker;
@@ -96,6 +97,14 @@ describe("a connection", () => {
     const own = await ownBroker(t).start();
     own.signal("SIGSTOP");
     await assert.rejects(connect({ dir: own.dir, timeoutMs: 50 }).hello(), { code: "TIMEOUT" });
+  });
+
+  it("takes an answer that came while the event loop was blocked past the deadline", async () => {
+    const client = connect({ timeoutMs: 50 });
+    while (!(await client.hello().catch(() => false)));
+    const checking = client.check({ tool: "a" });
+    execFileSync("sh", ["-c", '"$0" check a && sleep 0.1', CALLWARDEN]);
+    assert.equal((await checking).decision, "allow");
   });
 
   it("rejects calls once closed", async () => {
