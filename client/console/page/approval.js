@@ -136,6 +136,8 @@ function choices(approval, signal, done) {
     if (await report(call("approve", { id }), `Approved ${tool}.`)) done([id]);
     else enable(false);
   }
+  // An "a" in the middle of a word was not meant for this page.
+  approve.addEventListener("keydown", ({ key }) => key.length === 1 && approve.blur());
   enable();
   setTimeout(() => enable(false), ARMING_MS);
   onChange(() => enable(), signal);

@@ -38,8 +38,9 @@ function kindOf({ type, decision }) {
 }
 
 /** @param {AuditEvent} event */
-function gist({ tool, amount, currency, actor, reason, args, details }) {
-  const said = reason ?? preview(args ?? (details?.includes('"tiers"') ? null : details));
+function gist({ decision, tool, amount, currency, actor, reason, args, details }) {
+  // A held call's reason says no more than its label, and a check's details are for those who open the row.
+  const said = (decision !== "escalate" && reason) || preview(decision ? args : (args ?? details));
   return dotted(
     tool && h("code", {}, tool),
     money(amount, currency),

@@ -6,8 +6,14 @@ import { dotted, field, fill, h, select } from "./dom.js";
 import { MINUTE, money, plural, span } from "./format.js";
 import { live, onChange } from "./live.js";
 
-/** @param {string[]} names */
-const either = (names) => names.map((name, at) => [at > 0 && " or ", h("b", {}, name)]);
+/**
+ * @param {string[] | null | undefined} names
+ * @param {string} any
+ */
+function either(names, any) {
+  if (!names || names.includes("*")) return h("b", {}, any);
+  return names.map((name, at) => [at > 0 && " or ", h("b", {}, name)]);
+}
 
 /** @param {number} amount */
 const millionths = (amount) => Math.round(amount * 1e6);
@@ -18,9 +24,9 @@ const millionths = (amount) => Math.round(amount * 1e6);
  */
 export function coverage({ tools, agents, tiers }) {
   return [
-    [" to ", tools?.length ? either(tools) : h("b", {}, "any tool")],
-    [" by ", agents?.length ? either(agents) : "any agent"],
-    [", held for ", tiers.includes("*") ? h("b", {}, "any reason") : either(tiers)],
+    [" to ", either(tools, "any tool")],
+    [" by ", either(agents, "any agent")],
+    [", held for ", either(tiers, "any reason")],
   ];
 }
 
@@ -142,6 +148,12 @@ export async function askToGrant(approval) {
   let attempt = crypto.randomUUID();
   terms.element.addEventListener("input", () => (attempt = crypto.randomUUID()));
   terms.element.addEventListener("input", draw);
+  // Otherwise any line with a "g" in it, typed into the wrong window, would make a grant.
+  terms.element.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    note.focus();
+  });
   onChange(draw, closed.signal);
   draw();
 

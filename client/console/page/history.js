@@ -17,7 +17,7 @@ const TEXT_FILTERS = {
 
 /** @type {Record<string, { label: string, filter: object } | undefined>} */
 const KINDS = {
-  "": { label: "Everything", filter: {} },
+  "": { label: "All", filter: {} },
   allowed: { label: "Allowed", filter: { decision: "allow" } },
   held: { label: "Held", filter: { decision: "escalate" } },
   denied: { label: "Denied", filter: { decision: "deny" } },

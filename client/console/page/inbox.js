@@ -1,7 +1,7 @@
 // The waiting calls beside the one that is being read.
 //
-// Only the reader's own action replaces the call on show. One that is decided elsewhere stays, with its outcome,
-// so a click that was meant for it cannot land on another.
+// A call that is decided elsewhere stays on show, with its outcome, so a click that was meant for it cannot land
+// on another. It gives way by itself only to an arrival in an empty list.
 import { approvalPane } from "./approval.js";
 import { addressOf, button, emptyState, fill, h } from "./dom.js";
 import { onKeys } from "./keys.js";

@@ -1,4 +1,4 @@
-// Keyboard shortcuts. None of them decides anything by itself: a key typed into the wrong window must do no harm.
+// Keyboard shortcuts. None of them decides anything by itself.
 
 /**
  * @param {Record<string, (() => unknown) | undefined>} actions By key.

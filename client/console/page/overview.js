@@ -209,8 +209,8 @@ export function overviewView(params, signal) {
     h(
       "div",
       { class: "halves" },
-      h("div", {}, killSwitch, card("Live grants", grants.element), tools),
-      card("Budgets", budgets.element),
+      h("div", {}, killSwitch, card("Live grants", grants.element)),
+      h("div", {}, card("Budgets", budgets.element), tools),
     ),
     broker.element,
   );

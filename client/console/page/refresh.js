@@ -4,7 +4,8 @@ import { fill, h } from "./dom.js";
 import { live, onChange, sleep } from "./live.js";
 
 const IDLE_MS = 3000;
-// After work that took a second, wait this many before the next.
+// Work that takes longer than this earns a rest, of so many times the excess.
+const QUICK_MS = 250;
 const REST_RATIO = 10;
 
 /**
@@ -30,7 +31,7 @@ export function keepFresh(signal, work) {
           (error) => fill(problem, live.connected && messageOf(error)),
         );
       }
-      await sleep((performance.now() - start) * REST_RATIO);
+      await sleep(Math.max(QUICK_MS, (performance.now() - start - QUICK_MS) * REST_RATIO));
       await Promise.race([woken, sleep(IDLE_MS)]);
     }
   }

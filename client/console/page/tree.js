@@ -98,12 +98,12 @@ export function tree(json, masked) {
     texts.some((text) => text.length > CHARACTERS_AT_ONCE) || more
       ? "Long: at first only the start is shown."
       : "",
-    masked && "Masked values are not stored. The tool gets the real ones.",
   ];
   return h(
     "div",
     { class: "tree" },
     notes.map((note) => note && h("p", { class: "caution" }, note)),
     rows.length ? [list, more] : h("p", { class: "lone" }, leaf(value, masked)),
+    masked && h("p", { class: "hint aside" }, "Masked values are not stored. The tool gets the real ones."),
   );
 }

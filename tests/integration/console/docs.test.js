@@ -36,6 +36,6 @@ test("the manual's example runs as written", async (t) => {
 });
 
 test("the manual's links lead to files", () => {
-  const missing = [...manual.matchAll(/\]\((.+?)\)/g)].filter(([, path]) => !existsSync(`docs/${path}`));
-  assert.deepEqual(missing, []);
+  const paths = Array.from(manual.matchAll(/\]\((.+?)\)/g), ([, path]) => `docs/${path}`);
+  assert.deepEqual(paths.filter(existsSync), paths);
 });

@@ -86,7 +86,7 @@ test("marking a request approved releases exactly what it showed", async (t) => 
   assert.equal((await stage.check("pay", { amount: 1002 })).decision, "escalate");
 });
 
-test("the keyboard moves and decides, and no single key approves", async (t) => {
+test("the keyboard moves and decides, and stray typing does not approve", async (t) => {
   const { stage, page } = await start(t);
   const ids = [];
   for (const n of ["one", "two", "three"]) ids.push((await stage.check("send_email", { n })).approval_id);
@@ -97,6 +97,8 @@ test("the keyboard moves and decides, and no single key approves", async (t) => 
   await page.keyboard.type("jjk");
   await showsArguments(/n two/);
   await armed();
+  await page.keyboard.type("cat file\ngo\n");
+  await page.keyboard.press("Escape");
   await page.keyboard.press("a");
   assert.deepEqual(await statuses(), ["pending", "pending", "pending"]);
   await page.keyboard.press("Enter");
@@ -135,6 +137,16 @@ test("a decision made elsewhere shows, and no other call slips under the cursor"
   await titled(page, "(1) callwarden");
   await press(page, "Next");
   await shows(selectedCall(page), /n two.*Approve once/);
+});
+
+test("an approval that is not yet spent can be revoked", async (t) => {
+  const { stage, page } = await start(t);
+  const { approval_id: id } = await stage.check("send_email");
+  await stage.admin("approve", { id });
+  await page.goto(`${stage.url}#inbox?id=${id}`);
+  await press(page, "Revoke");
+  await shows(page.getByRole("main"), /Nothing is waiting/);
+  assert.equal((await stage.check("send_email")).code, "APPROVAL_REJECTED");
 });
 
 test("a call that expires leaves the list", async (t) => {
@@ -189,6 +201,12 @@ test("arguments are shown whole and exact, with nothing hidden", async (t) => {
   const more = args.getByRole("button", { name: /not shown/ });
   while (await more.count()) await more.first().click();
   await shows(args, /body (🙂){1000}x(🙂){1500}the end .* reader119/u);
+  const indent = (key) =>
+    args
+      .getByText(key, { exact: true })
+      .boundingBox()
+      .then(({ x }) => x);
+  assert.ok((await indent("119")) > (await indent("cc")), "members stand to the right of their list");
   assert.doesNotMatch(await page.content(), /hunter2|\u202E/);
 });
 
