@@ -17,6 +17,8 @@ Test(broker_reload, each_row_names_the_policy_that_decided_it) {
     cr_assert_str_neq(first, second);
     assert_string(daemon_sql(daemon, "SELECT policy FROM audit WHERE type = 'policy.loaded' ORDER BY id"),
                   formatted("%s\n%s", first, second));
+    assert_string(daemon_sql(daemon, "SELECT text FROM policy_texts WHERE policy = '%s'", first),
+                  "deny: [a]");
     assert_like(daemon_reload(daemon, "deny: [a]"), "{'policy':'%s'}", first);
     assert_like(decide(daemon, "'tool':'b'"), "{'count':2}");
     daemon_stop(daemon);
