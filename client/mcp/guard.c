@@ -20,9 +20,9 @@ void guard_deinit(Guard *guard) {
 static bool refuse_reused_id(Guard *guard, const HostLine *line) {
     if (line->kind == HOST_LINE_CANCEL || !(tool_call_find(guard, line->id) || listing_find(guard, line->id)))
         return false;
-    answer_error(guard->to_host, line->id, RPC_INVALID_REQUEST,
+    answer_error(&guard->to_host->queue, line->id, RPC_INVALID_REQUEST,
                  TEXT("callwarden did not pass this on: a request with this id is still open."));
-    buffer_add_char(guard->to_host, '\n');
+    buffer_add_char(&guard->to_host->queue, '\n');
     return true;
 }
 
@@ -38,12 +38,12 @@ static void route_host_line(Guard *guard, const HostLine *line, Buffer *message)
         tool_call_abandon(call, TEXT("The call was cancelled by the host"));
     if (line->kind == HOST_LINE_CANCEL)
         listing_forget(listing_find(guard, line->id));
-    buffer_add_text(guard->to_server, buffer_text(message));
+    buffer_add_text(&guard->to_server->queue, buffer_text(message));
 }
 
 void guard_host_line(Guard *guard, Text text) {
     CLEANUP(buffer_deinit) Buffer message = {0};
-    HostLine line = host_line_read(text, &guard->scratch, &message, guard->to_host);
+    HostLine line = host_line_read(text, &guard->scratch, &message, &guard->to_host->queue);
     if (!refuse_reused_id(guard, &line))
         route_host_line(guard, &line, &message);
     arena_clear(&guard->scratch);
@@ -57,11 +57,14 @@ void guard_server_line(Guard *guard, Text text) {
     if (listing) {
         listing_filter(listing, text);
     } else {
-        buffer_add_text(guard->to_host, text);
-        buffer_add_char(guard->to_host, '\n');
+        buffer_add_text(&guard->to_host->queue, text);
+        buffer_add_char(&guard->to_host->queue, '\n');
     }
-    if (call)
+    if (call) {
+        /* The host need not wait while the outcome is reported. */
+        writer_flush(guard->to_host);
         tool_call_answered(call, &line);
+    }
     arena_clear(&guard->scratch);
 }
 

@@ -3,14 +3,15 @@
 
 #include "client/c/values.h"
 #include "client/mcp/line.h"
+#include "client/mcp/stream.h"
 
 #include <sys/queue.h>
 
 typedef struct Guard {
     Text prefix;
     Millis wait;
-    Buffer *to_host;
-    Buffer *to_server;
+    Writer *to_host;
+    Writer *to_server;
 
     callwarden_client *broker;
     Arena scratch; /* for one line */

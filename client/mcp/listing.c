@@ -54,7 +54,7 @@ void listing_forget(Listing *listing) {
 static void pass_on_when_judged(Listing *listing) {
     if (listing->unjudged)
         return;
-    page_write(&listing->page, listing->guard->to_host);
+    page_write(&listing->page, &listing->guard->to_host->queue);
     listing_free(listing);
 }
 

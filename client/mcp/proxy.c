@@ -186,7 +186,7 @@ static int end_as_server_did(int status) {
 }
 
 int proxy_run(const callwarden_options *options, Text prefix, Millis wait, char *const *server) {
-    Proxy proxy = {.guard = {prefix, wait, &proxy.to_host.queue, &proxy.to_server.queue}};
+    Proxy proxy = {.guard = {prefix, wait, &proxy.to_host, &proxy.to_server}};
     proxy_init(&proxy);
     int error = child_start(&proxy.server, server);
     if (error)

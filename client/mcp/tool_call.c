@@ -78,13 +78,13 @@ static void end(ToolCall *call, Text error) {
 }
 
 static void run(ToolCall *call) {
-    buffer_add_text(call->guard->to_server, buffer_text(&call->message));
+    buffer_add_text(&call->guard->to_server->queue, buffer_text(&call->message));
     buffer_deinit(&call->message);
     call->state = CALL_RUNNING;
 }
 
 static void refuse(ToolCall *call, Text code, Text message) {
-    Buffer *out = call->guard->to_host;
+    Buffer *out = &call->guard->to_host->queue;
     /* Where a host expects a task, it would take a tool result for a broken one and hide the reason. */
     if (call->wants_task)
         answer_error(out, call->id, RPC_INTERNAL_ERROR, message);
