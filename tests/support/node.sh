@@ -3,13 +3,16 @@
 
 # shellcheck source=tests/support/need.sh
 source tests/support/need.sh
+# shellcheck source=tests/support/conda.sh
+source tests/support/conda.sh
 
-build_node_client() (
-    command -v npm >/dev/null || need_packages nodejs npm
-    mkdir -p build
-    # Several suites may ask at once.
-    exec 9>build/node.lock
-    flock 9
+# The tests and linters need a Node that can require an ES module. Debian 12's cannot.
+need_node() {
+    command -v npm >/dev/null && [[ $(node --print process.features.require_module) == true ]] ||
+        need_conda node nodejs=24
+}
+
+compile_node_client() (
     cd client/node || exit
     [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --loglevel=error >&2 || exit
     local stamp=dist/.built
@@ -17,3 +20,9 @@ build_node_client() (
         npm run --silent build >&2 && touch "$stamp"
     fi
 )
+
+# Under a lock, since several suites may ask at once.
+build_node_client() {
+    mkdir -p build
+    { flock 9 && need_node && compile_node_client; } 9>build/node.lock
+}
