@@ -18,7 +18,7 @@ static const char *key_of(Document *document, const Node *node) {
 static const char *describe(Document *document, const Node *node) {
     switch (node->kind) {
     case NODE_NULL:
-        return "empty";
+        return node->text.size ? "null" : "empty";
     case NODE_LIST:
         return "a list";
     case NODE_MAP:
@@ -86,6 +86,18 @@ static const char *hint_for(Document *document, Text typed, Words words) {
                         : all.data;
 }
 
+/* Between braces, a slip of punctuation makes a key that has no value. */
+static const char *hint_for_key(Document *document, const Node *member, Words keys) {
+    const char *key = member->key.data;
+    if (member->kind == NODE_NULL && strchr(key, ':'))
+        return "put a space after the colon";
+    if (member->kind == NODE_NULL && key[0] >= '0' && key[0] <= '9')
+        return "write a number without commas";
+    if (member->kind == NODE_NULL && strchr(key, ' '))
+        return "put text that has a comma in quotes";
+    return hint_for(document, member->key, keys);
+}
+
 bool node_has_only(Document *document, const Node *map, const char *what, Words keys) {
     if (map && map->kind != NODE_MAP && !document->failed)
         document_fail(document, map->line, "%s must be a map of keys and values, but %s has %s", what,
@@ -94,9 +106,8 @@ bool node_has_only(Document *document, const Node *map, const char *what, Words 
         const Node *member = &map->items[i];
         if (keys[position_among(keys, member->key)])
             continue;
-        bool lacks_space = member->kind == NODE_NULL && strchr(member->key.data, ':');
         document_fail(document, member->line, "unknown key %s in %s: %s", key_of(document, member), what,
-                      lacks_space ? "put a space after the colon" : hint_for(document, member->key, keys));
+                      hint_for_key(document, member, keys));
     }
     return map && !document->failed;
 }
@@ -137,6 +148,8 @@ static Text checked_text(Document *document, const Node *node, Text text, const 
                           c == '\n' ? "keep it on one line"
                                     : "put text that has a backslash in single quotes");
     }
+    if (!*controls_allowed && text.size && (text.data[0] == ' ' || text.data[text.size - 1] == ' '))
+        document_warn(document, node->line, "%s starts or ends with a space", document_quote(document, text));
     return document->failed ? NO_TEXT : text_copy(document->results, text);
 }
 

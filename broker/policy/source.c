@@ -1,6 +1,10 @@
 #include "broker/policy/source.h"
 
+#include "proto/json.h"
+
 #include <iconv.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 static bool ends_line(Text source, size_t at) {
     return source.data[at] == '\n' ||
@@ -67,13 +71,45 @@ bool source_decode(Document *document, Text bytes) {
     return !document->failed;
 }
 
-Text source_without_idle_tabs(Text source, Arena *arena) {
-    char *copy = memcpy(arena_new(arena, source.size + 1), source.data, source.size);
-    for (char *line = copy; *line; line += strspn(line, "\r\n")) {
+/* Those on a blank line, or before a comment. */
+static void blank_idle_tabs(char *source) {
+    for (char *line = source; *line; line += strspn(line, "\r\n")) {
         size_t indent = strspn(line, " \t");
         if (strchr("#\r\n", line[indent]))
             memset(line, ' ', indent);
         line += strcspn(line, "\r\n");
     }
-    return (Text){copy, source.size};
+}
+
+/* The code unit of an escape in valid JSON; 0 for anything else. */
+static unsigned escaped_unit(const char *at) {
+    if (at[0] != '\\' || at[1] != 'u')
+        return 0;
+    return (unsigned)strtoul((char[]){at[2], at[3], at[4], at[5], '\0'}, NULL, 16);
+}
+
+/* JSON spells a character beyond U+FFFF as two escapes, where libyaml wants one, which is shorter. */
+static void join_surrogates(char *json) {
+    char *out = json;
+    for (const char *in = json; *in;) {
+        unsigned high = escaped_unit(in);
+        if (high >= 0xd800 && high < 0xdc00) {
+            unsigned point = 0x10000 + ((high & 0x3ff) << 10) + (escaped_unit(in + 6) & 0x3ff);
+            out += sprintf(out, "\\U%08x", point);
+            in += 12;
+            continue;
+        }
+        if (*in == '\\')
+            *out++ = *in++;
+        *out++ = *in++;
+    }
+    *out = '\0';
+}
+
+Text source_for_libyaml(Text source, Arena *arena) {
+    char *copy = memcpy(arena_new(arena, source.size + 1), source.data, source.size);
+    blank_idle_tabs(copy);
+    if (strcasestr(copy, "\\ud") && value_from_json(source, arena, &(Value){0}, &(Fault){0}))
+        join_surrogates(copy);
+    return text_of(copy);
 }

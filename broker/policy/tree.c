@@ -14,6 +14,7 @@ enum {
 
 typedef struct Builder {
     Document *document;
+    Text input;
     yaml_parser_t parser;
     yaml_event_t event;
     size_t nodes;
@@ -30,10 +31,14 @@ static bool mentions(const char *message, const char *word) {
 /* libyaml says what it expected; this says what people have usually done. */
 static const char *advice_for(const yaml_parser_t *parser, Text line) {
     size_t column = parser->problem_mark.column;
+    if (text_starts_with(line, TEXT("```")))
+        return ": remove the Markdown fence";
     if (mentions(parser->context, "alias"))
         return ": put a pattern that starts with * in quotes";
     if (memchr(line.data, '\t', strspn(line.data, " \t-")) || mentions(parser->problem, "tab"))
         return ": indent with spaces, not tabs";
+    if (mentions(parser->problem, "Unicode"))
+        return ": write the character itself";
     if (mentions(parser->problem, "escape") || mentions(parser->problem, "hexdecimal"))
         return ": put text that has a backslash in single quotes";
     if (memmem(line.data, line.size, "\u00a0", 2))
@@ -50,11 +55,11 @@ static void report_syntax(Builder *builder) {
     Document *document = builder->document;
     const char *problem = parser->problem ? parser->problem : "out of memory";
     if (parser->error == YAML_READER_ERROR) {
-        document_fail(document, source_line_at(document->source, parser->problem_offset), "%s", problem);
+        document_fail(document, source_line_at(builder->input, parser->problem_offset), "%s", problem);
         return;
     }
     unsigned line = line_of(parser->problem_mark), start = line_of(parser->context_mark);
-    const char *advice = advice_for(parser, source_line(document->source, line));
+    const char *advice = advice_for(parser, source_line(builder->input, line));
     if (parser->context && start != line)
         document_fail(document, line, "%s %s from line %u%s", problem, parser->context, start, advice);
     else
@@ -122,6 +127,8 @@ static void read_scalar(Builder *builder, Node *node) {
     bool plain = builder->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     node->text = text_copy(&document->scratch, text);
     node->kind = plain ? kind_of_plain(node->text.data) : NODE_TEXT;
+    if (plain && (text_starts_with(text, TEXT("// ")) || text_starts_with(text, TEXT("/* "))))
+        document_fail(document, node->line, "a comment starts with #");
     const char *lookalike = plain ? lookalike_in(node->text) : NULL;
     if (lookalike)
         document_fail(document, node->line, "%s has %s", document_quote(document, text), lookalike);
@@ -220,8 +227,8 @@ static void read_stream(Builder *builder) {
 }
 
 void tree_read(Document *document) {
-    Builder builder = {.document = document};
-    Text input = source_without_idle_tabs(document->source, &document->scratch);
+    Text input = source_for_libyaml(document->source, &document->scratch);
+    Builder builder = {.document = document, .input = input};
     if (!yaml_parser_initialize(&builder.parser))
         abort();
     yaml_parser_set_input_string(&builder.parser, (const unsigned char *)input.data, input.size);

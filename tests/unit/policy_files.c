@@ -55,6 +55,12 @@ Test(policy_files, files_as_people_save_them_read_the_same) {
     }
 }
 
+Test(policy_files, json_may_escape_any_character) {
+    assert_text(policy_of("{\"deny\": \"\\ud83d\\uDE00 \\\\ud83d \\u00e9\\/\"}")->deny.items[0],
+                "😀 \\ud83d é/");
+    assert_text(policy_of("{deny: '\\ud83d\\ude00'}")->deny.items[0], "\\ud83d\\ude00");
+}
+
 Test(policy_files, traps_of_yaml_are_named) {
     const char *cases[][2] = {
         {"", "p:1: the file is empty"},
@@ -74,7 +80,12 @@ Test(policy_files, traps_of_yaml_are_named) {
         {"deny: [\u201crm\u201d]", "curly quote"},
         {"deny:\u00a0[a]", "no-break"},
         {"deny: \"a\\0\"", "\"deny\" has a control character"},
-        {"deny: \"\\ud800\"", "escape"},
+        {"deny: \"\\ud800\"", "write the character itself"},
+        {"```yaml\ndeny: a\n```",
+         "p:1: found character that cannot start any token: remove the Markdown fence"},
+        {"// ours\n{\"deny\": \"a\"}", "p:1: a comment starts with #"},
+        {RULE("when: {min_amount: 1,000}"), "write a number without commas"},
+        {"rules: [{name: r, then: deny, reason: No, not here}]", "text that has a comma in quotes"},
         {TEST_ON_V("{matches: \"\\brm\\b\"}"), "p:4: \"matches\" has a control character"},
         {TEST_ON_V("{matches: \"\\d\"}"), "single quotes"},
         {RULE("when:\n    args:\n      v:\n        matches: |\n          ls\n"), "ends in a line break"},
@@ -173,6 +184,7 @@ Test(policy_files, what_can_never_match_is_warned_of) {
         {"allow: [fs_x]\ndeny: ['fs_*']", "\"deny\" refuses it first"},
         {"allow: [send_email]\nrequire_approval: sendemail",
          "not in \"allow\": did you mean \"send_email\"?"},
+        {RULE("when: {agents: 'a '}"), "p:4: warning: \"a \" starts or ends with a space"},
         {"agents: {}", "every call is refused"},
         {"agents: {a: {permissions: [{resource: pay}]}}", "starts with \"tool:\""},
         {"agents: {a: {os_users: no-such-user-here}}", "no OS user \"no-such-user-here\""},
