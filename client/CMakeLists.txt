@@ -1,5 +1,4 @@
-# One line for each part that is written in C.
-add_subdirectory(c)
+# The parts of the callwarden command.
 add_subdirectory(cli)
 add_subdirectory(console)
 add_subdirectory(mcp)

@@ -1,6 +1,7 @@
 #include "broker/commands/commands.h"
 #include "broker/commands/location.h"
 #include "broker/server/directory.h"
+#include "broker/server/readiness.h"
 #include "broker/server/server.h"
 #include "proto/cli/terminal.h"
 #include "proto/paths.h"
@@ -158,6 +159,8 @@ static int serve(const Invocation *invocation) {
     }
     service_announce_policy(&broker.service);
     print_error("listening on %s and %s", setup.agent_socket, setup.admin_socket);
+    if (!readiness_announce(&fault))
+        print_error("%s", fault.message);
     server_run(broker.server);
     print_error("stopped");
     return EXIT_DONE;
