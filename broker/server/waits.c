@@ -18,6 +18,7 @@ typedef struct Wait {
     Connection *connection;
     uint32_t id;
     WaitTerms terms;
+    Status status;
     struct event *timer;
 } Wait;
 
@@ -55,9 +56,10 @@ static void answer(Wait *wait, Status status) {
     connection_send(connection, buffer_text(&reply));
 }
 
-static void on_timeout(evutil_socket_t fd, short what, void *wait) {
+static void on_timer(evutil_socket_t fd, short what, void *context) {
     (void)fd, (void)what;
-    answer(wait, STATUS_PENDING);
+    Wait *wait = context;
+    answer(wait, wait->status);
 }
 
 void waits_add(Connection *connection, uint32_t id, const WaitTerms *terms) {
@@ -67,11 +69,11 @@ void waits_add(Connection *connection, uint32_t id, const WaitTerms *terms) {
     if (!waits->count++ || terms->pending_at < waits->cursor)
         waits->cursor = terms->pending_at;
     Wait *wait = memory_new(sizeof *wait);
-    *wait = (Wait){.connection = connection, .id = id, .terms = *terms};
+    *wait = (Wait){.connection = connection, .id = id, .terms = *terms, .status = STATUS_PENDING};
     LIST_INSERT_HEAD(bucket_of(waits, text_of(terms->approval_id)), wait, of_approval);
     LIST_INSERT_HEAD(&connection->waits, wait, of_connection);
     connection->wait_bytes += sizeof *wait + TIMER_BYTES;
-    wait->timer = evtimer_new(connection->server->base, on_timeout, wait);
+    wait->timer = evtimer_new(connection->server->base, on_timer, wait);
     struct timeval timeout = timeval_of(terms->timeout + TIMER_SLACK_MS);
     evtimer_add(wait->timer, &timeout);
 }
@@ -83,11 +85,15 @@ void waits_drop(Connection *connection) {
     }
 }
 
-static Wait *find_wait(struct WaitList *bucket, Text approval_id) {
-    Wait *wait = LIST_FIRST(bucket);
-    while (wait && !text_is(approval_id, wait->terms.approval_id))
-        wait = LIST_NEXT(wait, of_approval);
-    return wait;
+/* Each answers from its own callback: sending can close a connection, and take waits out of this list. */
+static void wake(Waits *waits, Text approval_id, Status status) {
+    Wait *wait;
+    LIST_FOREACH (wait, bucket_of(waits, approval_id), of_approval) {
+        if (wait->status == STATUS_PENDING && text_is(approval_id, wait->terms.approval_id)) {
+            wait->status = status;
+            event_active(wait->timer, EV_TIMEOUT, 0);
+        }
+    }
 }
 
 bool waits_follow(Waits *waits, Store *store, int64_t head) {
@@ -97,9 +103,8 @@ bool waits_follow(Waits *waits, Store *store, int64_t head) {
     CLEANUP(rows_deinit) Rows rows = store_approval_events(store, waits->cursor, through);
     Text approval_id;
     for (Status status; rows_next_approval_event(&rows, &approval_id, &status);)
-        /* Each search starts over, as an answer can close a connection and take its other waits along. */
-        for (Wait *wait; status && (wait = find_wait(bucket_of(waits, approval_id), approval_id));)
-            answer(wait, status);
+        if (status)
+            wake(waits, approval_id, status);
     if (!store_fault(store))
         waits->cursor = through;
     return through < head;
