@@ -87,11 +87,13 @@ static ModelAnswer escalate(Model *model, ModelCall call, unsigned tiers, ModelA
 }
 
 static ModelAnswer check_with_tiers(Model *model, ModelCall call, unsigned tiers) {
-    ModelApproval *named = call.approval < 0 ? NULL : &model->approvals[call.approval];
-    if (named && refusal_by_named(named, call))
-        return refuse(refusal_by_named(named, call));
-    if (is(named, "approved") && covers(named->tiers, tiers))
-        return allow(model, call, named, NULL);
+    if (call.approval >= 0) {
+        ModelApproval *named = &model->approvals[call.approval];
+        if (refusal_by_named(named, call))
+            return refuse(refusal_by_named(named, call));
+        if (is(named, "approved") && covers(named->tiers, tiers))
+            return allow(model, call, named, NULL);
+    }
     ModelApproval *latest = latest_for(model, call);
     if (is(latest, "approved") && covers(latest->tiers, tiers))
         return allow(model, call, latest, NULL);
