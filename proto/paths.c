@@ -2,8 +2,10 @@
 
 #include "proto/buffer.h"
 
+#include <errno.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 const char *environment_value(const char *name) {
@@ -34,4 +36,13 @@ char *path_in_dir(const char *dir, const char *name) {
     if (name)
         buffer_format(&path, "/%s", name);
     return text_duplicate(buffer_text(&path));
+}
+
+bool path_make_parents(const char *path) {
+    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        CLEANUP(memory_release) char *parent = text_duplicate((Text){path, (size_t)(slash - path)});
+        if (mkdir(parent, 0700) < 0 && errno != EEXIST)
+            return false;
+    }
+    return true;
 }

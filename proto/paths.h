@@ -1,6 +1,8 @@
 /* Where the broker keeps its files, and so where clients look for them. */
 #pragma once
 
+#include <stdbool.h>
+
 #define AGENT_DIRECTORY "agent"
 #define AGENT_SOCKET AGENT_DIRECTORY "/agent.sock"
 #define ADMIN_SOCKET "admin.sock"
@@ -13,6 +15,9 @@
  * result.
  */
 char *path_in_dir(const char *dir, const char *name);
+
+/* Makes the directories that lead to a file, for their owner alone. False, with errno, if it cannot. */
+bool path_make_parents(const char *path);
 
 /* The variable's value, or NULL if it is unset or empty. */
 const char *environment_value(const char *name);

@@ -87,8 +87,7 @@ bool ledger_commit(Ledger *ledger, Fault *fault) {
     ledger_save_counters(ledger);
     bool committed = store_commit(ledger->store, ledger->must_sync, fault);
     ledger->is_open = false;
-    /* If only the sync failed, the next batch will see these changes, and must not answer by them unsynced.
-     */
+    /* If only the sync failed, the next batch sees these changes, and must not answer by them unsynced. */
     ledger->must_sync &= !committed;
     keep_only(ledger, committed ? ledger->regime : ledger->committed);
     if (!committed || cache_is_full(&ledger->cache))

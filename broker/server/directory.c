@@ -22,27 +22,12 @@ bool share_path(const char *path, mode_t mode, gid_t group, mode_t group_bits, F
            fail_on_path(fault, "set the mode of", path);
 }
 
-static bool make_directory(const char *path, Fault *fault) {
-    return mkdir(path, 0700) == 0 || errno == EEXIST || fail_on_path(fault, "make", path);
-}
-
-static bool make_with_parents(const char *dir, Fault *fault) {
-    CLEANUP(memory_release) char *path = text_duplicate(text_of(dir));
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (!make_directory(path, fault))
-            return false;
-        *slash = '/';
-    }
-    return make_directory(path, fault);
-}
-
 bool directory_claim(const char *dir, Fault *fault) {
     /* A file of its own, which is never removed: SQLite's locks would not survive our closing one of its
      * files. */
     CLEANUP(memory_release) char *path = path_in_dir(dir, "lock");
-    if (!make_with_parents(dir, fault))
-        return false;
+    if (!path_make_parents(path))
+        return fail_on_path(fault, "make", dir);
     int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (fd < 0)
         return fail_on_path(fault, "open", path);
@@ -64,7 +49,9 @@ bool directory_let_through(const char *dir, Fault *fault) {
 
 bool directory_for_agents(const char *dir, gid_t group, Fault *fault) {
     CLEANUP(memory_release) char *path = path_in_dir(dir, AGENT_DIRECTORY);
-    return make_directory(path, fault) && share_path(path, 0700, group, 0050, fault);
+    if (mkdir(path, 0700) < 0 && errno != EEXIST)
+        return fail_on_path(fault, "make", path);
+    return share_path(path, 0700, group, 0050, fault);
 }
 
 bool directory_share_database(const char *database, gid_t group, Fault *fault) {

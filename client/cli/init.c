@@ -5,21 +5,9 @@
 #include "proto/paths.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 extern const EmbeddedFile STARTER_POLICY[];
-
-static bool make_parents(char *path) {
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        bool exists = mkdir(path, 0700) == 0 || errno == EEXIST;
-        *slash = '/';
-        if (!exists)
-            return false;
-    }
-    return true;
-}
 
 /* False, with errno, if the file exists or cannot be written whole. */
 static bool write_new(const char *path, Text content) {
@@ -48,7 +36,7 @@ static int init(const Invocation *invocation) {
         return usage_error(invocation, "FILE is empty");
     CLEANUP(memory_release)
     char *path = named ? text_duplicate(text_of(named)) : path_in_dir(invocation->dir, DEFAULT_POLICY);
-    if (!make_parents(path) || !write_new(path, STARTER_POLICY[0].content)) {
+    if (!path_make_parents(path) || !write_new(path, STARTER_POLICY[0].content)) {
         if (errno == EEXIST)
             print_error("%s exists already, and was left as it is", path);
         else
