@@ -11,6 +11,7 @@ enum {
 struct CacheEntry {
     CacheEntry *next;
     uint64_t hash;
+    uint64_t epoch;
     CacheKey key;
     max_align_t value[];
 };
@@ -69,19 +70,27 @@ static bool has_key(const CacheEntry *entry, CacheKey key) {
            text_equal(entry->key.text, key.text);
 }
 
+/* The link to the key's entry, or the end of its bucket. */
+static CacheEntry **find_link(const Cache *cache, CacheKey key, uint64_t hash) {
+    CacheEntry **link = &cache->buckets[hash % BUCKETS];
+    while (*link && !((*link)->hash == hash && has_key(*link, key)))
+        link = &(*link)->next;
+    return link;
+}
+
 static CacheEntry *find_or_add(Cache *cache, CacheKey key, size_t size, bool *is_new) {
-    uint64_t hash = hash_key(cache, key);
-    CacheEntry **bucket = &cache->buckets[hash % BUCKETS], *entry = *bucket;
-    while (entry && !(entry->hash == hash && has_key(entry, key)))
-        entry = entry->next;
-    *is_new = !entry;
-    if (!entry) {
+    uint64_t hash = hash_key(cache, key), epoch = cache->epochs[key.kind];
+    CacheEntry **link = find_link(cache, key, hash);
+    *is_new = !*link || (*link)->epoch != epoch;
+    if (!*link) {
         key.text = cache_copy(cache, key.text);
-        entry = allocate(cache, sizeof *entry + size);
-        *entry = (CacheEntry){.next = *bucket, .hash = hash, .key = key};
-        *bucket = entry;
+        *link = allocate(cache, sizeof **link + size);
+        **link = (CacheEntry){.hash = hash, .key = key};
+    } else if (*is_new) {
+        memset((*link)->value, 0, size);
     }
-    return entry;
+    (*link)->epoch = epoch;
+    return *link;
 }
 
 void *cache_get(Cache *cache, CacheKey key, size_t size, bool *is_new) {
@@ -90,4 +99,16 @@ void *cache_get(Cache *cache, CacheKey key, size_t size, bool *is_new) {
     if (!*recent || !has_key(*recent, key))
         *recent = find_or_add(cache, key, size, is_new);
     return (*recent)->value;
+}
+
+void cache_forget(Cache *cache, CacheKey key) {
+    CacheEntry **link = find_link(cache, key, hash_key(cache, key));
+    if (*link)
+        *link = (*link)->next;
+    cache->recent[key.kind] = NULL;
+}
+
+void cache_forget_kind(Cache *cache, CacheKind kind) {
+    cache->epochs[kind]++;
+    cache->recent[kind] = NULL;
 }

@@ -1,5 +1,5 @@
 /*
- * What the ledger remembers of the store. Entries are never evicted one by one: between batches the whole is
+ * What the ledger remembers of the store. Nothing is evicted during a batch: between batches the whole is
  * dropped if it has grown too large. So pointers hold for a batch, and entries may speak for each other.
  */
 #pragma once
@@ -30,6 +30,7 @@ typedef struct Cache {
     size_t bytes;
     CacheEntry **buckets;
     CacheEntry *recent[CACHE_KINDS]; /* a call looks at the same entries to read them and to write them */
+    uint64_t epochs[CACHE_KINDS];    /* an entry from an earlier one counts as absent */
     uint8_t seed[crypto_shorthash_KEYBYTES];
 } Cache;
 
@@ -40,6 +41,11 @@ bool cache_is_full(const Cache *cache);
 
 /* The value under a key. One that was not there is made, zeroed, for the caller to fill. */
 void *cache_get(Cache *cache, CacheKey key, size_t size, bool *is_new);
+
+/* Between batches. A value that is made again after the first has a new address; after the second, the same.
+ */
+void cache_forget(Cache *cache, CacheKey key);
+void cache_forget_kind(Cache *cache, CacheKind kind);
 
 /* Memory that lasts as long as the entries. */
 Text cache_copy(Cache *cache, Text text);

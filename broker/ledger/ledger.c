@@ -1,5 +1,6 @@
 #include "broker/ledger/ledger.h"
 
+#include "broker/ledger/catch_up.h"
 #include "broker/ledger/counters.h"
 #include "broker/ledger/digest.h"
 #include "broker/ledger/requests.h"
@@ -48,7 +49,7 @@ static Millis open_batch(Ledger *ledger) {
         return time;
     Link head = store_head(ledger->store);
     if (head.id != ledger->head.id || !text_equal(hash_bytes(&head.hash), hash_bytes(&ledger->head.hash)))
-        cache_clear(&ledger->cache);
+        ledger_catch_up(ledger, head.id);
     ledger->head = head;
     ledger->knows_head = true;
     return time;

@@ -47,6 +47,11 @@ int64_t ledger_enter_request(Ledger *ledger, const Event *event) {
     return request->key;
 }
 
+/* Its counts are known by its address, and so go with it. */
+void ledger_forget_request(Ledger *ledger, Text request_id) {
+    cache_forget(&ledger->cache, (CacheKey){CACHED_REQUEST, 0, request_id});
+}
+
 int64_t ledger_request_key(Ledger *ledger, Text request_id) {
     return find_request(ledger, request_id)->key;
 }

@@ -13,3 +13,6 @@ int64_t ledger_count(Ledger *ledger, Text request_id, Text tool);
 /* The call's own, and those left on its request and session. */
 TextList ledger_labels(Ledger *ledger, const Call *call);
 void ledger_leave_labels(Ledger *ledger, const Call *call, TextList labels);
+
+/* Between batches: drops the request and its counts from the cache. */
+void ledger_forget_request(Ledger *ledger, Text request_id);

@@ -190,3 +190,19 @@ bool rows_next_decision(Rows *rows, Event *event) {
     event->tool = cell_text(&rows->cells[3]);
     return true;
 }
+
+Rows store_event_outlines(Store *store, int64_t from, int64_t through) {
+    return sql_query(
+        store, "SELECT id, hash, type, request_id FROM event_rows WHERE id BETWEEN ?1 AND ?2 ORDER BY id",
+        CELLS(number_cell(from), number_cell(through)));
+}
+
+bool rows_next_outline(Rows *rows, Event *event) {
+    if (!rows_next(rows, 4))
+        return false;
+    event->id = cell_number(&rows->cells[0]);
+    event->hash = cell_text(&rows->cells[1]);
+    event->type = cell_text(&rows->cells[2]);
+    event->request_id = cell_text(&rows->cells[3]);
+    return true;
+}

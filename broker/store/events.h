@@ -82,3 +82,7 @@ bool rows_next_approval_event(Rows *rows, Text *approval_id, Status *status);
 /* The checks with after < id < before, newest first. Only time, type, decision and tool are filled in. */
 Rows store_decisions(Store *store, int64_t after, int64_t before);
 bool rows_next_decision(Rows *rows, Event *event);
+
+/* The events with from <= id <= through. Only id, hash, type and request_id are filled in. */
+Rows store_event_outlines(Store *store, int64_t from, int64_t through);
+bool rows_next_outline(Rows *rows, Event *event);
