@@ -3,6 +3,11 @@
 #include "broker/ledger/digest.h"
 #include "broker/store/limits.h"
 
+enum {
+    /* PostgreSQL cannot index much more. Only ids that are full of escapes come near it. */
+    LONGEST_KEY = 2048
+};
+
 struct CachedCounter {
     Counter counter; /* first, so that the Counter given to settle() leads back here */
     CounterName name;
@@ -40,6 +45,12 @@ static Text per_value(const Call *call, Per per, Text known[PER_COUNT], Arena *a
     return known[per];
 }
 
+static Text key_by_digest(Text key, Arena *arena) {
+    Value whole = value_of_text(key);
+    Hash digest = value_digest(&whole);
+    return text_format(arena, "{\"digest\":\"%s\"}", hash_to_hex(&digest, arena).data);
+}
+
 static Text counter_key(Ledger *ledger, const Clause *limit, const Call *call, Text known[PER_COUNT]) {
     Buffer *key = &ledger->room;
     key->size = 0;
@@ -54,7 +65,7 @@ static Text counter_key(Ledger *ledger, const Clause *limit, const Call *call, T
         text_to_json(key, per_value(call, per, known, &ledger->arena));
     }
     buffer_add_char(key, '}');
-    return buffer_text(key);
+    return key->size <= LONGEST_KEY ? buffer_text(key) : key_by_digest(buffer_text(key), &ledger->arena);
 }
 
 static int64_t limit_id(const Regime *regime, const Clause *limit) {

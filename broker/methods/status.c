@@ -125,7 +125,8 @@ static void pack_settings(Group *status, const Service *service) {
     pack_text(group_key(status, "policy"), load->policy);
     Text file = text_of(service->policy_path);
     pack_text(group_key(status, "policy_file"), load->policy.data && text_is_utf8(file) ? file : NO_TEXT);
-    group_string(status, "sync", ledger->settings.sync_always ? "always" : "approvals");
+    bool flushes_all = ledger->settings.sync_always || store_is_shared(ledger->store);
+    group_string(status, "sync", flushes_all ? "always" : "approvals");
     Value retain =
         ledger->settings.retain ? value_of_integer(ledger->settings.retain) : value_of_text(NO_TEXT);
     group_value(status, "retain_ms", &retain);

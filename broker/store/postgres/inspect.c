@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <limits.h>
 
+#define SQLSTATE_SYNTAX "42601"
 #define SQLSTATE_CANCELLED "57014"
 
 /* A query about a whole table is better off without what SETTINGS tells the planner. */
@@ -58,8 +59,12 @@ static void explain_failure(Postgres *postgres, const Inspection *inspection) {
         postgres->store.fault.code = FAULT_NONE;
         store_fail_on_timeout(&postgres->store, inspection->timeout);
     }
-    /* The classes from 5 on, and 08, are the server's own troubles. */
-    if (cancelled || (*state && *state < '5' && strncmp(state, "08", 2) != 0))
+    if (strcmp(state, SQLSTATE_SYNTAX) == 0) {
+        Fault said = postgres->store.fault;
+        fault_set(&postgres->store.fault, said.code, "%s (expected one SELECT statement)", said.message);
+    }
+    /* The classes from 5 on are the server's own troubles. */
+    if (cancelled || (*state && *state < '5'))
         store_blame_query(&postgres->store);
 }
 
