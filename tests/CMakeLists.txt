@@ -1,10 +1,11 @@
 pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
+pkg_check_modules(postgres REQUIRED IMPORTED_TARGET libpq)
 
 add_compile_definitions(SOURCE_DIR="${PROJECT_SOURCE_DIR}" BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.c)
 add_library(support STATIC ${sources})
-target_link_libraries(support PUBLIC proto PkgConfig::criterion PkgConfig::sqlite)
+target_link_libraries(support PUBLIC proto PkgConfig::criterion PkgConfig::sqlite PkgConfig::postgres)
 
 # Preloaded, so it runs before a sanitizer is ready.
 add_library(shim MODULE support/shim/shim.c)
@@ -21,6 +22,11 @@ target_link_libraries(unit-tests PRIVATE support broker mcp-lines)
 file(GLOB sources CONFIGURE_DEPENDS integration/*.c)
 add_executable(integration-tests ${sources})
 target_link_libraries(integration-tests PRIVATE support client_objects)
+
+# These need a cluster: see suites/postgres.sh.
+file(GLOB sources CONFIGURE_DEPENDS postgres/*.c)
+add_executable(postgres-tests ${sources})
+target_link_libraries(postgres-tests PRIVATE support)
 
 add_executable(languages-worker integration/languages/worker.c)
 target_link_libraries(languages-worker PRIVATE libcallwarden)

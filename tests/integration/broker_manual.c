@@ -6,16 +6,6 @@ SUITE(broker_manual);
 
 #define ELLIPSIS "…"
 
-/* The next fenced block of that language, or NULL. */
-static char *next_block(const char **page, const char *language) {
-    const char *fence = formatted("```%s\n", language), *start = strstr(*page, fence);
-    if (!start)
-        return NULL;
-    start += strlen(fence);
-    *page = strstr(start, "```");
-    return (char *)formatted("%.*s", (int)(*page - start), start);
-}
-
 /* "ap_…" is the latest approval, and "gr_…" the latest grant. */
 static const char *with_real_ids(const Daemon *daemon, const char *json) {
     const char *mark = strstr(json, "_" ELLIPSIS);
@@ -52,9 +42,9 @@ static void take_turn(Daemon *daemon, const char *turn) {
 
 Test(broker_manual, the_dialogues_happen_as_written) {
     const char *page = file_read(SOURCE_DIR "/docs/protocol.md").data;
-    Daemon *daemon = DAEMON(.policy = next_block(&page, "yaml"));
+    Daemon *daemon = DAEMON(.policy = page_next_block(&page, "yaml"), .sqlite = true);
     int turns = 0;
-    for (char *block; (block = next_block(&page, "dialogue"));) {
+    for (char *block; (block = page_next_block(&page, "dialogue"));) {
         for (char *continued; (continued = strstr(block, "\n "));)
             *continued = ' ';
         for (char *turn; *(turn = strsep(&block, "\n")); turns++)
@@ -80,10 +70,10 @@ Test(broker_manual, every_method_and_every_key_of_status_is_described) {
 
 Test(broker_manual, the_commands_of_the_page_on_approvals_print_what_it_shows) {
     const char *page = file_read(SOURCE_DIR "/docs/approvals.md").data;
-    Daemon *daemon = DAEMON(.policy = next_block(&page, "yaml"));
+    Daemon *daemon = DAEMON(.policy = page_next_block(&page, "yaml"));
     const char *const *env = STRINGS(formatted("CALLWARDEN_DIR=%s", daemon->dir), "PATH=" BIN_DIR);
     int commands = 0;
-    for (char *block; (block = next_block(&page, "console"));)
+    for (char *block; (block = page_next_block(&page, "console"));)
         for (; *block; commands++) {
             const char *command = with_real_ids(daemon, strsep(&block, "\n") + strlen("$ "));
             const char *said =

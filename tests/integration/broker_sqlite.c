@@ -22,7 +22,7 @@ static const char *refused_untouched(Daemon *daemon) {
 }
 
 Test(broker_sqlite, a_store_from_a_newer_version_is_refused_untouched) {
-    Daemon *daemon = DAEMON();
+    Daemon *daemon = DAEMON(.sqlite = true);
     assert_allowed(daemon, "'tool':'t'");
     daemon_stop(daemon);
     change_database(daemon, formatted("PRAGMA user_version = %ld",
@@ -31,14 +31,14 @@ Test(broker_sqlite, a_store_from_a_newer_version_is_refused_untouched) {
 }
 
 Test(broker_sqlite, the_database_of_another_program_is_refused_untouched) {
-    Daemon *daemon = daemon_new((DaemonOptions){0});
+    Daemon *daemon = daemon_new((DaemonOptions){.sqlite = true});
     change_database(daemon, "CREATE TABLE recipes (name TEXT)");
     refused_untouched(daemon);
 }
 
 Test(broker_sqlite, a_request_is_looked_up_by_an_index) {
     const char *views[] = {"audit", "call_counts", "approvals"};
-    Daemon *daemon = DAEMON();
+    Daemon *daemon = DAEMON(.sqlite = true);
     for (size_t i = 0; i < COUNT_OF(views); i++) {
         const char *plan =
             daemon_sql(daemon, "EXPLAIN QUERY PLAN SELECT * FROM %s WHERE request_id = 'r'", views[i]);
@@ -49,7 +49,7 @@ Test(broker_sqlite, a_request_is_looked_up_by_an_index) {
 }
 
 Test(broker_sqlite, the_json_columns_work_with_sqlites_operators) {
-    Daemon *daemon = DAEMON(.policy = "limits: [{name: each, per: [user], max_calls: 9}]");
+    Daemon *daemon = DAEMON(.sqlite = true, .policy = "limits: [{name: each, per: [user], max_calls: 9}]");
     assert_allowed(daemon, "'tool':'mail','user_id':'u','args':{'to':['a@example.com']},'labels':['web']");
     assert_string(
         daemon_sql(daemon,
@@ -66,7 +66,7 @@ static long syncs_of(Daemon *daemon, const char *method, const char *params) {
 }
 
 Test(broker_sqlite, what_a_person_decided_reaches_the_disk_before_the_reply) {
-    Daemon *daemon = DAEMON(.policy = "require_approval: [pay]", .simulated = true);
+    Daemon *daemon = DAEMON(.sqlite = true, .policy = "require_approval: [pay]", .simulated = true);
     const char *ids[3], *pay = "{'tool':'pay','request_id':'r0'}";
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         ids[i] = formatted("{'id':'%s'}", assert_held(daemon, "'tool':'pay','request_id':'r%zu'", i));
@@ -89,7 +89,7 @@ Test(broker_sqlite, what_a_person_decided_reaches_the_disk_before_the_reply) {
 }
 
 Test(broker_sqlite, with_sync_always_every_commit_does) {
-    Daemon *daemon = DAEMON(.flags = STRINGS("--sync", "always"), .simulated = true);
+    Daemon *daemon = DAEMON(.sqlite = true, .flags = STRINGS("--sync", "always"), .simulated = true);
     for (int i = 0; i < 3; i++)
         cr_assert_gt(syncs_of(daemon, "check", "{'tool':'t','request_id':'r'}"), 0);
     cr_assert_gt(syncs_of(daemon, "record", "{'type':'app.x','request_id':'r'}"), 0);

@@ -228,7 +228,7 @@ Test(policy_replay, earlier_calls_leave_their_state_unless_it_is_fresh) {
 }
 
 Test(policy_replay, what_was_never_used_is_listed_and_the_store_is_untouched) {
-    Daemon *daemon = DAEMON(.policy = "{}");
+    Daemon *daemon = DAEMON(.policy = "{}", .sqlite = true);
     assert_contains(replay_with(daemon, "{}", NULL).out, "no calls to replay");
     assert_allowed(daemon, "'tool':'a','agent_id':'x'");
     daemon_stop(daemon);

@@ -1,6 +1,7 @@
 #include "tests/support/daemon.h"
 
 #include "proto/paths.h"
+#include "tests/support/database.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -31,6 +32,9 @@ Daemon *daemon_new(DaemonOptions options) {
     snprintf(daemon->admin_socket, sizeof daemon->admin_socket, "%s/" ADMIN_SOCKET, daemon->dir);
     snprintf(daemon->database, sizeof daemon->database, "%s/" STATE_DATABASE, daemon->dir);
     snprintf(daemon->policy_file, sizeof daemon->policy_file, "%s/" DEFAULT_POLICY, daemon->dir);
+    daemon->store = options.store;
+    if (!options.store && !options.sqlite && cluster_shared())
+        daemon->store = database_new(cluster_shared());
     if (options.policy)
         file_write(daemon->policy_file, options.policy);
     if (options.simulated)
@@ -67,7 +71,8 @@ bool daemon_try_start(Daemon *daemon, Outcome *outcome) {
     const char *command = daemon->options.command ? daemon->options.command : CALLWARDEN;
     daemon->program = program_start((Launch){
         .argv = strings_join(STRINGS(command, "serve", "--dir", daemon->dir), daemon->options.flags),
-        .env = daemon->machine ? machine_environment(daemon) : daemon->options.env,
+        .env = strings_join(daemon_environment(daemon),
+                            daemon->machine ? machine_environment(daemon) : daemon->options.env),
         .prepare = daemon->options.prepare,
     });
     daemon->running = true;
@@ -115,7 +120,12 @@ const char *daemon_log(const Daemon *daemon) {
     return program_err(&daemon->program);
 }
 
+const char *const *daemon_environment(const Daemon *daemon) {
+    return strings_join(STRINGS(formatted("CALLWARDEN_DIR=%s", daemon->dir)),
+                        daemon->store ? STRINGS(formatted("CALLWARDEN_STORE=%s", daemon->store)) : NULL);
+}
+
 Outcome daemon_command_with(const Daemon *daemon, const char *const *arguments) {
-    return program_run((Launch){.argv = strings_join(STRINGS(CALLWARDEN), arguments),
-                                .env = STRINGS(formatted("CALLWARDEN_DIR=%s", daemon->dir))});
+    return program_run(
+        (Launch){.argv = strings_join(STRINGS(CALLWARDEN), arguments), .env = daemon_environment(daemon)});
 }

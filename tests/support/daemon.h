@@ -22,6 +22,8 @@ typedef struct DaemonOptions {
     void (*prepare)(void);    /* as in Launch */
     bool simulated;           /* its clocks and disk obey Daemon.machine */
     const char *command;      /* in place of the built callwarden */
+    bool sqlite;              /* the test is about that file, so it has one on either store */
+    const char *store;        /* a PostgreSQL database to share with other brokers */
 } DaemonOptions;
 
 typedef struct Daemon {
@@ -30,6 +32,7 @@ typedef struct Daemon {
     char agent_socket[108];
     char admin_socket[108];
     char database[108];
+    const char *store; /* its URL, if the state is in PostgreSQL and not in that file */
     char policy_file[108];
     bool running;
     Program program;
@@ -66,7 +69,12 @@ const char *daemon_sql(const Daemon *daemon, const char *format, ...) PRINTF_LIK
 /* For a query that gives one integer. */
 long daemon_sql_integer(const Daemon *daemon, const char *format, ...) PRINTF_LIKE(2, 3);
 
-/* Runs `callwarden` with these arguments, and with $CALLWARDEN_DIR naming this broker. */
+/* Changes the private tables behind the broker's back. */
+void daemon_tamper(const Daemon *daemon, const char *statements);
+
+/* The settings that name this broker and its store, as Launch.env takes them. */
+const char *const *daemon_environment(const Daemon *daemon);
+/* Runs `callwarden` with these arguments and those settings. */
 #define daemon_command(daemon, ...) daemon_command_with(daemon, STRINGS(__VA_ARGS__))
 Outcome daemon_command_with(const Daemon *daemon, const char *const *arguments);
 

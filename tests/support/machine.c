@@ -1,6 +1,7 @@
 #include "tests/support/daemon.h"
 
 #include "proto/timestamp.h"
+#include "tests/support/database.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,6 +36,11 @@ void daemon_pass_time(Daemon *daemon, const char *duration) {
     Millis span;
     require(daemon->machine && duration_from_text(text_of(duration), &span), "cannot pass %s", duration);
     daemon->machine->passed_ms += span;
+    if (daemon->store)
+        database_run(daemon->store,
+                     formatted("CREATE OR REPLACE FUNCTION clock_millis() RETURNS bigint LANGUAGE sql"
+                               " RETURN floor(extract(epoch FROM clock_timestamp()) * 1000) + %ld",
+                               (long)daemon->machine->passed_ms));
     /* The broker sleeps by the real clock: a request wakes it, and it finds its timers due. */
     if (daemon->running)
         ask(daemon->admin, "hello", "{}");

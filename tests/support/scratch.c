@@ -99,3 +99,12 @@ bool file_exists(const char *path) {
     struct stat status;
     return lstat(path, &status) == 0;
 }
+
+char *page_next_block(const char **page, const char *language) {
+    const char *fence = formatted("```%s\n", language), *start = strstr(*page, fence);
+    if (!start)
+        return NULL;
+    start += strlen(fence);
+    *page = strstr(start, "```");
+    return (char *)formatted("%.*s", (int)(*page - start), start);
+}

@@ -22,3 +22,6 @@ void file_write_bytes(const char *path, Text content);
 /* Followed by a NUL. */
 Text file_read(const char *path);
 bool file_exists(const char *path);
+
+/* The next fenced block of that language in a page of the manual, or NULL. Moves past it. */
+char *page_next_block(const char **page, const char *language);
