@@ -112,7 +112,7 @@ typedef enum callwarden_outcome {
 
 callwarden_outcome callwarden_result_outcome(const callwarden_result *result);
 /*
- * Why it was refused or failed, else "". Beside the broker's codes there are UNREACHABLE, TIMEOUT,
+ * Why it was refused or failed, else "". Beside the broker's codes there are UNAVAILABLE, TIMEOUT,
  * CONNECTION_LOST, BAD_REPLY, IN_CALLBACK and CLOSED. A refusal's message is written for the model.
  */
 const char *callwarden_result_code(const callwarden_result *result);

@@ -85,7 +85,7 @@ static void try_connecting(Connection *connection, Millis now) {
     if (connection->was_reached || connection->error == EAGAIN)
         back_off(connection, now);
     else
-        exchange_fail_all(&connection->exchange, "UNREACHABLE", describe_problem(connection, problem));
+        exchange_fail_all(&connection->exchange, "UNAVAILABLE", describe_problem(connection, problem));
 }
 
 static void hang_up(Connection *connection, Millis now) {

@@ -157,7 +157,7 @@ void exchange_sent(Exchange *exchange, size_t size) {
 
 static void expire(Exchange *exchange, Request *request, const char *unreachable) {
     if (!exchange->connected) {
-        fail(exchange, request, "UNREACHABLE", unreachable);
+        fail(exchange, request, "UNAVAILABLE", unreachable);
         return;
     }
     /* A late reply is simply ignored. But half a message either way would hold up all that follow. */

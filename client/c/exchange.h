@@ -53,7 +53,7 @@ void exchange_disconnected(Exchange *exchange, Millis now);
 Text exchange_unsent(const Exchange *exchange);
 void exchange_sent(Exchange *exchange, size_t size);
 
-/* Fails what is overdue: as UNREACHABLE with this message, if there is no connection. */
+/* Fails what is overdue: as UNAVAILABLE with this message, if there is no connection. */
 void exchange_expire(Exchange *exchange, Millis now, const char *unreachable);
 /* When exchange_expire() or exchange_tell_failures() may next have work, or NEVER. */
 Millis exchange_wake_time(const Exchange *exchange);

@@ -85,7 +85,7 @@ static void exchange_free(Exchange *exchange) {
 static void pass_failure(Exchange *exchange, const callwarden_result *result) {
     Text code = text_of(callwarden_result_code(result));
     const char *message = callwarden_result_message(result);
-    if (text_is(code, "UNREACHABLE") || text_is(code, "TIMEOUT") || text_is(code, "CONNECTION_LOST"))
+    if (text_is(code, "UNAVAILABLE") || text_is(code, "TIMEOUT") || text_is(code, "CONNECTION_LOST"))
         exchange_fail(exchange, HTTP_SERVUNAVAIL, "BROKER_AWAY", message);
     else
         exchange_fail(exchange, STATUS_BROKER_REFUSED, code.data, message);

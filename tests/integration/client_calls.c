@@ -201,7 +201,7 @@ Test(client_calls, a_watch_has_no_gap_across_a_crash_and_ends_with_one_failure) 
     assert_allowed(daemon, "'tool':'second'");
     assert_like(hear_until(client, &events, 2), "{'tool':'second'}");
     daemon_stop(daemon);
-    assert_like(hear_until(client, &events, 3), "{'code':'UNREACHABLE'}");
+    assert_like(hear_until(client, &events, 3), "{'code':'UNAVAILABLE'}");
     callwarden_free(client);
     cr_assert_eq(events.count, 3);
 }

@@ -74,7 +74,7 @@ Test(client_faults, a_broker_that_is_not_there_is_a_failure_that_says_where_it_l
     const char *dir = scratch_directory();
     callwarden_client *client = CLIENT(.dir = dir);
     cr_assert_not(callwarden_guard(client, CALLWARDEN_CALL(.tool = "t"), must_not_run, NULL));
-    const Value *failure = assert_last(client, CALLWARDEN_FAILED, "{'code':'UNREACHABLE'}");
+    const Value *failure = assert_last(client, CALLWARDEN_FAILED, "{'code':'UNAVAILABLE'}");
     assert_contains(string_at(failure, "message"), formatted("%s/agent/agent.sock", dir));
     callwarden_free(client);
 
