@@ -3,33 +3,35 @@
 
 SUITE(policy_commands);
 
+static const char COMMAND[] = CALLWARDEN;
+#define POLICY(...) RUN(COMMAND, "policy", __VA_ARGS__)
+
 static const char *saved(const char *name, const char *content) {
     return file_write(formatted("%s/%s", scratch_directory(), name), content);
 }
 
 static Outcome run_cases(const char *policy, const char *cases) {
-    return RUN(CALLWARDEN, "policy", "test", saved("p.yaml", policy), saved("cases.yaml", cases));
+    return POLICY("test", saved("p.yaml", policy), saved("cases.yaml", cases));
 }
 
 Test(policy_commands, check_names_the_line_and_the_key) {
     const char *file = saved("p.yaml", "deny: [a]\n\n\"alow\\e\": [b]\n");
-    Outcome outcome = assert_status(RUN(CALLWARDEN, "policy", "check", file), 1);
+    Outcome outcome = assert_status(POLICY("check", file), 1);
     assert_string(
         outcome.err,
         formatted("%s:3: unknown key \"alow\\u001b\" in a policy: did you mean \"allow\"?\n", file));
-    outcome = assert_status(RUN(CALLWARDEN, "policy", "check", file, "--json"), 1);
+    outcome = assert_status(POLICY("check", file, "--json"), 1);
     assert_contains(string_at(assert_like(json_parsed(outcome.out), "{'ok':false}"), "error"),
                     ":3: unknown key");
-    assert_contains(assert_status(RUN(CALLWARDEN, "policy", "check", formatted("%s.x", file)), 1).err,
-                    "No such file");
+    assert_contains(assert_status(POLICY("check", formatted("%s.x", file)), 1).err, "No such file");
 }
 
 Test(policy_commands, a_warning_fails_only_a_strict_check) {
     const char *file = saved("p.yaml", "deny: a, b\nlimits: [{name: l, max_calls: 1}]\n");
-    Outcome outcome = assert_status(RUN(CALLWARDEN, "policy", "check", file), 0);
+    Outcome outcome = assert_status(POLICY("check", file), 0);
     assert_contains(outcome.err, "p.yaml:1: warning: ");
     assert_contains(outcome.out, "is valid: 0 rules, 1 limit, 1 warning.");
-    outcome = assert_status(RUN(CALLWARDEN, "policy", "check", file, "--strict", "--json"), 1);
+    outcome = assert_status(POLICY("check", file, "--strict", "--json"), 1);
     cr_assert_eq(
         value_count(member(assert_like(json_parsed(outcome.out), "{'ok':false,'limits':1}"), "warnings")), 1);
 }
@@ -39,10 +41,9 @@ Test(policy_commands, the_example_policies_pass_their_cases) {
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *stem = formatted(SOURCE_DIR "/docs/examples/%s", names[i]),
                    *policy = formatted("%s.yaml", stem);
-        assert_status(RUN(CALLWARDEN, "policy", "check", "--strict", policy), 0);
-        assert_contains(
-            assert_status(RUN(CALLWARDEN, "policy", "test", policy, formatted("%s.cases.yaml", stem)), 0).out,
-            "cases passed");
+        assert_status(POLICY("check", "--strict", policy), 0);
+        assert_contains(assert_status(POLICY("test", policy, formatted("%s.cases.yaml", stem)), 0).out,
+                        "cases passed");
     }
 }
 
@@ -54,9 +55,8 @@ Test(policy_commands, the_examples_in_the_manual_hold) {
         const char *block = formatted("%.*s", (int)(strstr(at, "```") - at), at);
         first = first ? first : block;
         ++*(block[0] == '-' ? &case_lists : &policies);
-        assert_status(block[0] == '-'
-                          ? run_cases(first, block)
-                          : RUN(CALLWARDEN, "policy", "check", "--strict", saved("p.yaml", block)),
+        assert_status(block[0] == '-' ? run_cases(first, block)
+                                      : POLICY("check", "--strict", saved("p.yaml", block)),
                       0);
     }
     cr_assert(policies > 1 && case_lists > 0);
@@ -72,14 +72,14 @@ Test(policy_commands, a_failed_case_says_what_came_instead) {
                             "- {tool: c, expect: allow, approver: approves}\n"
                             "- {tool: b, expect: deny, spent: 1}\n"
                             "- {tool: b, expect: RULE_DENIED}\n");
-    const char *out = assert_status(RUN(CALLWARDEN, "policy", "test", policy, cases), 1).out;
+    const char *out = assert_status(POLICY("test", policy, cases), 1).out;
     assert_contains(out, "cases.yaml:1: a: call 3 of 3: expected allow; got deny, MAX_CALLS_EXCEEDED");
     assert_contains(out,
                     "cases.yaml:2: second: expected deny, rule other; got deny, RULE_DENIED, rule r: Not b");
     assert_contains(out, "cases.yaml:3: c: the call left no approval");
     assert_contains(out, "cases.yaml:4: b: a call that was refused");
     assert_contains(out, "4 of 5 cases failed.");
-    out = assert_status(RUN(CALLWARDEN, "policy", "test", policy, cases, "--json"), 1).out;
+    out = assert_status(POLICY("test", policy, cases, "--json"), 1).out;
     assert_like(json_parsed(out),
                 "{'ok':false,'passed':1,'failed':4,'failures':[{'line':1},{'name':'second'},{},{}]}");
 }
