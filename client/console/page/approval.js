@@ -136,12 +136,15 @@ function choices(approval, signal, done) {
     if (await report(call("approve", { id }), `Approved ${tool}.`)) done([id]);
     else enable(false);
   }
-  // An "a" in the middle of a word was not meant for this page.
-  approve.addEventListener("keydown", ({ key }) => key.length === 1 && approve.blur());
+  function aim() {
+    approve.focus();
+    // An "a" that more typing follows was not meant for this page.
+    approve.addEventListener("keydown", ({ key }) => key.length === 1 && approve.blur(), { once: true });
+  }
   enable();
   setTimeout(() => enable(false), ARMING_MS);
   onChange(() => enable(), signal);
-  onKeys({ a: () => approve.focus(), r: () => reject.click(), g: () => grant.click() }, signal);
+  onKeys({ a: aim, r: () => reject.click(), g: () => grant.click() }, signal);
   return [approve, reject, grant, countdown(approval.expires_at)];
 }
 

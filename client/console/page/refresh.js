@@ -3,7 +3,7 @@ import { messageOf } from "./api.js";
 import { fill, h } from "./dom.js";
 import { live, onChange, sleep } from "./live.js";
 
-const IDLE_MS = 3000;
+const IDLE_MS = 2000;
 // Work that takes longer than this earns a rest, of so many times the excess.
 const QUICK_MS = 250;
 const REST_RATIO = 10;

@@ -10,19 +10,22 @@ export function launch() {
   return chromium.launch({ executablePath, chromiumSandbox: process.getuid() !== 0 });
 }
 
-/** Opens the page. The test fails if a script throws, or if the page's security policy has to block something. */
-export async function visit(t, browser, url, options = {}) {
-  const context = await browser.newContext(options);
-  context.setDefaultTimeout(PATIENCE_MS);
-  const page = await context.newPage();
+/**
+ * Opens the page, in the same tab each time: a new one costs more than most tests. The test fails if a script
+ * throws, or if the page's security policy has to block something.
+ */
+export async function visit(t, browser, url, { width = 1280, colorScheme = "light" } = {}) {
+  const page =
+    browser.contexts()[0]?.pages()[0] ?? (await browser.newPage({ permissions: ["notifications"] }));
+  page.setDefaultTimeout(PATIENCE_MS);
+  await page.setViewportSize({ width, height: 720 });
+  await page.emulateMedia({ colorScheme });
   const problems = [];
-  page.on("pageerror", (error) => problems.push(error.stack));
-  page.on(
-    "console",
-    (message) => /Content Security|Trusted/.test(message.text()) && problems.push(message.text()),
-  );
-  t.after(async () => {
-    await context.close();
+  const onError = (error) => problems.push(error.stack);
+  const onLog = (message) => /Content Security|Trusted/.test(message.text()) && problems.push(message.text());
+  page.on("pageerror", onError).on("console", onLog);
+  t.after(() => {
+    page.off("pageerror", onError).off("console", onLog);
     assert.deepEqual(problems, []);
   });
   await page.goto(url);

@@ -4,9 +4,12 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { createInterface } from "node:readline";
-import { test } from "node:test";
+import { after, test } from "node:test";
 import { launch, press, visit } from "./browser.js";
 import { CALLWARDEN, Stage } from "./stage.js";
+
+const browser = await launch();
+after(() => browser.close());
 
 const manual = readFileSync("docs/console.md", "utf8");
 const block = (language) => manual.match(new RegExp(`^\`\`\`${language}\n([^]*?)^\`\`\`$`, "m"))[1];
@@ -28,9 +31,7 @@ test("the manual's example runs as written", async (t) => {
   const link = await new Promise((resolve) =>
     createInterface(shell.stdout).on("line", (line) => line.startsWith("http") && resolve(line)),
   );
-  const browser = await launch();
   const page = await visit(t, browser, link);
-  t.after(() => browser.close());
   await press(page, "Approve once");
   assert.deepEqual(await ended, [0, null]);
 });

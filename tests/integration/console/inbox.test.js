@@ -97,8 +97,9 @@ test("the keyboard moves and decides, and stray typing does not approve", async 
   await page.keyboard.type("jjk");
   await showsArguments(/n two/);
   await armed();
-  await page.keyboard.type("cat file\ngo\n");
+  await page.keyboard.type("a cat\ngo\n");
   await page.keyboard.press("Escape");
+  await counts(page.locator("dialog"), 0);
   await page.keyboard.press("a");
   assert.deepEqual(await statuses(), ["pending", "pending", "pending"]);
   await page.keyboard.press("Enter");
@@ -210,6 +211,14 @@ test("arguments are shown whole and exact, with nothing hidden", async (t) => {
   assert.doesNotMatch(await page.content(), /hunter2|\u202E/);
 });
 
+test("arguments near the protocol's limits can be read and decided", async (t) => {
+  const { stage, page } = await start(t);
+  await stage.check("send_email", { body: "x".repeat(15_000_000), cc: Array(90_000).fill(0) });
+  await shows(selectedCall(page), /\(14,998,000 characters not shown\).*\(89,902 rows not shown\)/);
+  await press(page, "Approve once");
+  await shows(page.getByRole("main"), /Nothing is waiting/);
+});
+
 test("it says when the broker is away, and catches up", async (t) => {
   const { stage, page } = await start(t);
   const { approval_id: id } = await stage.check("send_email", { n: "before" });
@@ -238,7 +247,7 @@ test("it says when the broker is away, and catches up", async (t) => {
 });
 
 test("notifications come once they are turned on, while the page is not in use", async (t) => {
-  const { stage, page } = await start(t, { permissions: ["notifications"] });
+  const { stage, page } = await start(t);
   await shows(page.getByRole("main"), /Nothing is waiting/);
   await page.evaluate(() => {
     document.hasFocus = () => false;
@@ -261,7 +270,7 @@ test("notifications come once they are turned on, while the page is not in use",
 });
 
 test("on a phone the list and the call take turns", async (t) => {
-  const { stage, page } = await start(t, { viewport: { width: 360, height: 700 } });
+  const { stage, page } = await start(t, { width: 360 });
   const worker = await stage.waitingWorker("send_email", { to: "x".repeat(300) });
   await counts(waitingRows(page), 1);
   await counts(selectedCall(page), 0);

@@ -1,6 +1,6 @@
 // A full inbox over a long trail. CALLWARDEN_SOAK=1 makes the trail a million events. Times are only reported.
 import assert from "node:assert/strict";
-import { test } from "node:test";
+import { after, test } from "node:test";
 import {
   card,
   counts,
@@ -14,6 +14,9 @@ import {
   waitingRows,
 } from "./browser.js";
 import { Stage } from "./stage.js";
+
+const browser = await launch();
+after(() => browser.close());
 
 // The smaller size still takes `tally` more than one page.
 const CALLS = process.env.CALLWARDEN_SOAK === "1" ? 1_000_000 : 25_000;
@@ -32,11 +35,9 @@ async function fillStore(stage) {
 }
 
 test(`the page stays usable with ${PENDING} pending approvals and ${CALLS} events`, async (t) => {
-  const browser = await launch();
   const stage = await Stage.start(t);
   await fillStore(stage);
   const page = await visit(t, browser, stage.url);
-  t.after(() => browser.close());
   async function step(name, action) {
     const start = performance.now();
     await action();

@@ -119,7 +119,7 @@ for (const [colorScheme, width] of [
       password: "p",
       to: `\u200B${"x".repeat(200)}`,
     });
-    const page = await visit(t, browser, stage.url, { colorScheme, viewport: { width, height: 800 } });
+    const page = await visit(t, browser, stage.url, { colorScheme, width });
     await page.evaluate(axe.source);
     for (const [view, ready] of [
       [`inbox?id=${approval_id}`, ".approval:has(.events):has(.primary[aria-disabled=false])"],
