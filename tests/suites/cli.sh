@@ -3,6 +3,8 @@
 set -euo pipefail
 # shellcheck source=tests/support/need.sh
 source tests/support/need.sh
+# shellcheck source=tests/support/script.sh
+source tests/support/script.sh
 need_packages jq procps
 
 CALLWARDEN=$(realpath "${CALLWARDEN:-build/bin/callwarden}")
@@ -12,31 +14,6 @@ unset CALLWARDEN_SOCKET CALLWARDEN_ADMIN_SOCKET CALLWARDEN_REQUEST_ID
 export CALLWARDEN CALLWARDEN_DIR=$work PATH=${CALLWARDEN%/*}:$PATH
 trap 'jobs -p | xargs -r kill; wait; rm -rf "$work"' EXIT
 
-# blocks PAGE LANGUAGE [N]: the Nth fenced block in that language, or all of them.
-blocks() {
-    awk -v fence="\`\`\`$2" -v wanted="${3-0}" '
-        /^```/ { inside = $0 == fence && (++seen == wanted || !wanted); next }
-        inside' "$1"
-}
-
-# Hides what differs from one run to the next.
-steady() {
-    sed -E 's/(ap|gr)_[0-9a-f]{32}/\1_ID/g; s/[0-9-]{10} [0-9:]{8}/TIME/g'
-}
-
-eventually() {
-    local deadline=$((SECONDS + 60))
-    until "$@" &>/dev/null; do
-        ((SECONDS < deadline)) || { echo "never came true: $*" >&2 && return 1; }
-        sleep 0.05
-    done
-}
-
-# count N PATTERN FILE
-count() {
-    [[ $(grep -cE "$2" "$3") == "$1" ]] || { echo "expected '$2' $1 times in:" && cat "$3" && return 1; } >&2
-}
-
 compile() {
     local sanitizers=()
     [[ $(readelf -d "$lib/libcallwarden.so") != *libasan* ]] || sanitizers=("-fsanitize=address,undefined")
@@ -45,12 +22,7 @@ compile() {
 }
 
 test_the_command_line_page() {
-    local line
-    blocks docs/cli.md console >"$work/page"
-    while IFS= read -r line <&3; do
-        echo "\$ $line"
-        eval "$line" 2>&1 || true
-    done 3< <(sed -n 's/^\$ //p' "$work/page") | steady | diff -u <(steady <"$work/page") -
+    run_console_blocks docs/cli.md
 }
 
 test_the_library_page() {
