@@ -20,8 +20,9 @@ static int listen_as_manager(const char *name) {
 }
 
 static Program serve_under(const char *name, const Daemon *daemon) {
-    return program_start((Launch){.argv = STRINGS(CALLWARDEN, "serve", "--dir", daemon->dir),
-                                  .env = STRINGS(formatted("NOTIFY_SOCKET=%s", name))});
+    const char *dir = formatted("CALLWARDEN_DIR=%s", daemon->dir),
+               *manager = formatted("NOTIFY_SOCKET=%s", name);
+    return program_start((Launch){.argv = STRINGS(CALLWARDEN, "serve"), .env = STRINGS(dir, manager)});
 }
 
 static void assert_ready_means_listening(const char *name) {
