@@ -9,6 +9,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum {
+    PLAIN_BLOCK = 32
+};
+
 Text double_to_text(double number, char room[static NUMBER_TEXT_SIZE]) {
     for (int digits = DBL_DIG;; digits++) {
         int size = snprintf(room, NUMBER_TEXT_SIZE, "%.*g", digits, number);
@@ -35,22 +39,38 @@ static void write_escape(Buffer *out, unsigned char c) {
         buffer_add(out, (char[]){'\\', 'u', '0', '0', HEX[c >> 4], HEX[c & 0xf]}, 6);
 }
 
+static bool needs_escape(unsigned char c) {
+    return c < ' ' || c == '"' || c == '\\';
+}
+
+/* How many bytes from the start need no escape. Whole blocks are tested with no branch, so they vectorise. */
+static size_t plain_run(const unsigned char *bytes, size_t size) {
+    size_t run = 0;
+    for (; run + PLAIN_BLOCK <= size; run += PLAIN_BLOCK) {
+        unsigned char any = 0;
+        for (size_t i = 0; i < PLAIN_BLOCK; i++)
+            any |= needs_escape(bytes[run + i]);
+        if (any)
+            break;
+    }
+    while (run < size && !needs_escape(bytes[run]))
+        run++;
+    return run;
+}
+
 void text_to_json(Buffer *out, Text text) {
     if (!text.data) {
         buffer_add_text(out, TEXT("null"));
         return;
     }
-    size_t written = 0;
+    const unsigned char *at = (const unsigned char *)text.data, *end = at + text.size;
     buffer_add_char(out, '"');
-    for (size_t i = 0; i < text.size; i++) {
-        unsigned char c = (unsigned char)text.data[i];
-        if (c >= ' ' && c != '"' && c != '\\')
-            continue;
-        buffer_add(out, text.data + written, i - written);
-        write_escape(out, c);
-        written = i + 1;
+    while (at < end) {
+        size_t run = plain_run(at, (size_t)(end - at));
+        buffer_add(out, at, run);
+        for (at += run; at < end && needs_escape(*at); at++)
+            write_escape(out, *at);
     }
-    buffer_add(out, text.data + written, text.size - written);
     buffer_add_char(out, '"');
 }
 
