@@ -2,7 +2,6 @@
 
 #include "broker/decide/answer.h"
 #include "broker/ledger/details.h"
-#include "broker/ledger/digest.h"
 #include "broker/store/approvals.h"
 #include "broker/store/grants.h"
 
@@ -22,7 +21,7 @@ Approval *ledger_find_approval(Ledger *ledger, Text id) {
     return as_of_now(ledger, store_find_approval(ledger->store, id, &ledger->arena));
 }
 
-static Text binding_of(const Plan *plan, Arena *arena) {
+static Text binding_of(const Plan *plan, Digested *args, Arena *arena) {
     const Call *call = plan->call;
     Value parts[] = {
         value_of_text(call->agent_id),
@@ -30,14 +29,14 @@ static Text binding_of(const Plan *plan, Arena *arena) {
         value_of_text(call->tool),
         value_of_text(call->action),
         value_of_text(call->resource),
-        call->args ? *call->args : value_of_text(NO_TEXT),
+        value_of_text(hash_bytes(digest_of(args))),
         value_of_integer(plan->risk.amount),
         value_of_text(text_lower(arena, plan->risk.currency)),
         value_of_text(plan->risk.data_class),
         value_of_integer(plan->risk.irreversible),
     };
-    Hash digest = value_digest(&(Value){.type = MSGPACK_OBJECT_ARRAY, .via.array = {COUNT_OF(parts), parts}});
-    return text_copy(arena, hash_bytes(&digest));
+    Digested all = {&(Value){.type = MSGPACK_OBJECT_ARRAY, .via.array = {COUNT_OF(parts), parts}}};
+    return text_copy(arena, hash_bytes(digest_of(&all)));
 }
 
 static void load_grants(Ledger *ledger, const Call *call, Standing *standing) {
@@ -49,7 +48,7 @@ static void load_grants(Ledger *ledger, const Call *call, Standing *standing) {
     standing->grants = (const Grant *)text_copy(&ledger->arena, buffer_text(&grants)).data;
 }
 
-static bool queue_is_full(Ledger *ledger, const Call *call, const Approval *latest, int64_t size) {
+bool ledger_queue_is_full(Ledger *ledger, const Call *call, const Approval *latest, int64_t size) {
     Queue leaving = latest && latest->status == STATUS_PENDING ? (Queue){1, latest->size} : (Queue){0};
     Queue queue = store_queue(ledger->store);
     return queue.count - leaving.count >= MAX_PENDING ||
@@ -58,16 +57,14 @@ static bool queue_is_full(Ledger *ledger, const Call *call, const Approval *late
                MAX_PENDING_IN_REQUEST;
 }
 
-const Standing *ledger_standing(Ledger *ledger, const Plan *plan, int64_t size) {
+Standing ledger_standing(Ledger *ledger, const Plan *plan, Digested *args) {
     const Call *call = plan->call;
-    Standing *standing = arena_new(&ledger->arena, sizeof *standing);
-    standing->binding = binding_of(plan, &ledger->arena);
+    Standing standing = {.binding = binding_of(plan, args, &ledger->arena)};
     if (call->approval_id.data)
-        standing->named = ledger_find_approval(ledger, call->approval_id);
-    standing->latest = as_of_now(
-        ledger, store_latest_approval(ledger->store, call->request_id, standing->binding, &ledger->arena));
-    load_grants(ledger, call, standing);
-    standing->queue_full = queue_is_full(ledger, call, standing->latest, size);
+        standing.named = ledger_find_approval(ledger, call->approval_id);
+    standing.latest = as_of_now(
+        ledger, store_latest_approval(ledger->store, call->request_id, standing.binding, &ledger->arena));
+    load_grants(ledger, call, &standing);
     return standing;
 }
 

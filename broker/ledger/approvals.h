@@ -2,13 +2,16 @@
 #pragma once
 
 #include "broker/decide/decide.h"
+#include "broker/ledger/digest.h"
 #include "broker/ledger/ledger.h"
 
 /* With its status as of now, or NULL. */
 Approval *ledger_find_approval(Ledger *ledger, Text id);
 
-/* All that settle() needs for a call with tiers. `size` is what its approval would hold in the queue. */
-const Standing *ledger_standing(Ledger *ledger, const Plan *plan, int64_t size);
+/* All that settle() needs for a call with tiers, but for whether the queue is full. */
+Standing ledger_standing(Ledger *ledger, const Plan *plan, Digested *args);
+/* Whether an approval with that many bytes of arguments would not fit, even in the place of the latest. */
+bool ledger_queue_is_full(Ledger *ledger, const Call *call, const Approval *latest, int64_t size);
 
 /* `args` is the call's, masked, as JSON. */
 const Approval *ledger_open_approval(Ledger *ledger, const Plan *plan, const Verdict *verdict,

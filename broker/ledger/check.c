@@ -9,7 +9,17 @@
 #include "broker/ledger/requests.h"
 #include "broker/ledger/resend.h"
 
-static State gather(Ledger *ledger, const Plan *plan) {
+/* As they were sent, and as they may be stored. */
+typedef struct Arguments {
+    Digested real;
+    Digested redacted;
+} Arguments;
+
+static bool is_masked(const Arguments *args) {
+    return args->redacted.value != args->real.value;
+}
+
+static State gather(Ledger *ledger, const Plan *plan, Arguments *args) {
     const Call *call = plan->call;
     State state = {.paused = ledger_is_paused(ledger, call), .labels = call->labels};
     if (state.paused || plan->refusal)
@@ -18,7 +28,7 @@ static State gather(Ledger *ledger, const Plan *plan) {
         state.calls = ledger_count(ledger, call->request_id, call->tool);
     if (plan->needs_labels)
         state.labels = ledger_labels(ledger, call);
-    state.counters = ledger_counters(ledger, plan);
+    state.counters = ledger_counters(ledger, plan, &args->real);
     return state;
 }
 
@@ -52,7 +62,7 @@ static Event event_of_call(const Call *call, bool allowed) {
     return event;
 }
 
-static int64_t log_check(Ledger *ledger, const Check *check, const Ruling *ruling, const Value *shown_args) {
+static int64_t log_check(Ledger *ledger, const Check *check, const Ruling *ruling, Arguments *args) {
     const Verdict *verdict = &ruling->verdict;
     bool cut = false;
     Event event = event_of_call(&check->call, !verdict->code);
@@ -66,8 +76,8 @@ static int64_t log_check(Ledger *ledger, const Check *check, const Ruling *rulin
     event.amount = ruling->plan.risk.amount;
     event.currency = ruling->plan.risk.currency;
     event.count = verdict->count;
-    event.args = audit_json(ledger, shown_args, &cut);
-    event.details = describe(ledger, check, ruling, shown_args != check->call.args, cut);
+    event.args = audit_json(ledger, is_masked(args) ? &args->redacted : &args->real, &cut);
+    event.details = describe(ledger, check, ruling, is_masked(args), cut);
     if (check->attempt.data)
         ledger_keep_answer(ledger, check, ruling, &event);
     ledger_log(ledger, &event, check->caller);
@@ -81,25 +91,35 @@ static void spend_consent(Ledger *ledger, const Ruling *ruling, Caller caller) {
         ledger_spend_grant(ledger, ruling->verdict.grant, ruling->plan.risk.amount);
 }
 
-/* Settles again with the approvals and grants, and makes the changes to them that the verdict calls for. */
-static void settle_with_standing(Ledger *ledger, const Check *check, Ruling *ruling, State state,
-                                 const Value *shown_args) {
-    CLEANUP(buffer_deinit) Buffer args = {0};
-    if (shown_args && check->call.open_approval)
-        value_to_json(&args, shown_args);
-    state.standing = ledger_standing(ledger, &ruling->plan, (int64_t)args.size);
+/* Only a call that would open an approval pays for writing its arguments out whole. */
+static void open_if_room(Ledger *ledger, const Check *check, Ruling *ruling, State state,
+                         const Arguments *args) {
     Verdict *verdict = &ruling->verdict;
+    Standing standing = *state.standing;
+    CLEANUP(buffer_deinit) Buffer json = {0};
+    if (args->redacted.value)
+        value_to_json(&json, args->redacted.value);
+    standing.queue_full = ledger_queue_is_full(ledger, &check->call, standing.latest, (int64_t)json.size);
+    state.standing = &standing;
     *verdict = settle(&ruling->plan, &state, ledger->now, &ledger->arena);
-    if (check->dry_run)
+    if (check->dry_run || !verdict->opens_approval)
         return;
-    if (!verdict->code)
-        spend_consent(ledger, ruling, check->caller);
     if (verdict->supersedes)
         ledger_move_approval(ledger, verdict->supersedes, STATUS_SUPERSEDED, &(Author){check->caller});
-    if (verdict->opens_approval)
-        verdict->approval =
-            ledger_open_approval(ledger, &ruling->plan, verdict, state.standing, (Text){args.data, args.size},
-                                 shown_args != check->call.args, check->caller);
+    verdict->approval = ledger_open_approval(ledger, &ruling->plan, verdict, &standing,
+                                             (Text){json.data, json.size}, is_masked(args), check->caller);
+}
+
+/* Settles again with the approvals and grants, and makes the changes to them that the verdict calls for. */
+static void settle_with_standing(Ledger *ledger, const Check *check, Ruling *ruling, State state,
+                                 Arguments *args) {
+    Standing standing = ledger_standing(ledger, &ruling->plan, &args->real);
+    state.standing = &standing;
+    ruling->verdict = settle(&ruling->plan, &state, ledger->now, &ledger->arena);
+    if (ruling->verdict.opens_approval)
+        open_if_room(ledger, check, ruling, state, args);
+    else if (!ruling->verdict.code && !check->dry_run)
+        spend_consent(ledger, ruling, check->caller);
 }
 
 Ruling ledger_check(Ledger *ledger, const Check *check) {
@@ -107,16 +127,17 @@ Ruling ledger_check(Ledger *ledger, const Check *check) {
 }
 
 Ruling ledger_follow_plan(Ledger *ledger, const Check *check, Plan plan) {
-    const Value *shown_args = policy_redact(ledger->regime->policy, check->call.args, &ledger->arena);
+    Arguments args = {{check->call.args},
+                      {policy_redact(ledger->regime->policy, check->call.args, &ledger->arena)}};
     Ruling ruling = {.plan = plan, .event_id = NO_NUMBER};
-    State state = gather(ledger, &ruling.plan);
+    State state = gather(ledger, &ruling.plan, &args);
     ruling.verdict = settle(&ruling.plan, &state, ledger->now, &ledger->arena);
     if (ruling.verdict.needs_standing)
-        settle_with_standing(ledger, check, &ruling, state, shown_args);
+        settle_with_standing(ledger, check, &ruling, state, &args);
     if (check->dry_run)
         return ruling;
 
-    ruling.event_id = log_check(ledger, check, &ruling, shown_args);
+    ruling.event_id = log_check(ledger, check, &ruling, &args);
     if (!ruling.verdict.code) {
         ledger_charge(ledger, &ruling.verdict, state.counters);
         ledger_leave_labels(ledger, &check->call, ruling.plan.leaves);

@@ -1,6 +1,5 @@
 #include "broker/ledger/counters.h"
 
-#include "broker/ledger/digest.h"
 #include "broker/store/limits.h"
 
 enum {
@@ -34,24 +33,30 @@ static CachedCounter *find_counter(Ledger *ledger, CounterName name) {
     return cached;
 }
 
-/* The call's value for each `per` field. The costly ones are worked out only when a limit needs them. */
-static Text per_value(const Call *call, Per per, Text known[PER_COUNT], Arena *arena) {
-    if (per == PER_TOOL && !known[per].data)
-        known[per] = text_lower(arena, call->tool);
-    if (per == PER_ARGS && !known[per].data && call->args) {
-        Hash digest = value_digest(call->args);
-        known[per] = hash_to_hex(&digest, arena);
+static Text per_value(Per per, const Call *call, Digested *args, Arena *arena) {
+    switch (per) {
+    case PER_REQUEST:
+        return call->request_id;
+    case PER_SESSION:
+        return call->session_id;
+    case PER_USER:
+        return call->user_id;
+    case PER_AGENT:
+        return call->agent_id;
+    case PER_TOOL:
+        return text_lower(arena, call->tool);
+    default:
+        return args->value ? hash_to_hex(digest_of(args), arena) : NO_TEXT;
     }
-    return known[per];
 }
 
 static Text key_by_digest(Text key, Arena *arena) {
     Value whole = value_of_text(key);
-    Hash digest = value_digest(&whole);
-    return text_format(arena, "{\"digest\":\"%s\"}", hash_to_hex(&digest, arena).data);
+    Digested digested = {&whole};
+    return text_format(arena, "{\"digest\":\"%s\"}", hash_to_hex(digest_of(&digested), arena).data);
 }
 
-static Text counter_key(Ledger *ledger, const Clause *limit, const Call *call, Text known[PER_COUNT]) {
+static Text counter_key(Ledger *ledger, const Clause *limit, const Call *call, Digested *args) {
     Buffer *key = &ledger->room;
     key->size = 0;
     buffer_add_char(key, '{');
@@ -62,7 +67,7 @@ static Text counter_key(Ledger *ledger, const Clause *limit, const Call *call, T
             buffer_add_char(key, ',');
         text_to_json(key, text_of(PER_NAMES[per]));
         buffer_add_char(key, ':');
-        text_to_json(key, per_value(call, per, known, &ledger->arena));
+        text_to_json(key, per_value(per, call, args, &ledger->arena));
     }
     buffer_add_char(key, '}');
     return key->size <= LONGEST_KEY ? buffer_text(key) : key_by_digest(buffer_text(key), &ledger->arena);
@@ -73,18 +78,13 @@ static int64_t limit_id(const Regime *regime, const Clause *limit) {
     return limit->line ? regime->limit_ids[limit - regime->policy->clauses] : SESSION_COST_LIMIT;
 }
 
-Counter **ledger_counters(Ledger *ledger, const Plan *plan) {
-    const Call *call = plan->call;
-    Text known[PER_COUNT] = {[PER_REQUEST] = call->request_id,
-                             [PER_SESSION] = call->session_id,
-                             [PER_USER] = call->user_id,
-                             [PER_AGENT] = call->agent_id};
+Counter **ledger_counters(Ledger *ledger, const Plan *plan, Digested *args) {
     Counter **counters = arena_new(&ledger->arena, plan->candidates.count * sizeof(Counter *));
     for (size_t i = 0; i < plan->candidates.count; i++) {
         const Clause *limit = plan->candidates.items[i].clause;
         if (limit->kind == CLAUSE_RULE)
             continue;
-        CounterName name = {limit_id(ledger->regime, limit), counter_key(ledger, limit, call, known)};
+        CounterName name = {limit_id(ledger->regime, limit), counter_key(ledger, limit, plan->call, args)};
         counters[i] = &find_counter(ledger, name)->counter;
     }
     return counters;

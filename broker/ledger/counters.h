@@ -3,10 +3,11 @@
 #pragma once
 
 #include "broker/decide/decide.h"
+#include "broker/ledger/digest.h"
 #include "broker/ledger/ledger.h"
 
 /* One for each of the plan's candidates, or NULL for a rule. */
-Counter **ledger_counters(Ledger *ledger, const Plan *plan);
+Counter **ledger_counters(Ledger *ledger, const Plan *plan, Digested *args);
 /* Charges an allowed call, whose event is the last one logged, to each limit that applies. */
 void ledger_charge(Ledger *ledger, const Verdict *verdict, Counter *const *counters);
 /* Replaces what a call was charged on limits that settle. False if there are none, or it has been done. */

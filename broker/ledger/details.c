@@ -1,6 +1,5 @@
 #include "broker/ledger/details.h"
 
-#include "broker/ledger/digest.h"
 #include "proto/limits.h"
 
 #include <assert.h>
@@ -47,27 +46,26 @@ void details_add_texts(Details *details, const char *key, TextList list, Arena *
 Text details_to_json(Ledger *ledger, Details *details) {
     if (!details->count)
         return TEXT("{}");
-    return audit_json(
-        ledger, &(Value){.type = MSGPACK_OBJECT_MAP, .via.map = {details->count, details->members}}, NULL);
+    Value map = {.type = MSGPACK_OBJECT_MAP, .via.map = {details->count, details->members}};
+    return audit_json(ledger, &(Digested){&map}, NULL);
 }
 
-static void replace_with_cut(Buffer *json, const Value *whole, Arena *arena) {
+static void replace_with_cut(Buffer *json, const Hash *digest, Arena *arena) {
     Text start = text_copy(arena, text_cut(buffer_text(json), KEPT_OF_A_CUT));
-    Hash digest = value_digest(whole);
     json->size = 0;
-    buffer_format(json, "{\"$cut\":{\"digest\":\"%s\",\"start\":", hash_to_hex(&digest, arena).data);
+    buffer_format(json, "{\"$cut\":{\"digest\":\"%s\",\"start\":", hash_to_hex(digest, arena).data);
     text_to_json(json, start);
     buffer_add_text(json, TEXT("}}"));
 }
 
-Text audit_json(Ledger *ledger, const Value *value, bool *was_cut) {
-    if (!value)
+Text audit_json(Ledger *ledger, Digested *whole, bool *was_cut) {
+    if (!whole->value)
         return NO_TEXT;
     ledger->room.size = 0;
-    bool whole = value_to_json_within(&ledger->room, value, MAX_AUDIT_JSON_BYTES);
-    if (!whole)
-        replace_with_cut(&ledger->room, value, &ledger->arena);
+    bool fits = value_to_json_within(&ledger->room, whole->value, MAX_AUDIT_JSON_BYTES);
+    if (!fits)
+        replace_with_cut(&ledger->room, digest_of(whole), &ledger->arena);
     if (was_cut)
-        *was_cut = !whole;
+        *was_cut = !fits;
     return text_copy(&ledger->arena, buffer_text(&ledger->room));
 }

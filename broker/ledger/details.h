@@ -1,6 +1,7 @@
 /* The JSON columns of an audit row, `args` and `details`, which are cut when they are too long. */
 #pragma once
 
+#include "broker/ledger/digest.h"
 #include "broker/ledger/ledger.h"
 
 /* A few named values. Zero it to start. */
@@ -17,5 +18,5 @@ void details_add_flag(Details *details, const char *key, bool flag);
 void details_add_texts(Details *details, const char *key, TextList list, Arena *arena);
 
 Text details_to_json(Ledger *ledger, Details *details);
-/* Absent for NULL. `was_cut` may be NULL. */
-Text audit_json(Ledger *ledger, const Value *value, bool *was_cut);
+/* Absent for a NULL value. `was_cut` may be NULL. */
+Text audit_json(Ledger *ledger, Digested *whole, bool *was_cut);

@@ -15,13 +15,16 @@ static int absorb(void *state, const char *data, size_t size) {
     return crypto_generichash_update(state, (const uint8_t *)data, size);
 }
 
-Hash value_digest(const Value *value) {
+const Hash *digest_of(Digested *digested) {
+    if (digested->is_known)
+        return &digested->hash;
     crypto_generichash_state state;
     crypto_generichash_init(&state, NULL, 0, HASH_SIZE);
-    msgpack_pack_object(&(msgpack_packer){&state, absorb}, value ? *value : value_of_text(NO_TEXT));
-    Hash hash;
-    crypto_generichash_final(&state, hash.bytes, HASH_SIZE);
-    return hash;
+    msgpack_pack_object(&(msgpack_packer){&state, absorb},
+                        digested->value ? *digested->value : value_of_text(NO_TEXT));
+    crypto_generichash_final(&state, digested->hash.bytes, HASH_SIZE);
+    digested->is_known = true;
+    return &digested->hash;
 }
 
 Text hash_to_hex(const Hash *hash, Arena *arena) {

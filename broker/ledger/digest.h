@@ -6,8 +6,15 @@
 /* The hash of an event that follows the given one in the chain. The buffer is room to work in. */
 Hash chain_hash(const Hash *previous, const Event *event, Buffer *room);
 
-/* Equal canonical values have equal digests. It takes NULL for nil. */
-Hash value_digest(const Value *value);
+/* A value whose digest is taken when it is first needed, and only once: it may be 16 MiB. */
+typedef struct Digested {
+    const Value *value; /* NULL is nil */
+    bool is_known;
+    Hash hash;
+} Digested;
+
+/* Equal canonical values have equal digests. */
+const Hash *digest_of(Digested *digested);
 
 static inline Text hash_bytes(const Hash *hash) {
     return (Text){(const char *)hash->bytes, HASH_SIZE};

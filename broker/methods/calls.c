@@ -186,7 +186,8 @@ bool method_record(Exchange *exchange) {
         return FAIL(&exchange->fault, FAULT_FORBIDDEN,
                     "`type` must be under request., guard., repair., budget. or app.");
 
-    event.details = audit_json(ledger, policy_redact(ledger->regime->policy, details, &ledger->arena), NULL);
+    event.details =
+        audit_json(ledger, &(Digested){policy_redact(ledger->regime->policy, details, &ledger->arena)}, NULL);
     ledger_log(ledger, &event, exchange->caller);
     group_integer(&exchange->result, "event_id", event.id);
     return true;
