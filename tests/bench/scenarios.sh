@@ -131,16 +131,17 @@ scenario_clients() {
 
 stall_round() {
     start_broker "$work/round" "$SETUPS/costly.yaml"
-    record held "$bin/bench-stall" "${sockets[0]}"
+    record denied "$bin/bench-stall" "${sockets[0]}" denied
+    record held "$bin/bench-stall" "${sockets[0]}" held
     stop_servers
 }
 
 scenario_stall() {
     local name worst=0
     each_round stall_round
-    table 'The costliest calls within the limits' Argument 'Broker held, ms'
-    for name in $(printf '%s\n' "${!samples[@]}" | cut -d/ -f2 | sort); do
-        row "$name" "$(figure held "$name")"
+    table 'The costliest calls within the limits' Argument 'Judged and denied, ms' 'Stored whole for approval, ms'
+    for name in $(printf '%s\n' "${!samples[@]}" | cut -d/ -f2 | sort -u); do
+        row "$name" "$(figure denied "$name")" "$(figure held "$name")"
         worst=$(printf '%s\n' "$worst" "$(median held "$name")" | sort -g | tail -1)
     done
     target 'Longest that one call holds the broker' "$worst" 'at most' 100 ' ms'

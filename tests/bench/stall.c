@@ -1,5 +1,5 @@
 /*
- * bench-stall SOCKET: how long the costliest calls within the protocol's limits hold a broker that runs
+ * bench-stall SOCKET TOOL: how long the costliest calls within the protocol's limits hold a broker that runs
  * setups/costly.yaml. Prints NAME=MILLISECONDS for each. The clock starts when the broker has read all but
  * the last byte, since until then it serves others between reads.
  */
@@ -90,10 +90,10 @@ static const Case cases[] = {
     {"many-keys", pack_many_keys},
 };
 
-static void pack_call(Buffer *out, const Case *costly) {
+static void pack_call(Buffer *out, const char *tool, const Case *costly) {
     message_begin_request(out, 1, "check");
     Group params = group_begin_map(out);
-    group_string(&params, "tool", "search");
+    group_string(&params, "tool", tool);
     group_string(&params, "request_id", costly->name);
     Group args = group_begin_map(group_key(&params, "args"));
     costly->pack_argument(group_key(&args, "value"));
@@ -120,9 +120,9 @@ static void await_decision(int fd, const Case *costly) {
         errx(1, "%s: %.*s", costly->name, TEXT_ARGS(value_text(value_get(reply.error, "message"))));
 }
 
-static double millis_held(int fd, const Case *costly) {
+static double millis_held(int fd, const char *tool, const Case *costly) {
     CLEANUP(buffer_deinit) Buffer call = {0};
-    pack_call(&call, costly);
+    pack_call(&call, tool, costly);
     wire_send(fd, (Text){call.data, call.size - 1});
     await_read(fd);
     int64_t start = clock_nanos();
@@ -132,10 +132,10 @@ static double millis_held(int fd, const Case *costly) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 2)
-        errx(2, "usage: bench-stall SOCKET");
+    if (argc != 3)
+        errx(2, "usage: bench-stall SOCKET TOOL");
     int fd = wire_connect(argv[1]);
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        printf("%s=%.1f\n", cases[i].name, millis_held(fd, &cases[i]));
+        printf("%s=%.1f\n", cases[i].name, millis_held(fd, argv[2], &cases[i]));
     return 0;
 }

@@ -8,5 +8,6 @@ rules:
   - {name: near-miss, when: {args: {value: {contains: aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab}}}, then: approval}
   - {name: path, when: {args: {value: {under: /srv/app}}}, then: approval}
   - {name: host, when: {args: {value: {host: ["*a*a*a*a*a*a*a*a*b"]}}}, then: approval}
+  - {name: after-all-that, when: {tools: denied}, then: deny}
 limits:
   - {name: repeats, per: [args], max_calls: 1000}
