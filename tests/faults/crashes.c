@@ -14,7 +14,9 @@ static void crash_under_load(Load *load) {
     /* Enough, now and then, for a checkpoint and a fresh start of the log. */
     if (dice_one_in(&load->dice, 8))
         require(load_bulk(load, (int)dice_below(&load->dice, 300)), "an event failed with no fault");
-    for (uint64_t rounds = dice_below(&load->dice, 3); rounds; rounds--)
+    /* In a wide batch, one job's sync would hide that another lacks its own. */
+    load->width = dice_one_in(&load->dice, 2) ? 32 : 2;
+    for (uint64_t rounds = dice_below(&load->dice, load->width == 2 ? 12 : 3); rounds; rounds--)
         require(load_round(load), "a job failed with no fault");
     load_send(load);
     usleep((useconds_t)dice_below(&load->dice, 100U << dice_below(&load->dice, 8)));
@@ -56,7 +58,7 @@ Test(crashes, kill_9_loses_no_answer_and_charges_no_call_twice) {
 }
 
 Test(crashes, a_power_cut_loses_no_verdict_and_revives_no_spent_approval) {
-    survive(on_a_machine_that_loses_power(NULL), quick_or_soak(10, 300), true);
+    survive(on_a_machine_that_loses_power(NULL), quick_or_soak(25, 300), true);
 }
 
 Test(crashes, with_sync_always_a_power_cut_loses_no_answer) {
