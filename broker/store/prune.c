@@ -17,11 +17,12 @@ bool store_note_activity(Store *store, int64_t head, int64_t at_most) {
 
 int64_t store_prunable_through(Store *store, Millis cutoff, int64_t at_most) {
     /* A full step goes whatever it holds, or a long run of audit.pruned rows would stop pruning for ever. */
-    return sql_number(store,
-                      "SELECT max(id) FROM (SELECT id, time, type FROM events ORDER BY id LIMIT ?2) AS first "
-                      "WHERE time < ?1"
-                      " HAVING count(*) = ?2 OR count(*) FILTER (WHERE type <> 'audit.pruned') > 0",
-                      CELLS(number_cell(cutoff), number_cell(at_most)));
+    return sql_number(
+        store,
+        "SELECT CASE WHEN count(*) = ?2 OR count(*) FILTER (WHERE type <> 'audit.pruned') > 0"
+        " THEN max(id) END"
+        " FROM (SELECT id, time, type FROM events ORDER BY id LIMIT ?2) AS first WHERE time < ?1",
+        CELLS(number_cell(cutoff), number_cell(at_most)));
 }
 
 #define IDLE_KEYS                                                                                            \
