@@ -61,9 +61,10 @@ void store_save_charge(Store *store, CounterName name, Charge charge) {
 bool store_drop_charges(Store *store, Millis now, int64_t at_most) {
     if (sql_number(store, "SELECT 1" EXPIRED_CHARGES " LIMIT 1", CELLS(number_cell(now))) == NO_NUMBER)
         return false;
+    /* With limit_id first, some versions of SQLite search by that alone. */
     sql_write(store,
-              "DELETE FROM charges WHERE (limit_id, counter, expires_at) IN"
-              " (SELECT limit_id, counter, expires_at" EXPIRED_CHARGES " LIMIT ?2)",
+              "DELETE FROM charges WHERE (counter, limit_id, expires_at) IN"
+              " (SELECT counter, limit_id, expires_at" EXPIRED_CHARGES " LIMIT ?2)",
               CELLS(number_cell(now), number_cell(at_most)));
     return true;
 }

@@ -5,11 +5,13 @@
 bool store_note_activity(Store *store, int64_t head, int64_t at_most) {
     int64_t after = sql_number(store, "SELECT touched_through FROM totals", NO_CELLS);
     int64_t through = head - after > at_most ? after + at_most : head;
+    /* Without the last test, SQLite would read the labels of every session. */
     sql_write(
         store,
         "UPDATE labels SET active_through = seen.last FROM (SELECT session_id, max(id) AS last FROM events"
         " WHERE id > ?1 AND id <= ?2 AND session_id IS NOT NULL GROUP BY session_id) AS seen"
-        " WHERE scope = 'session' AND owner = seen.session_id",
+        " WHERE scope = 'session' AND owner = seen.session_id"
+        " AND owner IN (SELECT session_id FROM events WHERE id > ?1 AND id <= ?2)",
         CELLS(number_cell(after), number_cell(through)));
     sql_write(store, "UPDATE totals SET touched_through = ?1", CELLS(number_cell(through)));
     return through == head;
@@ -25,8 +27,9 @@ int64_t store_prunable_through(Store *store, Millis cutoff, int64_t at_most) {
         CELLS(number_cell(cutoff), number_cell(at_most)));
 }
 
+/* It may hold NULL, which matches nothing. To leave that out would make SQLite read the whole index. */
 #define IDLE_KEYS                                                                                            \
-    "(SELECT request FROM events old WHERE id <= ?1 AND request IS NOT NULL"                                 \
+    "(SELECT request FROM events old WHERE id <= ?1"                                                         \
     " AND NOT EXISTS (SELECT 1 FROM events WHERE request = old.request AND id > ?1))"
 #define IDLE_IDS "(SELECT request_id FROM requests WHERE key IN " IDLE_KEYS ")"
 #define OLD_SESSIONS "(SELECT session_id FROM events WHERE id <= ?1)"
