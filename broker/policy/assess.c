@@ -46,12 +46,15 @@ static void read_amount(Risk *risk, const ArgumentPath *path, const Value *args,
                 : NO_TEXT;
 }
 
-/* A tool might trim "USD " and pay dollars, which no rule on USD would have seen. */
+/*
+ * A tool might trim "USD " and pay dollars, which no rule on USD would have seen. Unicode has more spaces,
+ * and letters whose capitals are ASCII, so only visible ASCII is taken.
+ */
 static bool is_currency(Text text) {
     if (!text.size || text.size > MAX_ID_BYTES)
         return false;
     for (size_t i = 0; i < text.size; i++)
-        if ((uint8_t)text.data[i] <= ' ')
+        if ((uint8_t)text.data[i] <= ' ' || (uint8_t)text.data[i] > '~')
             return false;
     return true;
 }

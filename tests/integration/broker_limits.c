@@ -284,3 +284,14 @@ Test(broker_limits, the_admin_sees_the_fullest_counters) {
     assert_contains(json_text(json_at(answer, "limits.0.counters.0.key")), "\"high\"");
     daemon_stop(daemon);
 }
+
+Test(broker_limits, a_currency_that_a_tool_could_turn_into_another_is_unusable) {
+    Daemon *daemon = DAEMON(.policy = "tools: {pay: {amount_arg: sum, currency_arg: in}}\n"
+                                      "limits: [{name: dollars, when: {currency: USD}, max_amount: 10}]");
+    const char *spellings[] = {"USD ", "USD\u00a0", "\ufeffUSD", "USD\u3000", "u\u017fd"};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++)
+        assert_denied(daemon, "RISK_INVALID", "'tool':'pay','args':{'sum':11,'in':'%s'}", spellings[i]);
+    assert_denied(daemon, "LIMIT_EXCEEDED", "'tool':'pay','args':{'sum':11,'in':'usd'}");
+    assert_allowed(daemon, "'tool':'pay','args':{'sum':11,'in':'EUR'}");
+    daemon_stop(daemon);
+}
