@@ -8,8 +8,9 @@ source tests/support/conda.sh
 
 # The tests and linters need a Node that can require an ES module. Debian 12's cannot.
 need_node() {
-    command -v npm >/dev/null && [[ $(node --print process.features.require_module) == true ]] ||
+    if ! command -v npm >/dev/null || [[ $(node --print process.features.require_module) != true ]]; then
         need_conda node nodejs=24
+    fi
 }
 
 compile_node_client() (
