@@ -132,7 +132,8 @@ static void move(Ledger *ledger, Approval approval, Status status, const Author 
     if (approval.status == STATUS_PENDING)
         store_change_queue(ledger->store, (Queue){-1, -approval.size});
     approval.status = status;
-    approval.note = text_or(author->note, approval.note);
+    /* A refusal quotes the note, so that of a yes must not outlast its revocation. */
+    approval.note = status == STATUS_REVOKED ? author->note : text_or(author->note, approval.note);
     if (status == STATUS_APPROVED || status == STATUS_REJECTED) {
         approval.verdict = status;
         approval.decided_at = ledger->now;

@@ -301,3 +301,15 @@ Test(broker_approvals, the_list_is_filtered_and_paged_oldest_first) {
                     "status");
     daemon_stop(daemon);
 }
+
+Test(broker_approvals, a_refusal_does_not_quote_the_yes_that_was_revoked) {
+    Daemon *daemon = DAEMON(.policy = "require_approval: [pay]");
+    const char *id = assert_held(daemon, "'tool':'pay'");
+    ask(daemon->admin, "approve", "{'id':'%s','note':'Go ahead'}", id);
+    ask(daemon->admin, "revoke", "{'id':'%s'}", id);
+    assert_string(string_at(assert_denied(daemon, "APPROVAL_REJECTED", "'tool':'pay'"), "message"),
+                  "The call to pay was not run: Approval was rejected. Do not retry this call.");
+    assert_string(daemon_sql(daemon, "SELECT reason FROM audit WHERE type = 'approval.approved'"),
+                  "Go ahead");
+    daemon_stop(daemon);
+}
