@@ -48,13 +48,12 @@ Test(broker_sqlite, a_request_is_looked_up_by_an_index) {
     daemon_stop(daemon);
 }
 
-Test(broker_sqlite, the_json_columns_work_with_sqlites_operators) {
+Test(broker_sqlite, the_json_columns_work_with_sqlites_functions) {
     Daemon *daemon = DAEMON(.sqlite = true, .policy = "limits: [{name: each, per: [user], max_calls: 9}]");
     assert_allowed(daemon, "'tool':'mail','user_id':'u','args':{'to':['a@example.com']},'labels':['web']");
-    assert_string(
-        daemon_sql(daemon,
-                   "SELECT args ->> '$.to[0]', details ->> '$.labels[0]' FROM audit WHERE tool = 'mail'"),
-        "a@example.com|web");
+    assert_string(daemon_sql(daemon, "SELECT json_extract(args, '$.to[0]'), json_extract(details, "
+                                     "'$.labels[0]') FROM audit WHERE tool = 'mail'"),
+                  "a@example.com|web");
     assert_string(daemon_sql(daemon, "SELECT value FROM limit_usage, json_each(limit_usage.key)"), "u");
     daemon_stop(daemon);
 }
