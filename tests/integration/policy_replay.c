@@ -136,7 +136,7 @@ Test(policy_replay, a_mixed_history_under_its_own_policy_changes_nothing) {
                                 "code = 'PAUSED'",
                                 "code = 'APPROVAL_REJECTED'",
                                 "code = 'MAX_CALLS_EXCEEDED'",
-                                "details ->> 'settled'",
+                                "json_extract(details, '$.settled')",
                                 "rule = 'budget'",
                                 "rule = 'loop'",
                                 "rule = 'leak'",
@@ -148,7 +148,7 @@ Test(policy_replay, a_mixed_history_under_its_own_policy_changes_nothing) {
         replay(daemon, MIXED_POLICY),
         "{'calls':%ld,'changed':0,'unknown':0,'partial':false,'shadow':[{'name':'trial','calls':%ld}]}",
         daemon_sql_integer(daemon, "SELECT count(decision) FROM audit"),
-        daemon_sql_integer(daemon, "SELECT count(details ->> 'shadow') FROM audit"));
+        daemon_sql_integer(daemon, "SELECT count(json_extract(details, '$.shadow')) FROM audit"));
     daemon_stop(daemon);
 }
 
