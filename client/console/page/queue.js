@@ -49,8 +49,9 @@ export class Queue {
     return [...live.pending.values()].filter((call) => {
       if (!words.length) return true;
       const { id, tool, agent_id, user_id, request_id, tiers, preview } = call;
-      const text = [id, tool, agent_id, user_id, request_id, ...tiers, preview].join(" ").toLowerCase();
-      return words.every((word) => text.includes(word));
+      const text = [tool, agent_id, user_id, request_id, ...tiers, preview].join(" ").toLowerCase();
+      // An id is random, so any few digits would be found somewhere in one.
+      return words.every((word) => text.includes(word) || (word.startsWith("ap_") && id.startsWith(word)));
     });
   }
 

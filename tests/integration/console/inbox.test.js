@@ -112,6 +112,21 @@ test("the keyboard moves and decides, and stray typing does not approve", async 
   await shows(page.getByRole("dialog"), /Next and previous call/);
 });
 
+test("the filter finds an id by its start, and never by chance digits", async (t) => {
+  const { stage, page } = await start(t);
+  const { approval_id: id } = await stage.check("send_email", { n: "one" });
+  await stage.check("send_email", { n: "two" });
+  await counts(waitingRows(page), 2);
+  for (const [typed, found] of [
+    [id.slice(-8), 0],
+    [id.slice(0, 12), 1],
+    [" Billing  TWO ", 1],
+  ]) {
+    await page.getByRole("searchbox").fill(typed);
+    assert.equal(await waitingRows(page).count(), found, typed);
+  }
+});
+
 test("the second half of a double click does not approve the next call", async (t) => {
   const { stage, page } = await start(t);
   for (const n of ["one", "two"]) await stage.check("send_email", { n });
