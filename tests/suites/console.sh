@@ -8,4 +8,4 @@ command -v npm >/dev/null || need_packages nodejs npm
 command -v chromium >/dev/null || need_packages chromium
 tests=tests/integration/console
 [[ $tests/node_modules/.package-lock.json -nt $tests/package-lock.json ]] || npm --prefix $tests ci --loglevel=error >&2
-node --test --test-reporter=spec $tests/*.test.js
+node --test --test-concurrency=2 --test-reporter=spec $tests/*.test.js
