@@ -59,7 +59,7 @@ export function pausedBanner(pauses) {
     "p",
     { class: "banner deny" },
     h("b", {}, nameOf(widest), " is paused", others > 0 && `, with ${plural(others, "other pause")}`, "."),
-    " Its calls are denied. ",
+    " Paused calls are denied. ",
     h("a", { href: "#overview" }, "Go to the kill switch"),
   );
 }
