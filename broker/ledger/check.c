@@ -148,7 +148,8 @@ Ruling ledger_follow_plan(Ledger *ledger, const Check *check, Plan plan) {
 int64_t ledger_finish(Ledger *ledger, const Finish *finish) {
     Event check;
     if (!store_find_event(ledger->store, finish->event_id, &ledger->arena, &check) ||
-        !text_equal(check.decision, decision_name(DECISION_ALLOW)))
+        !text_equal(check.decision, decision_name(DECISION_ALLOW)) ||
+        (finish->only_own && check.uid != finish->caller.uid))
         return NO_NUMBER;
     Details details = {0};
     details_add(&details, "ok", &(Value){.type = MSGPACK_OBJECT_BOOLEAN, .via.boolean = finish->ok});

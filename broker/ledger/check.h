@@ -43,7 +43,9 @@ typedef struct Finish {
     const Value *duration_ms; /* or NULL */
     Text error;
     Caller caller;
+    bool only_own; /* event ids are easy to guess, and a report can free a budget */
 } Finish;
 
-/* The id of the event that it logs, or NO_NUMBER if the one it names is not an allowed call. */
+/* The id of the event that it logs, or NO_NUMBER if the one it names is not an allowed call of the caller's.
+ */
 int64_t ledger_finish(Ledger *ledger, const Finish *finish);

@@ -143,7 +143,7 @@ bool method_check(Exchange *exchange) {
 
 bool method_finish(Exchange *exchange) {
     Params *params = &exchange->params;
-    Finish finish = {.caller = exchange->caller};
+    Finish finish = {.caller = exchange->caller, .only_own = !exchange->is_admin};
     params_require(params, "event_id", "ok", NULL);
     finish.event_id = params_number(params, "event_id", 0, INT64_MAX, NO_NUMBER);
     finish.ok = params_flag(params, "ok", false);
@@ -157,7 +157,8 @@ bool method_finish(Exchange *exchange) {
 
     int64_t id = ledger_finish(exchange->ledger, &finish);
     if (id == NO_NUMBER)
-        return FAIL(&exchange->fault, FAULT_NOT_FOUND, "`event_id` does not name an allowed call");
+        return FAIL(&exchange->fault, FAULT_NOT_FOUND,
+                    "`event_id` does not name an allowed call of this OS user");
     group_integer(&exchange->result, "event_id", id);
     return true;
 }

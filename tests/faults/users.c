@@ -111,6 +111,19 @@ Test(users, a_worker_asks_an_approver_decides_and_an_auditor_reads_who_did) {
     act_as(0);
 }
 
+Test(users, a_worker_cannot_finish_the_call_of_another_user) {
+    Daemon *daemon = daemon_start(shared_broker());
+    Wire *worker = connect_as(WORKER, daemon->agent_socket),
+         *other = connect_as(BROKER, daemon->agent_socket);
+    long event = integer_at(ask(worker, "check", "{'tool':'t','request_id':'r'}"), "event_id");
+    assert_error(other, "NOT_FOUND", "finish", "{'event_id':%ld,'ok':false,'amount':0}", event);
+    ask(connect_as(WORKER, daemon->agent_socket), "finish", "{'event_id':%ld,'ok':true}", event);
+    ask(connect_as(APPROVER, daemon->admin_socket), "finish", "{'event_id':%ld,'ok':true}", event);
+    assert_string(daemon_sql(daemon, "SELECT uid FROM audit WHERE parent_id = %ld ORDER BY id", event),
+                  "1\n2");
+    daemon_stop(daemon);
+}
+
 Test(users, status_says_whether_a_worker_could_approve) {
     Daemon *daemon = shared_broker();
     /* The harness is root, and must not be taken for a worker. */
