@@ -2,9 +2,17 @@
 #include "broker/policy/index.h"
 #include "broker/policy/pattern.h"
 
+enum {
+    SHORT_KEY = 64
+};
+
+/*
+ * A key that there is no work left to judge is taken for a secret's. Long keys have a share of their own, or
+ * a model could pad a call with them until the arguments that matter were hidden from its approver.
+ */
 typedef struct Redaction {
     TextList patterns;
-    Work work; /* a key that there is no work left to judge is taken for a secret's */
+    Work short_keys, long_keys;
     Arena *arena;
 } Redaction;
 
@@ -33,7 +41,8 @@ static const Value *redact_list(Redaction *redaction, const Value *list) {
 }
 
 static bool is_secret(Redaction *redaction, const Value *key) {
-    return patterns_match(redaction->patterns, value_text(key), SIDE_RESTRICTS, &redaction->work) != TRUTH_NO;
+    Work *work = value_text(key).size <= SHORT_KEY ? &redaction->short_keys : &redaction->long_keys;
+    return patterns_match(redaction->patterns, value_text(key), SIDE_RESTRICTS, work) != TRUTH_NO;
 }
 
 static const Value *redact_map(Redaction *redaction, const Value *map) {
@@ -60,6 +69,6 @@ static const Value *redact(Redaction *redaction, const Value *value) {
 }
 
 const Value *policy_redact(const Policy *policy, const Value *value, Arena *arena) {
-    Redaction redaction = {policy->index->redact, {WORK_ON_REDACTION}, arena};
+    Redaction redaction = {policy->index->redact, {WORK_ON_SHORT_KEYS}, {WORK_ON_LONG_KEYS}, arena};
     return value && redaction.patterns.count ? redact(&redaction, value) : value;
 }

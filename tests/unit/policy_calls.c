@@ -1,4 +1,5 @@
 /* What a policy says of a call, apart from tests on its arguments. */
+#include "proto/limits.h"
 #include "tests/unit/policy_fixture.h"
 
 SUITE(policy_calls);
@@ -148,4 +149,16 @@ Test(policy_calls, redaction_copies_only_what_it_masks) {
 Test(policy_calls, a_key_too_costly_to_judge_is_masked) {
     const Value *args = json_value("{'%s':1}", repeated("k", 12 << 20));
     assert_text(value_text(&policy_redact(policy_of("{}"), args, scratch_arena())->via.map.ptr[0].val), MASK);
+}
+
+Test(policy_calls, padding_hides_no_ordinary_argument) {
+    static const int KEY_SIZES[] = {64, 65, 300};
+    for (size_t size = 0; size < COUNT_OF(KEY_SIZES); size++) {
+        CLEANUP(buffer_deinit) Buffer padding = {0};
+        for (int i = 0; i < MAX_MESSAGE_VALUES / 2; i++)
+            buffer_format(&padding, "'%0*d':0,", KEY_SIZES[size], i);
+        const Value *args = json_value("{%s'to':'x','password':'y'}", buffer_string(&padding));
+        assert_like(policy_redact(policy_of("{}"), args, scratch_arena()),
+                    "{'to':'x','password':'[redacted]'}");
+    }
 }
