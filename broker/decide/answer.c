@@ -59,6 +59,10 @@ Text decision_name(Decision decision) {
     return text_of(NAMES[decision]);
 }
 
+const char *limit_kind(const Clause *limit) {
+    return limit->kind == CLAUSE_MAX_CALLS ? "calls" : "amount";
+}
+
 Value limit_quantity(const Clause *limit, int64_t quantity) {
     return limit->kind == CLAUSE_MAX_AMOUNT ? amount_to_value(quantity) : value_of_integer(quantity);
 }
@@ -150,6 +154,7 @@ static void pack_exceeded(Buffer *out, const Finding *finding) {
     Value maximum = limit_quantity(finding->clause, finding->clause->maximum);
     Group limit = group_begin_map(out);
     group_text(&limit, "name", finding->clause->name);
+    group_string(&limit, "kind", limit_kind(finding->clause));
     group_value(&limit, "used", &used);
     group_value(&limit, "max", &maximum);
     group_end(&limit);

@@ -29,6 +29,8 @@ void answer_pack(Group *result, const Verdict *verdict, const Plan *plan, Arena 
 /* Adds a dry run's account of the steps, rules and limits. */
 void explanation_pack(Group *result, const Verdict *verdict, const Plan *plan, const Policy *policy);
 
+/* "calls" or "amount". */
+const char *limit_kind(const Clause *limit);
 /* A number of calls or an amount, whichever the limit counts. */
 Value limit_quantity(const Clause *limit, int64_t quantity);
 /* Adds what the policy says of a rule or limit. */

@@ -57,7 +57,7 @@ void clause_pack(Group *map, const Clause *clause) {
     group_bool(map, "shadow", clause->shadow);
     if (clause->kind == CLAUSE_RULE)
         return;
-    group_string(map, "kind", clause->kind == CLAUSE_MAX_CALLS ? "calls" : "amount");
+    group_string(map, "kind", limit_kind(clause));
     pack_quantity(map, "max", clause, clause->maximum);
     group_text(map, "currency", clause->currency);
     if (clause->window)

@@ -1,3 +1,4 @@
+#include "broker/decide/answer.h"
 #include "broker/ledger/details.h"
 #include "broker/ledger/digest.h"
 #include "broker/store/limits.h"
@@ -30,9 +31,8 @@ static Regime *regime_new(Policy *policy, Millis now, const char *host) {
 /* All that gives a limit's counters their meaning. The maximum is not part of it. */
 static Text shape_of(const Clause *limit, Arena *arena) {
     Text currency = text_lower(arena, limit->currency);
-    return text_format(arena, "%s per %u window %" PRId64 " %.*s",
-                       limit->kind == CLAUSE_MAX_CALLS ? "calls" : "amount", limit->per, limit->window,
-                       TEXT_ARGS(currency));
+    return text_format(arena, "%s per %u window %" PRId64 " %.*s", limit_kind(limit), limit->per,
+                       limit->window, TEXT_ARGS(currency));
 }
 
 static TextList enrol_limits(Ledger *ledger, Regime *regime) {

@@ -58,7 +58,7 @@ export interface Decision {
   tier?: string;
   requirement?: "approval";
   retryAfterMs?: number;
-  limit?: { name: string; used: number; max: number };
+  limit?: { name: string; kind: "calls" | "amount"; used: number; max: number };
   /** The stored answer to a check that was sent again after a lost connection. */
   repeated?: boolean;
   /** On a dry run: the steps taken, and the rules and limits that apply. */

@@ -11,16 +11,9 @@ import { tokensOf, type Middleware, type Params, type Tokens } from "./sdk.js";
 
 const KEYS = ["maxCostPerSession", "pricing", "defaultPricing", "expectedOutputTokens"];
 
-/** A refusal does not say whether its limit counts money or calls; a dry run does. */
-async function countsCalls(call: ModelCall, check: Check, name: string): Promise<boolean> {
-  if (name === "max_cost_per_session") return false;
-  const { explain } = await call.warden.check({ ...check, dryRun: true });
-  return explain?.limits.some((limit) => limit.name === name && limit.kind === "calls") ?? false;
-}
-
-async function refusalOf(call: ModelCall, check: Check, decision: Decision): Promise<Error> {
+function refusalOf(call: ModelCall, check: Check, decision: Decision): Error {
   const { limit, code, reason = "refused" } = decision;
-  if (limit && !(await countsCalls(call, check, limit.name))) {
+  if (limit?.kind === "amount") {
     const amounts = { totalCostUsd: limit.used, maxCostUsd: limit.max };
     return new ShieldBudgetError({ sessionId: call.ids.sessionId, limit: limit.name, ...amounts });
   }
@@ -40,7 +33,7 @@ async function reserve(call: ModelCall, amount?: number, maxCostPerSession?: num
   const decision = await call.warden.check(check);
   if (decision.decision === "allow") return decision.eventId ?? 0;
   await call.note("request.blocked", { stage: "cost", code: decision.code });
-  throw await refusalOf(call, check, decision);
+  throw refusalOf(call, check, decision);
 }
 
 /** The provider turned the request away, as with a rate limit, so it has not billed for it. */
