@@ -37,6 +37,7 @@ static Text describe(Ledger *ledger, const Check *check, const Ruling *ruling, b
     Details details = {0};
     details_add_texts(&details, "tiers", ruling->verdict.tiers, arena);
     details_add_texts(&details, "labels", check->call.labels, arena);
+    details_add_texts(&details, "inherited_labels", ruling->inherited_labels, arena);
     details_add_texts(&details, "shadow", verdict_shadows(&ruling->verdict, arena), arena);
     details_add(&details, "risk", check->risk);
     details_add(&details, "options", check->options);
@@ -131,6 +132,9 @@ Ruling ledger_follow_plan(Ledger *ledger, const Check *check, Plan plan) {
                       {policy_redact(ledger->regime->policy, check->call.args, &ledger->arena)}};
     Ruling ruling = {.plan = plan, .event_id = NO_NUMBER};
     State state = gather(ledger, &ruling.plan, &args);
+    size_t own = check->call.labels.count;
+    if (state.labels.count > own)
+        ruling.inherited_labels = (TextList){state.labels.items + own, state.labels.count - own};
     ruling.verdict = settle(&ruling.plan, &state, ledger->now, &ledger->arena);
     if (ruling.verdict.needs_standing)
         settle_with_standing(ledger, check, &ruling, state, &args);

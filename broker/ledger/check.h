@@ -19,7 +19,8 @@ typedef struct Check {
 typedef struct Ruling {
     Plan plan;
     Verdict verdict;
-    int64_t event_id; /* NO_NUMBER for a dry run */
+    int64_t event_id;          /* NO_NUMBER for a dry run */
+    TextList inherited_labels; /* from its request and session, if any rule asked */
 } Ruling;
 
 Ruling ledger_check(Ledger *ledger, const Check *check);

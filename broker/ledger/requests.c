@@ -98,9 +98,13 @@ static TextList join(TextList first, const Labels *more, Arena *arena) {
     if (!more->count)
         return first;
     Text *all = arena_new(arena, (first.count + more->count) * sizeof *all);
-    for (size_t i = 0; i < first.count + more->count; i++)
-        all[i] = i < first.count ? first.items[i] : more->items[i - first.count];
-    return (TextList){all, first.count + more->count};
+    size_t count = 0;
+    for (; count < first.count; count++)
+        all[count] = first.items[count];
+    for (size_t i = 0; i < more->count; i++)
+        if (!text_list_has(first, more->items[i]))
+            all[count++] = more->items[i];
+    return (TextList){all, count};
 }
 
 TextList ledger_labels(Ledger *ledger, const Call *call) {

@@ -10,7 +10,7 @@ int64_t ledger_enter_request(Ledger *ledger, const Event *event);
 int64_t ledger_request_key(Ledger *ledger, Text request_id);
 int64_t ledger_count(Ledger *ledger, Text request_id, Text tool);
 
-/* The call's own, and those left on its request and session. */
+/* The call's own, and then those that earlier calls left on its request and session. */
 TextList ledger_labels(Ledger *ledger, const Call *call);
 void ledger_leave_labels(Ledger *ledger, const Call *call, TextList labels);
 

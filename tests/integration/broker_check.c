@@ -197,6 +197,8 @@ Test(broker_check, an_allowed_call_leaves_its_labels_on_the_request_and_the_sess
         assert_allowed(daemon, "'tool':'mail','request_id':'s','session_id':'r'");
         daemon_restart(daemon);
     }
+    assert_string(daemon_sql(daemon, "SELECT DISTINCT details FROM audit WHERE code = 'RULE_DENIED'"),
+                  "{\"inherited_labels\":[\"web\"]}");
     daemon_stop(daemon);
 }
 
