@@ -94,3 +94,17 @@ Test(broker_sqlite, with_sync_always_every_commit_does) {
     cr_assert_gt(syncs_of(daemon, "record", "{'type':'app.x','request_id':'r'}"), 0);
     daemon_stop(daemon);
 }
+
+/* It outgrows SQLite's cache, so pages go to the log early and some of its frames are written twice. */
+Test(broker_sqlite, a_transaction_larger_than_the_cache_survives_a_crash) {
+    enum {
+        SIZE = 15 << 20
+    };
+    Daemon *daemon = DAEMON(.policy = "require_approval: [pay]");
+    const char *id = assert_held(daemon, "'tool':'pay','args':'%s'", repeated("x", SIZE));
+    daemon_restart(daemon);
+    cr_assert_eq(daemon_sql_integer(daemon, "SELECT length(args) FROM approvals WHERE id = '%s'", id),
+                 SIZE + 2);
+    assert_string(daemon_sql(daemon, "PRAGMA integrity_check"), "ok");
+    daemon_stop(daemon);
+}
