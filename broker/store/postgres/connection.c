@@ -29,6 +29,7 @@ void postgres_disconnect(Postgres *postgres) {
         pq.finish(postgres->connection);
     postgres->connection = NULL;
     postgres->queued_bytes = 0;
+    postgres_drop_held(postgres);
     memset(postgres->prepared, 0, sizeof postgres->prepared);
 }
 
@@ -85,6 +86,7 @@ static PGresult *next_result(Postgres *postgres) {
 
 PGresult *postgres_finish_queue(Postgres *postgres) {
     PGresult *last = NULL;
+    postgres_send_held(postgres);
     postgres->queued_bytes = 0;
     if (postgres->connection)
         postgres_sent(postgres, pq.pipelineSync(postgres->connection));

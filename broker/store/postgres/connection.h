@@ -7,6 +7,7 @@
 
 #include "broker/store/inspect.h"
 #include "broker/store/postgres/libpq.h"
+#include "proto/buffer.h"
 
 enum {
     /* A batch takes milliseconds. A broker that has held the lock for this long is stuck. */
@@ -23,6 +24,21 @@ typedef struct Answer {
     int next_row;
 } Answer;
 
+enum {
+    MOST_ROWS = 16,
+    MOST_PARAMS = MOST_ROWS * MAX_COLUMNS,
+};
+
+/* The end of the queue, which libpq has not been given yet. */
+typedef struct Held {
+    Statement statement;
+    int rows;
+    int count;
+    Oid types[MOST_PARAMS];
+    int sizes[MOST_PARAMS];
+    Buffer bytes;
+} Held;
+
 typedef struct Postgres {
     Store store;
     char *url;
@@ -31,12 +47,14 @@ typedef struct Postgres {
     PGconn *connection;
     int news_fd; /* an epoll set that holds the connection of the moment */
     Millis patience;
+    Millis replan_at;
     Millis retry_at;
     Fault unreachable; /* why, until retry_at */
     char sqlstate[6];  /* of the last failure, if the server gave one */
     bool in_transaction;
     size_t queued_bytes;
-    bool prepared[MAX_STATEMENTS];
+    Held held;
+    bool prepared[MAX_STATEMENTS][MOST_ROWS];
     Answer answers[MAX_STATEMENTS];
 } Postgres;
 
@@ -57,7 +75,7 @@ void postgres_run_script(Postgres *postgres, const char *script);
 
 /* Queues it, and its preparation if this connection has not seen it. */
 void postgres_queue(Postgres *postgres, Statement statement, Cells params);
-/* Decodes in place, so a cell can be read only once. */
-Value postgres_cell(PGresult *result, int row, int column);
+void postgres_send_held(Postgres *postgres);
+void postgres_drop_held(Postgres *postgres);
 
 void postgres_inspect(Store *store, const Inspection *inspection);

@@ -2,6 +2,7 @@
  * Brokers take turns by locking the one row of `head`. At READ COMMITTED each statement after that sees all
  * that the turns before it wrote.
  */
+#include "broker/store/postgres/cells.h"
 #include "broker/store/postgres/connection.h"
 #include "broker/store/sql.h"
 
@@ -9,7 +10,8 @@
 #include <unistd.h>
 
 enum {
-    MOST_QUEUED_BYTES = 1 << 20
+    MOST_QUEUED_BYTES = 1 << 20,
+    PLAN_LIFE_MS = 10000,
 };
 
 static void finish_queue(Postgres *postgres) {
@@ -51,9 +53,19 @@ static void start_transaction(Postgres *postgres, const char *sql) {
     sql_write(&postgres->store, sql, NO_CELLS);
 }
 
+/* While a table is nearly empty all its indexes look alike, and the plan chosen then would outlive that. */
+static void replan_if_due(Postgres *postgres) {
+    Millis now = clock_millis(CLOCK_MONOTONIC);
+    if (now < postgres->replan_at)
+        return;
+    postgres->replan_at = now + PLAN_LIFE_MS;
+    sql_write(&postgres->store, "DISCARD PLANS", NO_CELLS);
+}
+
 /* The clock is read in the outer query, and so once the lock is held. */
 static Millis take_turn(Postgres *postgres) {
     start_transaction(postgres, "BEGIN ISOLATION LEVEL READ COMMITTED");
+    replan_if_due(postgres);
     CLEANUP(rows_deinit)
     Rows head = sql_query(&postgres->store,
                           "SELECT format, clock_millis() FROM (SELECT format FROM head FOR UPDATE) AS locked",
@@ -139,6 +151,7 @@ static void close_store(Store *store) {
     Postgres *postgres = (Postgres *)store;
     postgres_disconnect(postgres);
     close(postgres->news_fd);
+    buffer_deinit(&postgres->held.bytes);
     free(postgres->url);
     free(postgres);
 }

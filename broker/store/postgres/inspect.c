@@ -1,4 +1,5 @@
 /* A cursor takes nothing but one SELECT, and hands over its rows a few at a time. */
+#include "broker/store/postgres/cells.h"
 #include "broker/store/postgres/connection.h"
 
 #include <inttypes.h>
