@@ -15,7 +15,7 @@ target_compile_definitions(support PRIVATE SHIM_LIBRARY="$<TARGET_FILE:shim>")
 add_dependencies(support shim)
 
 file(GLOB sources CONFIGURE_DEPENDS unit/*.c)
-add_executable(unit-tests ${sources})
+add_executable(unit-tests ${sources} bench/load/histogram.c)
 target_link_libraries(unit-tests PRIVATE support broker mcp-lines)
 
 # These drive the programs in bin/, so build those too.

@@ -3,6 +3,7 @@
 set -euo pipefail
 shopt -s inherit_errexit
 export LC_ALL=C
+unset CALLWARDEN_STORE
 
 readonly ALL_SCENARIOS=(throughput sync pipeline finish policy clients stall replay large memory postgres)
 

@@ -123,6 +123,7 @@ scenario_clients() {
     for client in 'C, a bare check' C Node.js Python 'Added by the MCP proxy'; do
         row "$client" "$(figure "$client" micros)" "$(spread "$client" micros)"
     done
+    printf '\nA guarded call is a check and the report of its outcome. Only C waits for that report to be recorded.\n'
     target 'A guarded call from Node.js, against C' "$(ratio Node.js C micros)" 'at most' 2 x
     target 'A guarded call from Python, against C' "$(ratio Python C micros)" 'at most' 2 x
     target 'Time added by the MCP proxy, against a bare check' \
