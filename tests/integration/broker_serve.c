@@ -105,8 +105,8 @@ Test(broker_serve, a_second_broker_leaves_the_first_untouched) {
 
 Test(broker_serve, a_broker_of_another_directory_does_not_take_a_live_socket) {
     Daemon *daemon = DAEMON(.policy = "deny: [rm]");
-    Outcome second =
-        daemon_command(daemon, "serve", "--dir", scratch_directory(), "--socket", daemon->agent_socket);
+    Outcome second = daemon_command(daemon, "serve", "--dir", scratch_directory(), "--policy",
+                                    daemon->policy_file, "--socket", daemon->agent_socket);
     cr_assert_neq(second.status, 0);
     assert_contains(second.err, daemon->agent_socket);
     daemon->agent = wire_open(daemon->agent_socket);
