@@ -1,0 +1,98 @@
+#!/usr/bin/env bash
+# What has been released still works: every public name, and a kept store of each format.
+set -euo pipefail
+# shellcheck source=tests/support/need.sh
+source tests/support/need.sh
+# shellcheck source=tests/support/script.sh
+source tests/support/script.sh
+need_packages jq
+
+CALLWARDEN=$(realpath "${CALLWARDEN:-build/bin/callwarden}")
+kept=tests/compatibility
+work=$(mktemp -d /tmp/callwarden-compatibility.XXXXXX)
+unset "${!CALLWARDEN_@}"
+export CALLWARDEN CALLWARDEN_DIR=$work PATH=${CALLWARDEN%/*}:$PATH
+trap 'jobs -p | xargs -r kill; wait; rm -rf "$work"' EXIT
+
+# answers EXPECTED TOOL [OPTION...]: the code of a refusal, or "allow" and the call's count.
+answers() {
+    local answer
+    answer=$(callwarden check --json "${@:2}" | jq -r '.code // "\(.decision) \(.count)"') || true
+    [[ $answer == "$1" ]] || { echo "check ${*:2}: expected $1, got $answer" >&2 && return 1; }
+}
+
+# mail EXPECTED TO [OPTION...]: the call of make-store.sh, spelt another way.
+mail() {
+    answers "$1" send_email --request mail --agent clerk --user customer "${@:3}" \
+        --args "{\"password\": \"hidden\", \"body\": [\"Gr\\u00fc\\u00dfe\", 1.50, null], \"to\": \"$2\"}"
+}
+
+approval_to() {
+    callwarden approvals --all --json | jq -er --arg to "$1" 'first(.[] | select((.args | fromjson).to == $to)).id'
+}
+
+test_no_public_name_is_gone() {
+    $kept/names.sh >"$work/names"
+    LC_ALL=C comm -23 $kept/names.txt "$work/names" | diff -u --label gone - /dev/null
+    cmp --silent $kept/names.txt "$work/names" || echo "There are new names. To keep them: $kept/names.sh >$kept/names.txt"
+}
+
+# A view may have gained columns, and the trail the events of this start.
+test_a_store_of_format_1_opens_whole() {
+    local rows view
+    cp $kept/format-1/{state.db,policy.yaml} "$work"
+    callwarden serve 2>"$work/log" &
+    eventually callwarden status || { cat "$work/log" && return 1; }
+    for rows in "$kept"/format-1/*.csv; do
+        view=$(basename "$rows" .csv)
+        [[ $view != audit ]] || view+=" WHERE id <= $(tail -1 "$rows" | cut -d, -f1)"
+        callwarden sql --csv "SELECT $(head -1 "$rows") FROM $view ORDER BY 1, 2" | diff -u "$rows" -
+    done
+}
+
+test_counts_go_on_though_their_events_were_pruned() {
+    answers 'allow 3' search --request counted
+    answers MAX_CALLS_EXCEEDED search --request counted
+    answers 'allow 1' search --request forgotten
+}
+
+test_limits_remember() {
+    answers LIMIT_EXCEEDED refund --args '{"order": 7.0}'
+    answers 'allow 1' refund --args '{"order": 8}'
+    answers LIMIT_EXCEEDED pay --agent billing --args '{"amount": 4000.750001}'
+    answers APPROVAL_REQUIRED pay --agent billing --args '{"amount": 4000.75}'
+}
+
+test_labels_hold() {
+    answers RULE_DENIED post --session tainted
+    answers RULE_DENIED post --request browsing
+    answers 'allow 1' post --session clean
+}
+
+test_approvals_are_still_bound_to_their_calls() {
+    mail APPROVAL_ALREADY_USED used --approval "$(approval_to used)"
+    mail APPROVAL_REJECTED rejected
+    mail APPROVAL_MISMATCH other --approval "$(approval_to approved)"
+    mail 'allow 2' approved
+    mail APPROVAL_PENDING pending --approval "$(approval_to pending)"
+    callwarden approve "$(approval_to pending)" >/dev/null
+    mail 'allow 3' pending
+}
+
+test_grants_have_only_what_was_left() {
+    answers APPROVAL_REQUIRED pay --request granted --agent treasury --args '{"amount": 1799.51}'
+    answers 'allow 2' pay --request granted --agent treasury --args '{"amount": 1799.5}'
+    answers APPROVAL_REQUIRED send_email --session revoked
+}
+
+test_a_pause_holds_until_it_is_lifted() {
+    answers PAUSED search --agent rogue-1
+    callwarden resume --agent 'rogue-*' >/dev/null
+    answers 'allow 1' search --agent rogue-1
+}
+
+test_the_chain_runs_from_the_old_events_through_the_new() {
+    callwarden verify --head "$(<$kept/format-1/head)" >/dev/null
+}
+
+run_tests compatibility
