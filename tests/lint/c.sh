@@ -6,4 +6,5 @@ need_packages clang-format clang-tidy
 
 git ls-files -z '*.c' '*.h' | xargs -0 clang-format --dry-run --Werror
 # One file a run: with several, clang-tidy 14 loses track of va_start.
-git ls-files -z '*.c' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet 2> >(grep -v 'warnings\? generated' >&2)
+git ls-files -z '*.c' | xargs -0 -n 1 -P "$(nproc)" \
+    clang-tidy -p build --quiet --extra-arg=-Wno-ignored-optimization-argument 2> >(grep -v 'warnings\? generated' >&2)
