@@ -100,7 +100,7 @@ Test(broker_sqlite, a_transaction_larger_than_the_cache_survives_a_crash) {
     enum {
         SIZE = 15 << 20
     };
-    Daemon *daemon = DAEMON(.policy = "require_approval: [pay]");
+    Daemon *daemon = DAEMON(.sqlite = true, .policy = "require_approval: [pay]");
     const char *id = assert_held(daemon, "'tool':'pay','args':'%s'", repeated("x", SIZE));
     daemon_restart(daemon);
     cr_assert_eq(daemon_sql_integer(daemon, "SELECT length(args) FROM approvals WHERE id = '%s'", id),
