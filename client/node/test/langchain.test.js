@@ -111,6 +111,16 @@ describe("LangChain tools", () => {
 
   it("are never passed through unguarded", () => {
     const runnable = RunnableLambda.from(() => "paid").asTool(fields);
-    assert.throws(() => guardTools([runnable]), /cannot be guarded/);
+    class Direct extends StructuredTool {
+      name = "pay";
+      schema = fields.schema;
+      _call() {}
+      async invoke() {
+        return "paid";
+      }
+    }
+    for (const pay of [runnable, new Direct()]) {
+      assert.throws(() => guardTools([pay]), /cannot be guarded/);
+    }
   });
 });

@@ -37,10 +37,15 @@ function isOpenAI(tool: Fields): tool is Fields & OpenAITool {
   return tool.type === "function" && typeof tool.invoke === "function";
 }
 
-/** An `invoke` of its own may be bound to the original, and would go around the guard. */
+function definitionsOf(key: string, object: object | null): number {
+  if (!object) return 0;
+  return Number(Object.hasOwn(object, key)) + definitionsOf(key, Reflect.getPrototypeOf(object));
+}
+
+/** Only LangChain's own `invoke` is known to lead through the guard. */
 function isLangChain(tool: Fields): tool is Fields & LangChainTool {
   const hasMethods = typeof tool._call === "function" && typeof tool.call === "function";
-  return hasMethods && !Object.hasOwn(tool, "invoke");
+  return hasMethods && !Object.hasOwn(tool, "invoke") && definitionsOf("invoke", tool) <= 1;
 }
 
 function runsNothing(tool: Fields): boolean {
