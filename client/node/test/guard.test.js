@@ -199,6 +199,7 @@ describe("a call", () => {
       [{ risk: boom }, {}, /boom/],
       [{ resource: boom }, {}, /boom/],
       [{ approvalId: boom }, {}, /boom/],
+      [{ resource: ({ path }) => path }, {}, /resource function returned undefined/],
       [{ risk: async () => ({ amount: 5000 }) }, {}, /risk .* Promise/],
       [{ risk: () => ({ ammount: 5000 }) }, {}, /ammount/],
       [{ maxCallsPerRequest: NaN }, {}, /NaN/],

@@ -48,6 +48,14 @@ async function ignoringErrors(listen: () => unknown): Promise<void> {
   }
 }
 
+/** To fall back on the default would take the call past the rules on its real resource. */
+function resourceOf(option: GuardOptions["resource"], args: unknown): string | undefined {
+  if (typeof option !== "function") return option;
+  const resource: unknown = option(args);
+  if (typeof resource === "string") return resource;
+  throw new TypeError(`the resource function returned ${typeof resource}, not a string`);
+}
+
 function escalationOf({ tier = "", approvalId }: Decision): Escalation {
   return { tier, requirement: "approval", approvalRequestId: approvalId };
 }
@@ -125,7 +133,7 @@ export class Admission {
       agentId,
       args: packArguments(args),
       action: options.action,
-      resource: typeof resource === "function" ? resource(args) : resource,
+      resource: resourceOf(resource, args),
       risk: options.risk?.(args),
       labels: this.#perCall(options.labels),
       options: { allow, deny, maxCallsPerRequest, requireApproval, approved },
