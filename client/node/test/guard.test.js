@@ -296,6 +296,15 @@ describe("approval", () => {
     await assert.rejects(call(large), { code: "APPROVAL_ALREADY_USED" });
   });
 
+  it("is waited for when a call names it while it is pending", async () => {
+    const { approvalRequestId: approvalId } = await caught(guarded({ risk }).call(large));
+    const impatient = guarded({ risk, approvalId, waitForApproval: 20 });
+    await assert.rejects(impatient.call(large), { code: "APPROVAL_PENDING" });
+    const onDecision = ({ decision }) => decision.code && admin.approve(approvalId);
+    const { call } = guarded({ risk, approvalId, waitForApproval: 60_000, onDecision });
+    assert.deepEqual(await call(large), large);
+  });
+
   it("is not opened, nor waited for, with openApproval off", async () => {
     const { call } = guarded({ risk, openApproval: false, waitForApproval: Infinity });
     await assert.rejects(call(large), { tier: "large", approvalRequestId: undefined });

@@ -60,6 +60,11 @@ function escalationOf({ tier = "", approvalId }: Decision): Escalation {
   return { tier, requirement: "approval", approvalRequestId: approvalId };
 }
 
+function pendingApproval(check: Check, decision: Decision): string | undefined {
+  if (decision.code === "APPROVAL_PENDING") return check.approvalId;
+  return decision.decision === "escalate" ? decision.approvalId : undefined;
+}
+
 export class Admission {
   readonly #guard: Guard;
   readonly #toolName: string;
@@ -89,10 +94,10 @@ export class Admission {
       if (options.onDecision)
         await ignoringErrors(() => options.onDecision?.(this.#info(decision)));
       if (decision.decision === "allow") return this.#admit(check, decision);
-      if (decision.decision !== "escalate") return this.#refuse(decision);
-      await options.onEscalate?.({ ...this.#info(decision), ...escalationOf(decision) });
+      if (decision.decision === "escalate")
+        await options.onEscalate?.({ ...this.#info(decision), ...escalationOf(decision) });
       try {
-        const next = await this.#askOnceDecided(check, decision, waitEnd);
+        const next = await this.#askOnceDecided(check, pendingApproval(check, decision), waitEnd);
         if (!next) return this.#refuse(decision);
         decision = next;
       } catch (cause) {
@@ -145,7 +150,7 @@ export class Admission {
   }
 
   /** Whatever became of the approval, it is the broker that says what this means for the call. */
-  async #askOnceDecided(check: Check, { approvalId }: Decision, waitEnd: number) {
+  async #askOnceDecided(check: Check, approvalId: string | undefined, waitEnd: number) {
     const left = waitEnd - performance.now();
     if (!approvalId || left <= 0) return undefined;
     const warden = this.#guard.warden();
