@@ -43,11 +43,14 @@ export class ShieldToolError extends ToolGuardError {
 
 export class ToolDeniedError extends ShieldToolError {
   override name = "ToolDeniedError";
+  /** The rule or limit that refused the call, if one did. */
+  readonly rule: string | undefined;
   /** Set when a rolling limit will admit the call later. */
   readonly retryAfterMs: number | undefined;
 
-  constructor(fields: ToolGuardErrorFields & { retryAfterMs?: number }) {
+  constructor(fields: ToolGuardErrorFields & { rule?: string; retryAfterMs?: number }) {
     super(fields);
+    this.rule = fields.rule;
     this.retryAfterMs = fields.retryAfterMs;
   }
 }

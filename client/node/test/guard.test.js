@@ -29,6 +29,10 @@ const boom = () => {
   throw new Error("boom");
 };
 
+it("a denial names its rule", async () => {
+  await assert.rejects(guarded({ labels: ["web"] }).call({}), { rule: "no-web" });
+});
+
 describe("call shapes", () => {
   it("name a tool by key, by name or by option, and return the shape given", async () => {
     const tool = Object.freeze({ name: "own", description: "kept", execute: boom });

@@ -177,12 +177,12 @@ export class Admission {
   }
 
   #refuse(decision: Decision): ToolGuardError {
-    const { code = "TOOL_DENIED", reason = code, message = reason, retryAfterMs } = decision;
+    const { code = "TOOL_DENIED", reason = code, message = reason, rule, retryAfterMs } = decision;
     const fields = { toolName: this.#toolName, agentId: this.#ids.agentId, reason, message };
     return this.#block(
       decision.decision === "escalate"
         ? new ToolApprovalRequiredError({ ...fields, ...escalationOf(decision) })
-        : new ToolDeniedError({ ...fields, code, retryAfterMs }),
+        : new ToolDeniedError({ ...fields, code, rule, retryAfterMs }),
     );
   }
 
