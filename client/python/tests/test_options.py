@@ -113,9 +113,11 @@ def test_where_the_request_id_comes_from(broker, monkeypatch):
         tools[0]()
         guard(pay, request_id="option")()
         guard(pay, request_id=lambda ctx, args: None)()
+    with request(session_id="s"):
+        tools[0]()
     first, second, other, *rest = broker.executed("request_id")
     assert first == second != other
-    assert rest == ["environment", "ambient", "option", "ambient"]
+    assert rest == ["environment", "ambient", "option", "ambient", "environment"]
 
 
 def test_new_request_ids_are_version_7():

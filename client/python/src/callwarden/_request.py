@@ -36,9 +36,9 @@ def request(
 ) -> Iterator[Request]:
     """Name the request for the block, and for tasks started in it.
 
-    What is left out is inherited from an enclosing block. With none, the request gets a new id.
+    What is left out is inherited from an enclosing block. With none, the id is $CALLWARDEN_REQUEST_ID or a new one.
     """
-    outer = _current.get() or Request(new_request_id() if request_id is None else request_id)
+    outer = _current.get() or Request(request_id or os.environ.get("CALLWARDEN_REQUEST_ID") or new_request_id())
     inner = Request(
         outer.request_id if request_id is None else request_id,
         outer.session_id if session_id is None else session_id,
