@@ -94,7 +94,7 @@ def test_what_describes_a_call_is_audited(broker):
         action="transfer",
         resource=lambda args: f"account:{args['amount']}",
         risk=lambda args: {"amount": args.pop("amount"), "currency": "EUR", "irreversible": True},
-        labels="web",
+        labels=lambda ctx, args: "web",
     )(Decimal("12.5"))
     [row] = broker.rows("tool.executed")
     expected = {"agent_id": "agent-12.5", "session_id": "s", "user_id": "u", "action": "transfer"}

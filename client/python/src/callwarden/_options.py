@@ -76,7 +76,7 @@ class GuardOptions(TypedDict, total=False):
     action: str | None
     resource: str | Callable[[Args], str] | None
     risk: Risk | Callable[[Args], Risk | None] | None
-    labels: Patterns | Callable[[Args], Patterns] | None
+    labels: Patterns | Callable[[Any, Args], Patterns | None] | None
     approval_id: Id
     open_approval: bool | None
     wait_for_approval: float | None

@@ -9,8 +9,8 @@ from ._options import as_list
 from ._request import add_ambient_ids
 from ._values import to_json
 
-_FROM_CONTEXT = ("agent_id", "request_id", "session_id", "user_id", "approval_id", "approved")
-_FROM_ARGS = ("resource", "risk", "labels")
+_FROM_CONTEXT = ("agent_id", "request_id", "session_id", "user_id", "approval_id", "approved", "labels")
+_FROM_ARGS = ("resource", "risk")
 _FIXED = ("action", "open_approval", "allow", "deny", "max_calls_per_request", "require_approval")
 _WORKER_POLICY = frozenset(("allow", "deny", "max_calls_per_request", "require_approval", "approved"))
 _LISTS = frozenset(("allow", "deny", "require_approval", "labels"))
