@@ -165,6 +165,17 @@ def test_observers_see_every_decision(broker):
     ]
 
 
+def test_observers_hear_of_a_call_that_could_not_be_checked():
+    for amount in (5, float("nan")):
+        heard = []
+        tool = guard(pay, on_blocked=lambda *given, heard=heard: heard.append(given), audit_sink=heard.append)
+        with request("r"):
+            error = refusal(tool, amount)
+        blocked, log = heard
+        assert (error.code, blocked) == ("TOOL_GUARD_FAILED", ("pay", error.reason))
+        assert (log["type"], log["request_id"], log["details"]["reason"]) == ("tool.blocked", "r", error.reason)
+
+
 def test_failing_observers_change_nothing_but_on_escalate_propagates(broker, caplog):
     tool = guard(pay, max_calls_per_request=1, on_decision=fail, audit_sink=fail, on_blocked=fail, spent=fail)
     assert tool(5) == 5

@@ -97,15 +97,20 @@ class Gate:
         """Returns the id of the allow."""
         params: Params = {}
         try:
+            return (yield from self._seek_allow(params, call))
+        except ToolGuardError as error:
+            yield from self._observe("on_blocked", self.tool_name, error.reason)
+            yield from self._observe("audit_sink", self._audit_log(params, error.reason))
+            raise
+
+    def _seek_allow(self, params: Params, call: Call) -> _Dialogue:
+        try:
             self._params.fill(params, call)
         except Exception as error:
             raise self.failure(error, params.get("agent_id")) from error
         answer = yield from self._decide(params, call)
         if answer.get("decision") != "allow":
-            refusal = self._refusal(answer, params.get("agent_id"))
-            yield from self._observe("on_blocked", self.tool_name, refusal.reason)
-            yield from self._observe("audit_sink", self._audit_log(params, refusal.reason))
-            raise refusal
+            raise self._refusal(answer, params.get("agent_id"))
         if self._observers:
             yield from self._observe("audit_sink", self._audit_log(params, None))
         if _have_changed(call.args, params["args"]):

@@ -31,12 +31,12 @@ class CheckParams:
 
     def fill(self, params: Params, call: Call) -> None:
         params.update(self._fixed)
+        add_ambient_ids(params, self._fallback_request_id)
         params["args"] = to_json(call.args)
         if self._callbacks:
             self._ask_callbacks(params, call)
         if call.call_id is not None and _is_id(call.call_id):
             params["call_id"] = call.call_id
-        add_ambient_ids(params, self._fallback_request_id)
 
     def _ask_callbacks(self, params: Params, call: Call) -> None:
         # Their own copy: a callback that pops a key must not hide it from the broker.
