@@ -6,7 +6,7 @@ const { pay } = guardTools(
   { agentId: "billing", risk: ({ amount }) => ({ amount, currency: "EUR" }) },
 );
 
-const payee = { name: "Café 😀", accounts: [2 ** 40, 1e-7], seal: new Uint8Array([255]) };
+const payee = { name: "Café 😀", accounts: [2 ** 40, 1e-7], since: new Date("2026-01-31T09:30Z"), seal: new Uint8Array([255]) };
 try {
   await pay.execute({ payee, memo: null, amount: 1500 });
 } catch (error) {

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections import Counter
 from contextlib import ExitStack
+from datetime import datetime, timezone
 from pathlib import Path
 
 import pytest
@@ -58,6 +59,7 @@ def test_python_spends_an_approval_opened_from_node(broker):
         return caught.value.code
 
     payee = {"seal": b"\xff", "accounts": [2**40, 1e-7], "name": "Café 😀"}
+    payee["since"] = datetime(2026, 1, 31, 9, 30, tzinfo=timezone.utc)
     assert refusal(1501, payee) == "APPROVAL_MISMATCH"
     assert pay(1500.0, payee) == "paid"
     assert refusal(1500.0, payee) == "APPROVAL_ALREADY_USED"

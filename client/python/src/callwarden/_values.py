@@ -117,7 +117,7 @@ def _simplify(value: Any) -> Any:
     if isinstance(value, bytes | bytearray | memoryview):
         return _Tagged("$bytes", base64.b64encode(bytes(value)).decode())
     if isinstance(value, datetime.date):
-        return _Tagged("$date", value.isoformat())
+        return _Tagged("$date", _date_text(value))
     if isinstance(value, datetime.time):
         return _Tagged("$time", value.isoformat())
     if isinstance(value, datetime.timedelta):
@@ -125,6 +125,14 @@ def _simplify(value: Any) -> Any:
     if isinstance(value, _TEXT_TYPES):
         return _text(value)
     return _fields(value)
+
+
+def _date_text(value: datetime.date) -> str:
+    """A time in UTC reads as JavaScript writes a Date."""
+    if not isinstance(value, datetime.datetime) or value.utcoffset() != datetime.timedelta(0):
+        return value.isoformat()
+    text = value.isoformat() if value.microsecond % 1000 else value.isoformat(timespec="milliseconds")
+    return text.replace("+00:00", "Z")
 
 
 def _text(value: Any) -> str:
