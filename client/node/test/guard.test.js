@@ -29,6 +29,15 @@ const boom = () => {
   throw new Error("boom");
 };
 
+it("a tool that keeps its body under another name is not passed through", () => {
+  const nested = { type: "function", function: { name: "pay", function: boom } };
+  for (const pay of [{ fn: boom }, { function: boom }, { $callback: boom }, nested]) {
+    assert.throws(() => guardTools({ pay }), /cannot be guarded/);
+  }
+  const declared = { type: "function", function: { name: "pay" } };
+  assert.deepEqual(guardTools({ declared }), { declared });
+});
+
 it("a denial names its rule", async () => {
   await assert.rejects(guarded({ labels: ["web"] }).call({}), { rule: "no-web" });
 });

@@ -85,6 +85,11 @@ def test_a_mistaken_option_is_caught_at_once(options, message):
         guard_tools([pay], **options)
 
 
+def test_a_schema_that_holds_a_function_is_not_passed_through():
+    with pytest.raises(TypeError, match="cannot guard"):
+        guard_tools([{"type": "function", "function": {"name": "pay", "function": pay}}])
+
+
 def test_what_describes_a_call_is_audited(broker):
     guard(
         pay,

@@ -26,7 +26,10 @@ export type OptionsFor<Tool> = GuardOptions<
 >;
 
 /** Signs of a tool that runs in a way that the guard cannot get in front of. */
-const OTHER_ENTRY_POINTS = ["execute", "invoke", "call", "func", "run", "handler", "callback"];
+const OTHER_ENTRY_POINTS = [
+  ...["execute", "invoke", "call", "run", "func", "fn"],
+  ...["handler", "callback", "$callback"],
+];
 const OTHER_OPENAI_TYPES = ["computer", "shell", "apply_patch", "hosted_tool"];
 
 function isExecutable(tool: Fields): tool is Fields & ExecutableTool {
@@ -49,6 +52,8 @@ function isLangChain(tool: Fields): tool is Fields & LangChainTool {
 }
 
 function runsNothing(tool: Fields): boolean {
+  const bodies = [tool.function, (tool.function as Fields | undefined)?.function];
+  if (bodies.some((body) => typeof body === "function")) return false;
   const hasEntryPoint = OTHER_ENTRY_POINTS.some((key) => tool[key] != null);
   return !hasEntryPoint && !OTHER_OPENAI_TYPES.includes(tool.type as string);
 }

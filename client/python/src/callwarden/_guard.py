@@ -72,8 +72,12 @@ def _guard_one(tool: Any, options: dict[str, Any], request_id: str) -> Any:
 
 def _is_declaration(tool: Any) -> bool:
     if isinstance(tool, Mapping):
-        return not any(map(callable, tool.values()))
+        return not _holds_function(tool)
     return any(comes_from(type(tool), "agents", name) for name in _HOSTED_TOOLS)
+
+
+def _holds_function(value: Any) -> bool:
+    return any(map(_holds_function, value.values())) if isinstance(value, Mapping) else callable(value)
 
 
 def _name(tool: Any, options: dict[str, Any]) -> str:
