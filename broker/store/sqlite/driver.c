@@ -4,8 +4,9 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+/* Half of what SQLite would wait for: the same throughput, and a shorter pause. */
 enum {
-    CHECKPOINT_FRAMES = 1000
+    CHECKPOINT_FRAMES = 512
 };
 
 bool sqlite_succeeded(Sqlite *sqlite, int code) {
