@@ -7,6 +7,7 @@
 enum {
     FULL_BYTES = 8 << 20,
     KEPT_BYTES = 1 << 20,
+    GATHER_MICROS = 1000,
     QUIET_AFTER_COMPLAINT_MS = 5000,
 };
 
@@ -59,6 +60,8 @@ static void note_sequel(Entry *entry, const Exchange *exchange, int64_t received
 
 void batch_run(Connection *connection, Message *message, int64_t received_us) {
     Batch *batch = &connection->server->batch;
+    if (!batch->entries.size)
+        batch->opened_us = received_us;
     Exchange exchange;
     exchange.service = connection->server->service;
     exchange.caller = connection->caller;
@@ -82,6 +85,20 @@ void batch_run(Connection *connection, Message *message, int64_t received_us) {
 
 bool batch_is_full(const Batch *batch) {
     return batch->replies.size + batch->entries.size > FULL_BYTES;
+}
+
+bool batch_should_gather(Server *server) {
+    Batch *batch = &server->batch;
+    const Entry *entries = (const Entry *)batch->entries.data;
+    size_t count = batch->entries.size / sizeof *entries, before = batch->gathered;
+    batch->gathered = count;
+    if (count == before)
+        return false;
+    /* The turn at a shared store was waited for, and calls have come in meanwhile. */
+    if (!before && store_is_shared(server->service->ledger->store))
+        return true;
+    return entries[0].connection != entries[count - 1].connection &&
+           clock_micros(CLOCK_MONOTONIC) - batch->opened_us < GATHER_MICROS;
 }
 
 static void replace_replies(Batch *batch, Entry *entries, size_t count, const Fault *fault) {
@@ -143,7 +160,7 @@ void batch_commit(Server *server) {
             replace_replies(batch, entries, count, &fault);
     }
     deliver(server, entries, count);
-    batch->entries.size = batch->replies.size = 0;
+    batch->entries.size = batch->replies.size = batch->gathered = 0;
     if (batch->entries.capacity + batch->replies.capacity > KEPT_BYTES)
         batch_deinit(batch);
 }

@@ -10,6 +10,8 @@ typedef struct Connection Connection;
 typedef struct Batch {
     Buffer entries;
     Buffer replies;
+    size_t gathered; /* how many entries it had when the sockets were last looked at */
+    int64_t opened_us;
     Millis complained_at;
 } Batch;
 
@@ -22,4 +24,9 @@ void batch_refuse(Connection *connection, uint32_t id, const Fault *fault);
 
 /* Whether it holds so much that it should not wait for the end of the pass. */
 bool batch_is_full(const Batch *batch);
+/*
+ * Whether to look at the sockets once more, without waiting, before the commit. Peers that were answered last
+ * have often asked again by now, and would otherwise need a commit of their own.
+ */
+bool batch_should_gather(Server *server);
 void batch_commit(Server *server);

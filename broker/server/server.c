@@ -45,6 +45,10 @@ static bool follow_log(Server *server) {
 static void end_pass(evutil_socket_t fd, short what, void *context) {
     (void)fd, (void)what;
     Server *server = context;
+    if (!server->is_stopping && batch_should_gather(server)) {
+        evtimer_add(server->next_pass, &(struct timeval){0});
+        return;
+    }
     batch_commit(server);
     if (follow_log(server))
         evtimer_add(server->next_pass, &(struct timeval){0});
