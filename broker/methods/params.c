@@ -18,6 +18,12 @@ static Text key_at(const Params *params, size_t index) {
     return value_text(&params->map->via.map.ptr[index].key);
 }
 
+/* Most keys differ in size, and that is quickest to see. They are all strings by now. */
+static bool has_key_at(const Params *params, size_t index, Text key) {
+    const msgpack_object_str *own = &params->map->via.map.ptr[index].key.via.str;
+    return own->size == key.size && text_equal(key_at(params, index), key);
+}
+
 static void refuse_key(Params *params, Text key, const char *problem) {
     if (!params->fault->code)
         fault_set(params->fault, FAULT_INVALID_PARAMS, "`%s%.*s` %s", params->prefix,
@@ -31,8 +37,9 @@ void params_refuse(Params *params, const char *key, const char *problem) {
 static const char *check_member(Params *params, size_t index) {
     if (index == MAX_KEYS)
         return "is one of too many keys";
+    Text key = key_at(params, index);
     for (size_t i = 0; i < index; i++)
-        if (text_equal(key_at(params, i), key_at(params, index)))
+        if (has_key_at(params, i, key))
             return "is given twice";
     return value_canonicalize(&params->map->via.map.ptr[index].val);
 }
@@ -59,8 +66,9 @@ bool params_open(Params *params, Value *array, Arena *arena, Fault *fault) {
 
 static Value *take(Params *params, const char *key) {
     Text wanted = text_of(key);
-    for (size_t i = 0; i < member_count(params) && i < MAX_KEYS; i++)
-        if (text_equal(key_at(params, i), wanted)) {
+    size_t count = member_count(params) < MAX_KEYS ? member_count(params) : MAX_KEYS;
+    for (size_t i = 0; i < count; i++)
+        if (has_key_at(params, i, wanted)) {
             Value *value = &params->map->via.map.ptr[i].val;
             params->read |= UINT64_C(1) << i;
             return value->type == MSGPACK_OBJECT_NIL ? NULL : value;
