@@ -108,3 +108,25 @@ Test(broker_sqlite, a_transaction_larger_than_the_cache_survives_a_crash) {
     assert_string(daemon_sql(daemon, "PRAGMA integrity_check"), "ok");
     daemon_stop(daemon);
 }
+
+static long size_in_status(Daemon *daemon, const char *key) {
+    return integer_at(ask(daemon->admin, "status", "{}"), formatted("store.%s", key));
+}
+
+Test(broker_sqlite, the_log_is_copied_out_before_it_holds_a_megabyte_of_new_rows) {
+    Daemon *daemon = DAEMON(.sqlite = true);
+    const char *large = repeated("x", 8000);
+    for (int i = 0; i < 125; i++)
+        assert_allowed(daemon, "'tool':'t','args':'%s'", large);
+    cr_assert_gt(size_in_status(daemon, "bytes"), 500000);
+    daemon_stop(daemon);
+}
+
+/* Each writes the same two or three pages again, for 25 MB or more in all. */
+Test(broker_sqlite, calls_that_come_one_at_a_time_keep_the_log_bounded) {
+    Daemon *daemon = DAEMON(.sqlite = true);
+    for (int i = 0; i < 3000; i++)
+        assert_allowed(daemon, "'tool':'t'");
+    cr_assert_lt(size_in_status(daemon, "wal_bytes"), 17000000);
+    daemon_stop(daemon);
+}

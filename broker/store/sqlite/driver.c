@@ -1,12 +1,14 @@
 #include "broker/store/sql.h"
 #include "broker/store/sqlite/connection.h"
+#include "broker/store/sqlite/log_file.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 
-/* Half of what SQLite would wait for: the same throughput, and a shorter pause. */
+/* A checkpoint pauses for as long as it has different pages to copy. The frames bound the size of the log. */
 enum {
-    CHECKPOINT_FRAMES = 512
+    CHECKPOINT_PAGES = 160,
+    CHECKPOINT_FRAMES = 4000,
 };
 
 bool sqlite_succeeded(Sqlite *sqlite, int code) {
@@ -103,13 +105,17 @@ static void begin_reading(Store *store) {
     sql_write(store, "BEGIN", NO_CELLS);
 }
 
+static sqlite3_file *log_of(Sqlite *sqlite) {
+    sqlite3_file *log = NULL;
+    sqlite3_file_control(sqlite->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    return log;
+}
+
 /* `synchronous` cannot change inside a transaction, and only at its end is it known whether it must be
  * durable. */
 static void sync_log(Sqlite *sqlite) {
-    sqlite3_file *log = NULL;
-    if (sqlite_succeeded(sqlite,
-                         sqlite3_file_control(sqlite->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log)) &&
-        log && log->pMethods)
+    sqlite3_file *log = log_of(sqlite);
+    if (log && log->pMethods)
         sqlite_succeeded(sqlite, log->pMethods->xSync(log, SQLITE_SYNC_NORMAL));
 }
 
@@ -129,9 +135,13 @@ static void rollback(Store *store) {
 /* Passive, so no reader is waited for. If it fails the log keeps everything, and the next one tries again. */
 static void checkpoint_if_due(Store *store) {
     Sqlite *sqlite = (Sqlite *)store;
-    if (sqlite->frames_to_copy < CHECKPOINT_FRAMES)
+    if (sqlite->frames_to_copy < CHECKPOINT_PAGES)
+        return;
+    sqlite3_file *log = log_of(sqlite);
+    if (log_file_pages(log) < CHECKPOINT_PAGES && sqlite->frames_to_copy < CHECKPOINT_FRAMES)
         return;
     sqlite->frames_to_copy = 0;
+    log_file_forget_pages(log);
     sqlite3_wal_checkpoint_v2(sqlite->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
 }
 

@@ -1,22 +1,18 @@
 /*
  * SQLite appends each page to its log with two system calls, a header and the page. Here a transaction's
  * frames are gathered into one write, which is made before SQLite hears that its last page was written: so a
- * commit means just what it did. The disk is also set to work on the log as it grows, so that the sync which
- * opens a checkpoint finds little left to do.
+ * commit means just what it did.
  */
 #include "broker/store/sqlite/log_file.h"
 
+#include "broker/store/sqlite/write_back.h"
 #include "proto/buffer.h"
-
-#include <fcntl.h>
-#include <sqlite3.h>
-#include <unistd.h>
 
 enum {
     FRAME_HEADER_BYTES = 24,
     /* The default VFS takes less than 128 KiB in one write. */
     MOST_GATHERED = 120 << 10,
-    WRITE_BACK_STEP = 256 << 10,
+    PAGE_SLOTS = 1024,
 };
 
 typedef struct LogFile {
@@ -24,18 +20,11 @@ typedef struct LogFile {
     Buffer gathered;
     sqlite3_int64 gathered_at;
     bool commit_is_next;
-    /* SQLite keeps its descriptor to itself. It holds no lock on the log, so a second one is safe. */
-    int fd;
-    sqlite3_int64 written_back;
+    WriteBack write_back;
+    bool has_page[PAGE_SLOTS]; /* by its number's remainder, which is near enough */
+    int pages;
     sqlite3_file real[];
 } LogFile;
-
-static void start_write_back(LogFile *log, sqlite3_int64 end) {
-    end -= end % WRITE_BACK_STEP;
-    if (end > log->written_back)
-        sync_file_range(log->fd, log->written_back, end - log->written_back, SYNC_FILE_RANGE_WRITE);
-    log->written_back = end;
-}
 
 static int flush(LogFile *log) {
     int size = (int)log->gathered.size;
@@ -45,8 +34,15 @@ static int flush(LogFile *log) {
         return SQLITE_OK;
     int code = log->real->pMethods->xWrite(log->real, log->gathered.data, size, log->gathered_at);
     if (code == SQLITE_OK)
-        start_write_back(log, log->gathered_at + size);
+        write_back_note_write(&log->write_back, size);
     return code;
+}
+
+/* The first word of a frame's header is the number of its page. */
+static void count_page(LogFile *log, const uint8_t *header) {
+    bool *has_page = &log->has_page[(header[2] << 8 | header[3]) % PAGE_SLOTS];
+    log->pages += !*has_page;
+    *has_page = true;
 }
 
 /* The second word of a frame's header is zero unless the frame ends a transaction. */
@@ -64,6 +60,8 @@ static int log_write(sqlite3_file *file, const void *data, int size, sqlite3_int
             return code;
         log->gathered_at = offset;
     }
+    if (size == FRAME_HEADER_BYTES)
+        count_page(log, data);
     buffer_add(&log->gathered, data, (size_t)size);
     /* A commit's header that follows nothing may be one written again, with no page to come after it. */
     bool must_write = ends_commit || (is_commit_header(data, size) && !follows);
@@ -87,6 +85,7 @@ static int log_truncate(sqlite3_file *file, sqlite3_int64 size) {
 }
 
 static int log_sync(sqlite3_file *file, int flags) {
+    write_back_note_sync(&((LogFile *)file)->write_back);
     AFTER_FLUSH(file, xSync, flags);
 }
 
@@ -112,7 +111,7 @@ static int log_traits(sqlite3_file *file) {
 static int log_close(sqlite3_file *file) {
     LogFile *log = (LogFile *)file;
     buffer_deinit(&log->gathered);
-    close(log->fd);
+    write_back_deinit(&log->write_back);
     return log->real->pMethods->xClose(log->real);
 }
 
@@ -139,7 +138,7 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int
     int code = real->xOpen(real, name, log->real, flags, opened_as);
     if (code == SQLITE_OK) {
         log->base.pMethods = &LOG_METHODS;
-        log->fd = open(name, O_RDONLY | O_CLOEXEC);
+        write_back_init(&log->write_back, name);
     }
     return code;
 }
@@ -154,4 +153,14 @@ const char *log_file_vfs(void) {
         sqlite3_vfs_register(&vfs, false);
     }
     return vfs.zName;
+}
+
+int log_file_pages(const sqlite3_file *file) {
+    return ((const LogFile *)file)->pages;
+}
+
+void log_file_forget_pages(sqlite3_file *file) {
+    LogFile *log = (LogFile *)file;
+    memset(log->has_page, 0, sizeof log->has_page);
+    log->pages = 0;
 }
