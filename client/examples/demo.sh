@@ -8,8 +8,8 @@ if [[ $# -gt 1 || ${1---ui} != --ui ]]; then
     exit 2
 fi
 
-# It talks to its own broker and no other.
-unset CALLWARDEN_SOCKET CALLWARDEN_ADMIN_SOCKET
+# It talks to its own broker and store, and no other.
+unset CALLWARDEN_STORE CALLWARDEN_SOCKET CALLWARDEN_ADMIN_SOCKET
 callwarden=${CALLWARDEN:-build/bin/callwarden}
 CALLWARDEN_DIR=$(mktemp -d /tmp/callwarden-demo.XXXXXX)
 export CALLWARDEN_DIR CALLWARDEN_REQUEST_ID=ticket-4711

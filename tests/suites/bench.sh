@@ -2,7 +2,6 @@
 # The benchmark still runs, and would notice a refusal. No figure is judged here.
 set -euo pipefail
 callwarden=${CALLWARDEN:-build/bin/callwarden}
-unset CALLWARDEN_STORE
 work=$(mktemp -d /tmp/callwarden-bench.XXXXXX)
 trap 'jobs -p | xargs -r kill; wait; rm -rf "$work"' EXIT
 

@@ -5,7 +5,6 @@ source tests/support/need.sh
 need_packages python3-msgpack
 
 callwarden=${CALLWARDEN:-build/bin/callwarden}
-unset CALLWARDEN_STORE CALLWARDEN_SOCKET CALLWARDEN_ADMIN_SOCKET
 CALLWARDEN_DIR=$(mktemp -d /tmp/callwarden-chain.XXXXXX)
 export CALLWARDEN_DIR
 trap 'jobs -p | xargs -r kill; wait; rm -rf "$CALLWARDEN_DIR"' EXIT

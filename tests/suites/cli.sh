@@ -10,7 +10,6 @@ need_packages jq procps
 CALLWARDEN=$(realpath "${CALLWARDEN:-build/bin/callwarden}")
 lib=$(dirname "$CALLWARDEN")/../lib
 work=$(mktemp -d /tmp/callwarden-cli.XXXXXX)
-unset CALLWARDEN_SOCKET CALLWARDEN_ADMIN_SOCKET CALLWARDEN_REQUEST_ID
 export CALLWARDEN CALLWARDEN_DIR=$work PATH=${CALLWARDEN%/*}:$PATH
 trap 'jobs -p | xargs -r kill; wait; rm -rf "$work"' EXIT
 
@@ -46,7 +45,7 @@ test_the_library_exports_its_header_and_nothing_else() {
 }
 
 test_the_demo() {
-    client/examples/demo.sh >"$work/demo"
+    CALLWARDEN_STORE="postgresql:///not-for-the-demo?host=$work" client/examples/demo.sh >"$work/demo"
     count 3 'ran: search' "$work/demo"
     count 3 'worker . .*MAX_CALLS_EXCEEDED' "$work/demo"
     count 1 'ran: paid' "$work/demo"
