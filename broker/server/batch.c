@@ -87,18 +87,18 @@ bool batch_is_full(const Batch *batch) {
     return batch->replies.size + batch->entries.size > FULL_BYTES;
 }
 
-bool batch_should_gather(Server *server) {
-    Batch *batch = &server->batch;
+static bool is_young_with_several_peers(const Batch *batch, size_t count) {
     const Entry *entries = (const Entry *)batch->entries.data;
-    size_t count = batch->entries.size / sizeof *entries, before = batch->gathered;
-    batch->gathered = count;
-    if (count == before)
-        return false;
-    /* The turn at a shared store was waited for, and calls have come in meanwhile. */
-    if (!before && store_is_shared(server->service->ledger->store))
-        return true;
     return entries[0].connection != entries[count - 1].connection &&
            clock_micros(CLOCK_MONOTONIC) - batch->opened_us < GATHER_MICROS;
+}
+
+/* The turn at a shared store was waited for, so there the first look is always worth it. */
+bool batch_should_gather(Batch *batch, bool is_shared) {
+    size_t count = batch->entries.size / sizeof(Entry), before = batch->gathered;
+    bool should = count > before && ((is_shared && !before) || is_young_with_several_peers(batch, count));
+    batch->gathered = should ? count : 0;
+    return should;
 }
 
 static void replace_replies(Batch *batch, Entry *entries, size_t count, const Fault *fault) {
@@ -124,7 +124,7 @@ static void carry_out_sequel(const Entry *entry, Meters *meters, int64_t now_us)
     }
 }
 
-/* A connection's replies lie side by side, and go out in one send. */
+/* The replies to one read of a connection lie side by side, and go out in one send. */
 static void deliver(Server *server, const Entry *entries, size_t count) {
     int64_t now_us = clock_micros(CLOCK_MONOTONIC);
     Text run = {buffer_text(&server->batch.replies).data, 0};
@@ -160,7 +160,7 @@ void batch_commit(Server *server) {
             replace_replies(batch, entries, count, &fault);
     }
     deliver(server, entries, count);
-    batch->entries.size = batch->replies.size = batch->gathered = 0;
+    batch->entries.size = batch->replies.size = 0;
     if (batch->entries.capacity + batch->replies.capacity > KEPT_BYTES)
         batch_deinit(batch);
 }

@@ -1,4 +1,4 @@
-/* The requests of one pass. Their replies are held here until the commit, and replaced if it fails. */
+/* The requests that share a commit. Their replies are held here until then, and replaced if it fails. */
 #pragma once
 
 #include "broker/methods/service.h"
@@ -10,7 +10,7 @@ typedef struct Connection Connection;
 typedef struct Batch {
     Buffer entries;
     Buffer replies;
-    size_t gathered; /* how many entries it had when the sockets were last looked at */
+    size_t gathered; /* entries at the last look. It outlasts an early commit, so looking always ends */
     int64_t opened_us;
     Millis complained_at;
 } Batch;
@@ -28,5 +28,5 @@ bool batch_is_full(const Batch *batch);
  * Whether to look at the sockets once more, without waiting, before the commit. Peers that were answered last
  * have often asked again by now, and would otherwise need a commit of their own.
  */
-bool batch_should_gather(Server *server);
+bool batch_should_gather(Batch *batch, bool is_shared);
 void batch_commit(Server *server);

@@ -35,7 +35,7 @@ struct Connection {
 void connection_open(Server *server, int fd, Caller caller, bool is_admin);
 /* Reads no more, and closes once the replies have gone. */
 void connection_end(Connection *connection);
-/* At once. It stays valid until the end of the pass, and takes no notice of what is sent to it. */
+/* At once. It stays valid until its batch is answered, and takes no notice of what is sent to it. */
 void connection_close(Connection *connection);
 void connection_free(Connection *connection);
 

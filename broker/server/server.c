@@ -45,14 +45,15 @@ static bool follow_log(Server *server) {
 static void end_pass(evutil_socket_t fd, short what, void *context) {
     (void)fd, (void)what;
     Server *server = context;
-    if (!server->is_stopping && batch_should_gather(server)) {
+    Store *store = server->service->ledger->store;
+    if (!server->is_stopping && batch_should_gather(&server->batch, store_is_shared(store))) {
         evtimer_add(server->next_pass, &(struct timeval){0});
         return;
     }
     batch_commit(server);
     if (follow_log(server))
         evtimer_add(server->next_pass, &(struct timeval){0});
-    store_breathe(server->service->ledger->store);
+    store_breathe(store);
     free_closed(server);
     schedule_chores(server);
     if (server->is_stopping && LIST_EMPTY(&server->connections))

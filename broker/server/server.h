@@ -1,6 +1,7 @@
 /*
- * One thread, and one loop. Each pass reads the sockets that are ready and runs their requests in one batch,
- * then commits it, and only then sends the replies. There is no timer for that, so a lone call never waits.
+ * One thread, and one loop. A pass reads the sockets that are ready and runs their requests in a batch. That
+ * is committed, and only then are the replies sent. The loop never sleeps on a batch, so a lone call never
+ * waits.
  */
 #pragma once
 

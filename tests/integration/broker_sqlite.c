@@ -130,3 +130,15 @@ Test(broker_sqlite, calls_that_come_one_at_a_time_keep_the_log_bounded) {
     cr_assert_lt(size_in_status(daemon, "wal_bytes"), 17000000);
     daemon_stop(daemon);
 }
+
+Test(broker_sqlite, a_growing_log_is_flushed_in_the_background_unless_each_commit_is) {
+    const char *modes[] = {"approvals", "always"};
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        Daemon *daemon = DAEMON(.sqlite = true, .flags = STRINGS("--sync", modes[i]), .simulated = true);
+        long before = daemon->machine->background_syncs;
+        for (int call = 0; call < 50; call++)
+            assert_allowed(daemon, "'tool':'t'");
+        cr_assert_eq(daemon->machine->background_syncs > before, i == 0, "--sync %s", modes[i]);
+        daemon_stop(daemon);
+    }
+}

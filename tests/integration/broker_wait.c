@@ -1,6 +1,8 @@
 /* Waiting for a person. */
 #include "tests/support/checks.h"
 
+#include <poll.h>
+
 SUITE(broker_wait);
 
 #define POLICY "require_approval: [pay]"
@@ -74,6 +76,31 @@ Test(broker_wait, expiry_wakes_a_waiter_on_an_idle_broker) {
     const char *id = assert_held(daemon, "'tool':'pay'");
     assert_like(ask(daemon->agent, "wait", "{'approval_id':'%s','timeout_ms':600000}", id),
                 "{'status':'expired'}");
+    daemon_stop(daemon);
+}
+
+/* Each peer has more requests waiting than the broker takes in a pass. */
+Test(broker_wait, expiry_wakes_a_waiter_on_a_broker_that_is_never_idle) {
+    enum {
+        ROUND = 300
+    };
+    Daemon *daemon = DAEMON(.policy = POLICY "\napprovals: {pending_for: 300ms}");
+    Wire *peers[] = {wire_open(daemon->agent_socket), wire_open(daemon->agent_socket)};
+    CLEANUP(buffer_deinit) Buffer requests = {0};
+    for (int i = 0; i < ROUND; i++)
+        wire_pack(peers[0], &requests, "check", call_params("'tool':'t'"));
+    Wire *waiter = wire_open(daemon->agent_socket);
+    wire_request(waiter, "wait", "{'approval_id':'%s','timeout_ms':600000}",
+                 assert_held(daemon, "'tool':'pay'"));
+    for (int round = 0; !poll(&(struct pollfd){.fd = waiter->socket, .events = POLLIN}, 1, 0); round++) {
+        cr_assert_lt(round, 2000, "the waiter was never woken");
+        for (size_t i = 0; i < COUNT_OF(peers); i++) {
+            wire_send(peers[i], buffer_text(&requests));
+            for (int reply = 0; round && reply < ROUND; reply++)
+                wire_receive(peers[i]);
+        }
+    }
+    assert_like(wire_result(waiter, 1), "{'status':'expired'}");
     daemon_stop(daemon);
 }
 
