@@ -135,15 +135,6 @@ void client_start(callwarden_client *client, const char *method, Text params, ca
     connection_submit(connection, request);
 }
 
-void client_start_check(callwarden_client *client, Text params, Millis wait, callwarden_callback *callback,
-                        void *context) {
-    Connection *connection = client_connection(client);
-    Request *request = exchange_request(&connection->exchange, "check", callback, context);
-    params_add_packed(request, params, &client->identity);
-    request->wait = wait;
-    connection_submit(connection, request);
-}
-
 void callwarden_cancel(callwarden_client *client, const void *context) {
     exchange_cancel(&client_connection(client)->exchange, context);
 }

@@ -14,10 +14,6 @@ void client_start(callwarden_client *client, const char *method, Text params, ca
                   void *context);
 bool client_send(callwarden_client *client, const char *method, Text params);
 
-/* A "check" that, if it needs approval, waits this long for a person and then asks again. */
-void client_start_check(callwarden_client *client, Text params, Millis wait, callwarden_callback *callback,
-                        void *context);
-
 /* The callback gets the refusal each time that a check starts to wait for a person. */
 void client_on_hold(callwarden_client *client, callwarden_callback *callback, void *context);
 
