@@ -154,8 +154,11 @@ describe("a call that the server asked input for", () => {
     );
     assert.equal(codeOf(await host.call("b", asks, { requestState: "s" })), "TOOL_DENIED");
 
+    // In one write: once the server has asked again, the second would be a round of its own.
+    host.proxy.stdin.cork();
     for (let twice = 0; twice < 2; twice++)
       host.request("tools/call", { name: "a", arguments: asks, requestState: "s" });
+    host.proxy.stdin.uncork();
     const results = [(await host.next()).result, (await host.next()).result];
     assert.deepEqual(results.map(codeOf).sort(), ["MAX_CALLS_EXCEEDED", undefined]);
   });
