@@ -1,11 +1,17 @@
 #!/usr/bin/env bash
 # The console in headless Chromium, against the real broker. CALLWARDEN_SOAK=1 stores a million events first.
 set -euo pipefail
-# shellcheck source=tests/support/need.sh
-source tests/support/need.sh
+# shellcheck source=tests/support/node.sh
+source tests/support/node.sh
+# shellcheck source=tests/support/postgres.sh
+source tests/support/postgres.sh
 
-command -v npm >/dev/null || need_packages nodejs npm
+need_node
 command -v chromium >/dev/null || need_packages chromium
 tests=tests/integration/console
 [[ $tests/node_modules/.package-lock.json -nt $tests/package-lock.json ]] || npm --prefix $tests ci --loglevel=error >&2
-node --test --test-concurrency=2 --test-reporter=spec $tests/*.test.js
+
+cluster=$(mktemp -d /tmp/callwarden-pg.XXXXXX)
+trap 'postgres_stop "$cluster"; rm -rf "$cluster"' EXIT
+postgres_start "$cluster" 'fsync = off'
+TEST_STORE=$(postgres_url "$cluster" postgres) node --test --test-concurrency=2 --test-reporter=spec $tests/*.test.js

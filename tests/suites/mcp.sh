@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # The official MCP clients and servers, through `callwarden mcp`.
 set -euo pipefail
-# shellcheck source=tests/support/need.sh
-source tests/support/need.sh
+# shellcheck source=tests/support/node.sh
+source tests/support/node.sh
 
-command -v npm >/dev/null || need_packages nodejs npm
+need_node
 
 CALLWARDEN=$(realpath "${CALLWARDEN:-build/bin/callwarden}")
 export CALLWARDEN

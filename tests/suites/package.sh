@@ -77,6 +77,14 @@ test_a_clone_builds_and_installs_with_no_test_dependency() {
     mv "$work/staged/usr/local" "$work/prefix"
 }
 
+# The README is then followed with this build.
+test_it_builds_without_postgresql_and_says_so() {
+    quietly cmake -S "$work/clone" -B "$work/clone/build" -DCALLWARDEN_POSTGRES=OFF
+    quietly cmake --build "$work/clone/build"
+    "$work/clone/build/bin/callwarden" verify --store "postgresql:///none?host=$work" 2>"$work/log" || true
+    count 1 'built without PostgreSQL' "$work/log"
+}
+
 test_the_readme_with_the_tarball_and_the_wheel() (
     mkdir "$work/home" "$work/project"
     blocks README.md js >"$work/project/search.mjs"

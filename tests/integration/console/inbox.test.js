@@ -39,6 +39,23 @@ test("approving releases a waiting worker, for that call alone", async (t) => {
   assert.equal((await stage.check("pay", args)).decision, "escalate");
 });
 
+test("on PostgreSQL it shows and releases a worker of another host", async (t) => {
+  const host = (name) => Stage.start(t, POLICY, ["--store", process.env.TEST_STORE, "--host", name]);
+  const [here, there] = [await host("here"), await host("there")];
+  const page = await visit(t, browser, here.url);
+  await shows(page.getByRole("main"), /Nothing is waiting/);
+  await there.check("search", { query: "invoice 17" });
+  const worker = await there.waitingWorker("pay", { amount: 1200 });
+  await shows(selectedCall(page), /billing wants to run pay 1,200.* Allowed search · query: invoice 17/);
+  await press(page, "Approve once");
+  assert.equal((await worker.answer).decision, "allow");
+
+  await page.getByRole("link", { name: "History" }).click();
+  await shows(page.getByRole("main"), /invoice 17/);
+  await page.getByRole("link", { name: "Overview" }).click();
+  await shows(page.getByRole("main"), /daily-spend.*1,200/);
+});
+
 test("rejecting gives the note to the model", async (t) => {
   const { stage, page } = await start(t);
   const worker = await stage.waitingWorker("send_email", { to: "all@example.com" });

@@ -67,8 +67,9 @@ export class Stage {
   dir = mkdtempSync(join(tmpdir(), "callwarden-console-"));
   #children = [];
 
-  static async start(t, policy = POLICY) {
+  static async start(t, policy = POLICY, serveOptions = []) {
     const stage = new Stage();
+    stage.serveOptions = serveOptions;
     t.after(() => stage.close());
     writeFileSync(join(stage.dir, "policy.yaml"), policy);
     await stage.startBroker();
@@ -95,7 +96,7 @@ export class Stage {
   }
 
   async startBroker() {
-    this.broker = this.run("serve");
+    this.broker = this.run("serve", ...this.serveOptions);
     const gone = () => this.broker.exitCode !== null;
     const reach = (socket) => eventually(() => gone() || connectTo(join(this.dir, socket)));
     this.admin = await reach("admin.sock");
