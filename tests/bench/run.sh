@@ -23,7 +23,7 @@ Usage: ./run bench [--quick] [--rounds N] [--seconds S] [--chart FILE.svg] [SCEN
   memory      an idle broker, and one with 10,000 idle connections
   postgres    one and three brokers on PostgreSQL, beside SQLite
 
-With no scenario it runs them all, in about ten minutes. --quick takes one short round on small stores: it shows
+With no scenario it runs them all, in 10 to 15 minutes. --quick takes one short round on small stores: it shows
 that the benchmark works, and its figures mean little. --chart draws the throughput scenario.
 Stores are made under \$TMPDIR, or else /var/tmp, which should be on a real disk.
 END

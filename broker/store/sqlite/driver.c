@@ -41,7 +41,7 @@ static int bind_cell(sqlite3_stmt *prepared, int at, const Value *cell) {
     }
 }
 
-static void query(Store *store, Statement statement, Cells params) {
+static void bind_params(Store *store, Statement statement, Cells params) {
     Sqlite *sqlite = (Sqlite *)store;
     sqlite3_stmt **prepared = &sqlite->prepared[statement.slot];
     int code = *prepared ? SQLITE_OK
@@ -90,10 +90,32 @@ static void end_rows(Store *store, Statement statement) {
 }
 
 static void write_now(Store *store, Statement statement, Cells params) {
-    query(store, statement, params);
+    bind_params(store, statement, params);
     if (!store_fault(store))
         next_row(store, statement, NULL, 0);
     end_rows(store, statement);
+}
+
+static void catch_up(Store *store) {
+    Backlog *backlog = &((Sqlite *)store)->backlog;
+    for (size_t i = 0; i < backlog->count && !store_fault(store); i++)
+        write_now(store, backlog->writes[i].statement, backlog->writes[i].params);
+    backlog_clear(backlog);
+}
+
+static void write_later(Store *store, Statement statement, Cells params) {
+    Sqlite *sqlite = (Sqlite *)store;
+    bool in_transaction = !sqlite3_get_autocommit(sqlite->db);
+    if (in_transaction && backlog_add(&sqlite->backlog, statement, params))
+        return;
+    catch_up(store);
+    if (!store_fault(store))
+        write_now(store, statement, params);
+}
+
+static void query(Store *store, Statement statement, Cells params) {
+    catch_up(store);
+    bind_params(store, statement, params);
 }
 
 static Millis begin(Store *store) {
@@ -121,11 +143,13 @@ static void sync_log(Sqlite *sqlite) {
 
 static void commit(Store *store, bool durable) {
     sql_write(store, "COMMIT", NO_CELLS);
+    catch_up(store);
     if (durable && !store_fault(store))
         sync_log((Sqlite *)store);
 }
 
 static void rollback(Store *store) {
+    backlog_clear(&((Sqlite *)store)->backlog);
     /* After some errors SQLite has rolled back by itself. */
     sqlite3 *db = ((Sqlite *)store)->db;
     if (!sqlite3_get_autocommit(db))
@@ -171,7 +195,7 @@ const Driver SQLITE_DRIVER = {
     .commit = commit,
     .rollback = rollback,
     .begin_reading = begin_reading,
-    .write = write_now,
+    .write = write_later,
     .query = query,
     .next_row = next_row,
     .end_rows = end_rows,
