@@ -19,6 +19,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 # The path of a call is many small functions in many files.
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+  add_compile_options($<$<C_COMPILER_ID:GNU>:--param=inline-unit-growth=300>)
 endif()
 
 include_directories(${PROJECT_SOURCE_DIR})

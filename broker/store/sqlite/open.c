@@ -16,11 +16,12 @@ enum {
     READER_PATIENCE_MS = 5000,
 };
 
+/* A larger cache is slower: new pages pass through all of it, and so out of the processor's. */
 static const char WRITER_SETTINGS[] = "PRAGMA journal_mode = WAL;"
                                       "PRAGMA synchronous = NORMAL;"
                                       "PRAGMA secure_delete = OFF;"
                                       "PRAGMA temp_store = MEMORY;"
-                                      "PRAGMA cache_size = -8192;"
+                                      "PRAGMA cache_size = -1024;"
                                       "PRAGMA journal_size_limit = 33554432;";
 
 static const char SCRATCH_SETTINGS[] = "PRAGMA synchronous = OFF;"
