@@ -35,7 +35,7 @@ typedef struct Driver {
     /* Holds one view of the data until rollback, without the lock. */
     void (*begin_reading)(Store *store);
 
-    /* The effect may be put off until the next query or commit. */
+    /* The effect may be put off until the next query, inspection or commit. */
     void (*write)(Store *store, Statement statement, Cells params);
     /* Several queries may be open at once, but not two of one statement. Texts among the params outlive the
      * rows. */

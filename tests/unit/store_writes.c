@@ -1,4 +1,5 @@
 /* Writes are put off within a transaction, and nobody can tell. */
+#include "broker/store/inspect.h"
 #include "broker/store/sql.h"
 #include "tests/support/suite.h"
 
@@ -46,6 +47,20 @@ Test(store_writes, empty_is_not_null_and_bytes_are_not_text) {
     CLEANUP(rows_deinit)
     Rows rows = sql_query(store, "SELECT group_concat(quote(note)) FROM notes", NO_CELLS);
     cr_assert(rows_next(&rows, 1) && text_is(cell_text(&rows.cells[0]), "NULL,'',X''"));
+}
+
+static bool count_row(void *count, Cells row) {
+    (void)row;
+    return ++*(int *)count;
+}
+
+Test(store_writes, an_inspection_sees_them) {
+    CLEANUP(store_release) Store *store = store_of_notes();
+    sql_write(store, INSERT, CELLS(number_cell(1), text_cell(TEXT("seen"))));
+    int count = 0;
+    store_inspect(store,
+                  &(Inspection){.query = "SELECT * FROM notes", .context = &count, .on_row = count_row});
+    cr_assert_eq(count, 1);
 }
 
 Test(store_writes, a_rollback_drops_them) {

@@ -118,6 +118,12 @@ static void query(Store *store, Statement statement, Cells params) {
     bind_params(store, statement, params);
 }
 
+static void inspect(Store *store, const Inspection *inspection) {
+    catch_up(store);
+    if (!store_fault(store))
+        sqlite_inspect(store, inspection);
+}
+
 static Millis begin(Store *store) {
     sql_write(store, "BEGIN IMMEDIATE", NO_CELLS);
     return clock_millis(CLOCK_REALTIME);
@@ -199,7 +205,7 @@ const Driver SQLITE_DRIVER = {
     .query = query,
     .next_row = next_row,
     .end_rows = end_rows,
-    .inspect = sqlite_inspect,
+    .inspect = inspect,
     .breathe = checkpoint_if_due,
     .measure = measure,
     .close = close_store,
