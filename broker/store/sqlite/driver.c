@@ -135,7 +135,7 @@ static void begin_reading(Store *store) {
 
 static sqlite3_file *log_of(Sqlite *sqlite) {
     sqlite3_file *log = NULL;
-    sqlite3_file_control(sqlite->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    sqlite_succeeded(sqlite, sqlite3_file_control(sqlite->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log));
     return log;
 }
 
