@@ -98,7 +98,7 @@ static void write_now(Store *store, Statement statement, Cells params) {
 
 static void catch_up(Store *store) {
     Backlog *backlog = &((Sqlite *)store)->backlog;
-    for (size_t i = 0; i < backlog->count && !store_fault(store); i++)
+    for (size_t i = 0; i < backlog->count; i++)
         write_now(store, backlog->writes[i].statement, backlog->writes[i].params);
     backlog_clear(backlog);
 }
@@ -109,8 +109,7 @@ static void write_later(Store *store, Statement statement, Cells params) {
     if (in_transaction && backlog_add(&sqlite->backlog, statement, params))
         return;
     catch_up(store);
-    if (!store_fault(store))
-        write_now(store, statement, params);
+    write_now(store, statement, params);
 }
 
 static void query(Store *store, Statement statement, Cells params) {
