@@ -19,13 +19,17 @@ static int64_t count_notes(Store *store) {
     return sql_number(store, "SELECT count(*) FROM notes", NO_CELLS);
 }
 
+static Text note_of(int64_t id, char *room) {
+    static const size_t SIZES[] = {0, 1, 7, 300, 30000, 65536 - 48, 65536 - 47, 200000};
+    size_t size = id < 200 ? (size_t)id % 3 : SIZES[id % COUNT_OF(SIZES)];
+    return (Text){memset(room, 'a' + (int)(id % 26), size), size};
+}
+
 Test(store_writes, any_number_and_size_are_read_back_whole_and_in_order) {
     CLEANUP(store_release) Store *store = store_of_notes();
-    static const size_t SIZES[] = {0, 1, 7, 300, 30000, 65536 - 48, 65536 - 47, 200000};
     CLEANUP(memory_release) char *room = memory_new(200000);
     for (int64_t id = 0; id < 400; id++) {
-        Text note = {room, id < 200 ? (size_t)id % 3 : SIZES[id % COUNT_OF(SIZES)]};
-        memset(room, 'a' + (int)(id % 26), note.size);
+        Text note = note_of(id, room);
         sql_write(store, INSERT, CELLS(number_cell(id), id % 3 ? bytes_cell(note) : text_cell(note)));
     }
 
@@ -33,8 +37,7 @@ Test(store_writes, any_number_and_size_are_read_back_whole_and_in_order) {
     for (int64_t id = 0; id < 400; id++) {
         cr_assert(rows_next(&rows, 2));
         cr_assert_eq(cell_number(&rows.cells[0]), id);
-        Text note = {room, id < 200 ? (size_t)id % 3 : SIZES[id % COUNT_OF(SIZES)]};
-        memset(room, 'a' + (int)(id % 26), note.size);
+        Text note = note_of(id, room);
         cr_assert(text_equal(text_or(cell_text(&rows.cells[1]), TEXT("")), note), "note %ld", id);
     }
 }
