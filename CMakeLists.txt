@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(callwarden VERSION 0.1.0 DESCRIPTION "A policy broker for the tools that AI agents call" LANGUAGES C)
+project(callwarden VERSION 0.2.0 DESCRIPTION "A policy broker for the tools that AI agents call" LANGUAGES C)
 
 option(CALLWARDEN_PROGRAMS "Build the broker and the command, and not only libcallwarden" ${PROJECT_IS_TOP_LEVEL})
 option(CALLWARDEN_TESTS "Build the tests and benchmarks" OFF)
@@ -18,7 +18,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # The path of a call is many small functions in many files.
 if(PROJECT_IS_TOP_LEVEL)
-  set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+  option(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE "Optimise across files" ON)
   add_compile_options($<$<C_COMPILER_ID:GNU>:--param=inline-unit-growth=300>)
 endif()
 

@@ -2,7 +2,7 @@
 function(embed_files output symbol)
   set(files ${ARGN})
   list(SORT files)
-  set(code "#include \"proto/embedded.h\"\nconst EmbeddedFile ${symbol}[] = {\n")
+  set(code "#include \"proto/base/embedded.h\"\nconst EmbeddedFile ${symbol}[] = {\n")
   foreach(file IN LISTS files)
     get_filename_component(name ${file} NAME)
     file(SIZE ${file} size)

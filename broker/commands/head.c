@@ -1,6 +1,6 @@
 #include "broker/commands/head.h"
 
-#include "broker/ledger/digest.h"
+#include "broker/audit/digest.h"
 #include "proto/cli/terminal.h"
 
 #include <inttypes.h>

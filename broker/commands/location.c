@@ -1,8 +1,8 @@
 #include "broker/commands/location.h"
 
 #include "broker/server/directory.h"
+#include "proto/base/paths.h"
 #include "proto/cli/terminal.h"
-#include "proto/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>

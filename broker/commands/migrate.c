@@ -1,12 +1,12 @@
 /* All of a migration is one transaction in the target, so it arrives whole and checked, or not at all. */
+#include "broker/audit/verify.h"
 #include "broker/commands/commands.h"
 #include "broker/commands/head.h"
 #include "broker/commands/location.h"
-#include "broker/ledger/chain.h"
 #include "broker/server/directory.h"
 #include "broker/store/copy.h"
+#include "proto/base/paths.h"
 #include "proto/cli/terminal.h"
-#include "proto/paths.h"
 
 #include <inttypes.h>
 #include <unistd.h>

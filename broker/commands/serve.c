@@ -3,8 +3,8 @@
 #include "broker/server/directory.h"
 #include "broker/server/readiness.h"
 #include "broker/server/server.h"
+#include "proto/base/paths.h"
 #include "proto/cli/terminal.h"
-#include "proto/paths.h"
 
 #include <grp.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
+#include "broker/audit/verify.h"
 #include "broker/commands/commands.h"
 #include "broker/commands/head.h"
 #include "broker/commands/location.h"
-#include "broker/ledger/chain.h"
 #include "proto/cli/terminal.h"
 
 #include <inttypes.h>

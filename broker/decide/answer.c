@@ -1,6 +1,6 @@
 #include "broker/decide/answer.h"
 
-#include "proto/limits.h"
+#include "proto/wire/limits.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "broker/decide/decide.h"
-#include "proto/pack.h"
+#include "proto/wire/pack.h"
 
 typedef enum Decision {
     DECISION_ALLOW,

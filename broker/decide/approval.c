@@ -1,6 +1,6 @@
 #include "broker/decide/approval.h"
 
-#include "broker/policy/pattern.h"
+#include "broker/policy/match/pattern.h"
 
 #define TO(status) (1U << STATUS_##status)
 
@@ -51,26 +51,27 @@ bool approval_covers(const Approval *approval, TextList tiers) {
     return true;
 }
 
-bool grant_covers(const Grant *grant, Purse purse, const Claim *claim) {
+bool grant_covers(const Grant *grant, Allowance allowance, const Claim *claim) {
     /* Only a pattern that takes any name takes a call that names no agent. */
-    if (purse.uses == 0 || !patterns_permit(grant->tools, claim->tool) ||
+    if (allowance.uses == 0 || !patterns_permit(grant->tools, claim->tool) ||
         !patterns_permit(grant->agents, text_or(claim->agent_id, TEXT(""))))
         return false;
     for (size_t i = 0; i < claim->tiers.count; i++)
         if (!patterns_permit(grant->tiers, claim->tiers.items[i]))
             return false;
-    return purse.amount == NO_AMOUNT || (claim->amount != NO_AMOUNT && claim->amount <= purse.amount &&
-                                         text_equal_folded(claim->currency, grant->currency));
+    return allowance.amount == NO_AMOUNT ||
+           (claim->amount != NO_AMOUNT && claim->amount <= allowance.amount &&
+            text_equal_folded(claim->currency, grant->currency));
 }
 
-Purse purse_after(Purse purse, Amount amount) {
-    if (purse.uses != NO_NUMBER)
-        purse.uses--;
-    if (purse.amount != NO_AMOUNT)
-        purse.amount -= amount;
-    return purse;
+Allowance allowance_after(Allowance allowance, Amount amount) {
+    if (allowance.uses != NO_NUMBER)
+        allowance.uses--;
+    if (allowance.amount != NO_AMOUNT)
+        allowance.amount -= amount;
+    return allowance;
 }
 
-bool purse_is_empty(Purse purse) {
-    return purse.uses == 0 || purse.amount == 0;
+bool allowance_is_empty(Allowance allowance) {
+    return allowance.uses == 0 || allowance.amount == 0;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "broker/policy/call.h"
-#include "proto/timestamp.h"
+#include "proto/base/timestamp.h"
 
 /* A number or time that is absent: NULL in SQL and nil on the wire. */
 #define NO_NUMBER INT64_C(-1)
@@ -50,17 +50,17 @@ typedef struct Approval {
 bool approval_covers(const Approval *approval, TextList tiers);
 
 /* What is left of a grant. NO_NUMBER and NO_AMOUNT are without bound. */
-typedef struct Purse {
+typedef struct Allowance {
     int64_t uses;
     Amount amount;
-} Purse;
+} Allowance;
 
 typedef struct Grant {
     Text id;
     Status status;
     Text request_id, session_id;
     TextList tools, agents, tiers;
-    Purse given, left;
+    Allowance given, left;
     Text currency;
     Millis granted_at, expires_at;
     Text granted_by;
@@ -70,7 +70,7 @@ typedef struct Grant {
     int64_t key;
     Text attempt;
     int64_t sweep_after; /* the last pending approval that it has looked at, or NO_NUMBER when done */
-    Purse sweep;
+    Allowance sweep;
 } Grant;
 
 /* What a grant is asked to pay for. */
@@ -81,6 +81,6 @@ typedef struct Claim {
     Text currency;
 } Claim;
 
-bool grant_covers(const Grant *grant, Purse purse, const Claim *claim);
-Purse purse_after(Purse purse, Amount amount);
-bool purse_is_empty(Purse purse);
+bool grant_covers(const Grant *grant, Allowance allowance, const Claim *claim);
+Allowance allowance_after(Allowance allowance, Amount amount);
+bool allowance_is_empty(Allowance allowance);

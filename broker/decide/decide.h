@@ -1,6 +1,6 @@
 /*
- * The decision, as two pure functions: match() needs no state, and settle() does the rest. Serving, dry runs,
- * policy tests and replay all come through here.
+ * The decision, as two pure functions: plan_call() needs no state, and decide() does the rest. Serving, dry
+ * runs, policy tests and replay all come through here.
  */
 #pragma once
 
@@ -59,24 +59,24 @@ typedef struct Plan {
     int64_t max_calls;
 } Plan;
 
-Plan match(const Policy *policy, const Call *call, Arena *arena);
+Plan plan_call(const Policy *policy, const Call *call, Arena *arena);
 
 /* What bears on a call that has tiers. Statuses are as of now. */
-typedef struct Standing {
+typedef struct ApprovalState {
     Text binding;           /* of this call */
     const Approval *named;  /* by the call's approval_id */
     const Approval *latest; /* for the same call in the same request */
     const Grant *grants;    /* active, for its request or session, oldest first */
     size_t grant_count;
     bool queue_full; /* even if the latest leaves it */
-} Standing;
+} ApprovalState;
 
 typedef struct State {
     bool paused;
-    TextList labels;          /* the call's own, and those left on its request and session */
-    int64_t calls;            /* allowed so far, of this tool in this request */
-    Counter *const *counters; /* one for each candidate; NULL for a rule */
-    const Standing *standing; /* NULL until settle() asks for it */
+    TextList labels;                /* the call's own, and those left on its request and session */
+    int64_t calls;                  /* allowed so far, of this tool in this request */
+    Counter *const *counters;       /* one for each candidate; NULL for a rule */
+    const ApprovalState *approvals; /* NULL until decide() asks for it */
 } State;
 
 /* A rule or a limit that applies to the call. */
@@ -90,8 +90,8 @@ typedef struct Finding {
 } Finding;
 
 typedef struct Verdict {
-    Code code;           /* CODE_NONE allows */
-    bool needs_standing; /* not an answer: settle again with State.standing */
+    Code code;            /* CODE_NONE allows */
+    bool needs_approvals; /* not an answer: settle again with State.approvals */
     Finding *findings;
     size_t finding_count;
     TextList tiers;
@@ -107,4 +107,4 @@ typedef struct Verdict {
     bool hopeless; /* nobody is asked, because the last step would refuse it */
 } Verdict;
 
-Verdict settle(const Plan *plan, const State *state, Millis now, Arena *arena);
+Verdict decide(const Plan *plan, const State *state, Millis now, Arena *arena);

@@ -1,6 +1,6 @@
 #include "broker/decide/answer.h"
 
-#include "broker/policy/pattern.h"
+#include "broker/policy/match/pattern.h"
 
 static const struct {
     const char *name;

@@ -39,13 +39,13 @@ static Text binding_of(const Plan *plan, Digested *args, Arena *arena) {
     return text_copy(arena, hash_bytes(digest_of(&all)));
 }
 
-static void load_grants(Ledger *ledger, const Call *call, Standing *standing) {
+static void load_grants(Ledger *ledger, const Call *call, ApprovalState *approvals) {
     CLEANUP(buffer_deinit) Buffer grants = {0};
     CLEANUP(rows_deinit)
     Rows rows = store_active_grants(ledger->store, call->request_id, call->session_id, ledger->now);
-    for (Grant grant; rows_next_grant(&rows, &ledger->arena, &grant); standing->grant_count++)
+    for (Grant grant; rows_next_grant(&rows, &ledger->arena, &grant); approvals->grant_count++)
         buffer_add(&grants, &grant, sizeof grant);
-    standing->grants = (const Grant *)text_copy(&ledger->arena, buffer_text(&grants)).data;
+    approvals->grants = (const Grant *)text_copy(&ledger->arena, buffer_text(&grants)).data;
 }
 
 bool ledger_queue_is_full(Ledger *ledger, const Call *call, const Approval *latest, int64_t size) {
@@ -57,15 +57,15 @@ bool ledger_queue_is_full(Ledger *ledger, const Call *call, const Approval *late
                MAX_PENDING_IN_REQUEST;
 }
 
-Standing ledger_standing(Ledger *ledger, const Plan *plan, Digested *args) {
+ApprovalState ledger_approval_state(Ledger *ledger, const Plan *plan, Digested *args) {
     const Call *call = plan->call;
-    Standing standing = {.binding = binding_of(plan, args, &ledger->arena)};
+    ApprovalState approvals = {.binding = binding_of(plan, args, &ledger->arena)};
     if (call->approval_id.data)
-        standing.named = ledger_find_approval(ledger, call->approval_id);
-    standing.latest = as_of_now(
-        ledger, store_latest_approval(ledger->store, call->request_id, standing.binding, &ledger->arena));
-    load_grants(ledger, call, &standing);
-    return standing;
+        approvals.named = ledger_find_approval(ledger, call->approval_id);
+    approvals.latest = as_of_now(
+        ledger, store_latest_approval(ledger->store, call->request_id, approvals.binding, &ledger->arena));
+    load_grants(ledger, call, &approvals);
+    return approvals;
 }
 
 static Event event_about(Ledger *ledger, const Approval *approval, Text happening) {
@@ -106,7 +106,7 @@ static Approval approval_of(const Call *call, const Risk *risk) {
 }
 
 const Approval *ledger_open_approval(Ledger *ledger, const Plan *plan, const Verdict *verdict,
-                                     const Standing *standing, Text args, bool masked, Caller caller) {
+                                     const ApprovalState *approvals, Text args, bool masked, Caller caller) {
     Approval *approval = arena_new(&ledger->arena, sizeof *approval);
     *approval = approval_of(plan->call, &plan->risk);
     approval->id = unguessable_id("ap_", &ledger->arena);
@@ -114,8 +114,8 @@ const Approval *ledger_open_approval(Ledger *ledger, const Plan *plan, const Ver
     approval->reason = verdict_grounds(verdict, &ledger->arena);
     approval->masked = masked;
     approval->opened_at = ledger->now;
-    approval->expires_at = ledger->now + ledger->regime->policy->pending_for;
-    approval->binding = standing->binding;
+    approval->expires_at = ledger->now + ledger->active->policy->pending_for;
+    approval->binding = approvals->binding;
     approval->size = (int64_t)args.size;
 
     Event event = event_about(ledger, approval, TEXT("opened"));
@@ -141,7 +141,7 @@ static void move(Ledger *ledger, Approval approval, Status status, const Author 
         approval.decided_uid = author->caller.uid;
     }
     if (status == STATUS_APPROVED) {
-        approval.expires_at = ledger->now + ledger->regime->policy->valid_for;
+        approval.expires_at = ledger->now + ledger->active->policy->valid_for;
         ledger_remind(ledger, approval.expires_at);
     }
     store_update_approval(ledger->store, &approval);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 #include <sodium.h>
 

@@ -4,7 +4,7 @@
  */
 #include "broker/ledger/catch_up.h"
 
-#include "broker/ledger/digest.h"
+#include "broker/audit/digest.h"
 #include "broker/ledger/requests.h"
 
 enum {

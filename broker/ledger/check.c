@@ -96,27 +96,27 @@ static void spend_consent(Ledger *ledger, const Ruling *ruling, Caller caller) {
 static void open_if_room(Ledger *ledger, const Check *check, Ruling *ruling, State state,
                          const Arguments *args) {
     Verdict *verdict = &ruling->verdict;
-    Standing standing = *state.standing;
+    ApprovalState approvals = *state.approvals;
     CLEANUP(buffer_deinit) Buffer json = {0};
     if (args->redacted.value)
         value_to_json(&json, args->redacted.value);
-    standing.queue_full = ledger_queue_is_full(ledger, &check->call, standing.latest, (int64_t)json.size);
-    state.standing = &standing;
-    *verdict = settle(&ruling->plan, &state, ledger->now, &ledger->arena);
+    approvals.queue_full = ledger_queue_is_full(ledger, &check->call, approvals.latest, (int64_t)json.size);
+    state.approvals = &approvals;
+    *verdict = decide(&ruling->plan, &state, ledger->now, &ledger->arena);
     if (check->dry_run || !verdict->opens_approval)
         return;
     if (verdict->supersedes)
         ledger_move_approval(ledger, verdict->supersedes, STATUS_SUPERSEDED, &(Author){check->caller});
-    verdict->approval = ledger_open_approval(ledger, &ruling->plan, verdict, &standing,
+    verdict->approval = ledger_open_approval(ledger, &ruling->plan, verdict, &approvals,
                                              (Text){json.data, json.size}, is_masked(args), check->caller);
 }
 
 /* Settles again with the approvals and grants, and makes the changes to them that the verdict calls for. */
-static void settle_with_standing(Ledger *ledger, const Check *check, Ruling *ruling, State state,
-                                 Arguments *args) {
-    Standing standing = ledger_standing(ledger, &ruling->plan, &args->real);
-    state.standing = &standing;
-    ruling->verdict = settle(&ruling->plan, &state, ledger->now, &ledger->arena);
+static void decide_with_approvals(Ledger *ledger, const Check *check, Ruling *ruling, State state,
+                                  Arguments *args) {
+    ApprovalState approvals = ledger_approval_state(ledger, &ruling->plan, &args->real);
+    state.approvals = &approvals;
+    ruling->verdict = decide(&ruling->plan, &state, ledger->now, &ledger->arena);
     if (ruling->verdict.opens_approval)
         open_if_room(ledger, check, ruling, state, args);
     else if (!ruling->verdict.code && !check->dry_run)
@@ -124,20 +124,20 @@ static void settle_with_standing(Ledger *ledger, const Check *check, Ruling *rul
 }
 
 Ruling ledger_check(Ledger *ledger, const Check *check) {
-    return ledger_follow_plan(ledger, check, match(ledger->regime->policy, &check->call, &ledger->arena));
+    return ledger_follow_plan(ledger, check, plan_call(ledger->active->policy, &check->call, &ledger->arena));
 }
 
 Ruling ledger_follow_plan(Ledger *ledger, const Check *check, Plan plan) {
     Arguments args = {{check->call.args},
-                      {policy_redact(ledger->regime->policy, check->call.args, &ledger->arena)}};
+                      {policy_redact(ledger->active->policy, check->call.args, &ledger->arena)}};
     Ruling ruling = {.plan = plan, .event_id = NO_NUMBER};
     State state = gather(ledger, &ruling.plan, &args);
     size_t own = check->call.labels.count;
     if (state.labels.count > own)
         ruling.inherited_labels = (TextList){state.labels.items + own, state.labels.count - own};
-    ruling.verdict = settle(&ruling.plan, &state, ledger->now, &ledger->arena);
-    if (ruling.verdict.needs_standing)
-        settle_with_standing(ledger, check, &ruling, state, &args);
+    ruling.verdict = decide(&ruling.plan, &state, ledger->now, &ledger->arena);
+    if (ruling.verdict.needs_approvals)
+        decide_with_approvals(ledger, check, &ruling, state, &args);
     if (check->dry_run)
         return ruling;
 

@@ -24,7 +24,8 @@ typedef struct Ruling {
 } Ruling;
 
 Ruling ledger_check(Ledger *ledger, const Check *check);
-/* The same from match() on, for a replay that must amend the plan of a call whose arguments are hidden. */
+/* The same from plan_call() on, for a replay that must amend the plan of a call whose arguments are hidden.
+ */
 Ruling ledger_follow_plan(Ledger *ledger, const Check *check, Plan plan);
 
 typedef enum Resend {

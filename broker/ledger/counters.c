@@ -8,7 +8,7 @@ enum {
 };
 
 struct CachedCounter {
-    Counter counter; /* first, so that the Counter given to settle() leads back here */
+    Counter counter; /* first, so that the Counter given to decide() leads back here */
     CounterName name;
     Millis unsaved_from; /* the earliest expiry among its changed charges; 0 if it has none */
     CachedCounter *next_unsaved;
@@ -73,9 +73,9 @@ static Text counter_key(Ledger *ledger, const Clause *limit, const Call *call, D
     return key->size <= LONGEST_KEY ? buffer_text(key) : key_by_digest(buffer_text(key), &ledger->arena);
 }
 
-static int64_t limit_id(const Regime *regime, const Clause *limit) {
+static int64_t limit_id(const ActivePolicy *active, const Clause *limit) {
     /* Only the limit on a session's cost is on no line of the file. */
-    return limit->line ? regime->limit_ids[limit - regime->policy->clauses] : SESSION_COST_LIMIT;
+    return limit->line ? active->limit_ids[limit - active->policy->clauses] : SESSION_COST_LIMIT;
 }
 
 Counter **ledger_counters(Ledger *ledger, const Plan *plan, Digested *args) {
@@ -84,7 +84,7 @@ Counter **ledger_counters(Ledger *ledger, const Plan *plan, Digested *args) {
         const Clause *limit = plan->candidates.items[i].clause;
         if (limit->kind == CLAUSE_RULE)
             continue;
-        CounterName name = {limit_id(ledger->regime, limit), counter_key(ledger, limit, plan->call, args)};
+        CounterName name = {limit_id(ledger->active, limit), counter_key(ledger, limit, plan->call, args)};
         counters[i] = &find_counter(ledger, name)->counter;
     }
     return counters;

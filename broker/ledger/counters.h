@@ -2,8 +2,8 @@
  */
 #pragma once
 
+#include "broker/audit/digest.h"
 #include "broker/decide/decide.h"
-#include "broker/ledger/digest.h"
 #include "broker/ledger/ledger.h"
 
 /* One for each of the plan's candidates, or NULL for a rule. */

@@ -1,6 +1,6 @@
 #include "broker/ledger/details.h"
 
-#include "proto/limits.h"
+#include "proto/wire/limits.h"
 
 #include <assert.h>
 

@@ -1,7 +1,7 @@
 /* The JSON columns of an audit row, `args` and `details`, which are cut when they are too long. */
 #pragma once
 
-#include "broker/ledger/digest.h"
+#include "broker/audit/digest.h"
 #include "broker/ledger/ledger.h"
 
 /* A few named values. Zero it to start. */

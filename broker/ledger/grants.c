@@ -1,8 +1,8 @@
 #include "broker/ledger/grants.h"
 
+#include "broker/audit/digest.h"
 #include "broker/ledger/approvals.h"
 #include "broker/ledger/details.h"
-#include "broker/ledger/digest.h"
 #include "broker/store/approvals.h"
 #include "broker/store/grants.h"
 
@@ -50,7 +50,7 @@ Text ledger_grant(Ledger *ledger, Grant terms, Millis ttl, const Author *author)
     grant.status = STATUS_ACTIVE;
     grant.left = grant.sweep = grant.given;
     grant.granted_at = ledger->now;
-    grant.expires_at = ledger->now + (ttl == NO_NUMBER ? ledger->regime->policy->valid_for : ttl);
+    grant.expires_at = ledger->now + (ttl == NO_NUMBER ? ledger->active->policy->valid_for : ttl);
     grant.granted_by = author->by;
     grant.granted_uid = author->caller.uid;
     grant.note = author->note;
@@ -71,8 +71,8 @@ static void save(Ledger *ledger, Grant *grant) {
 
 void ledger_spend_grant(Ledger *ledger, const Grant *grant, Amount amount) {
     Grant spent = *grant;
-    spent.left = purse_after(grant->left, amount);
-    if (purse_is_empty(spent.left))
+    spent.left = allowance_after(grant->left, amount);
+    if (allowance_is_empty(spent.left))
         spent.status = STATUS_USED;
     save(ledger, &spent);
 }
@@ -98,13 +98,13 @@ void ledger_sweep(Ledger *ledger, Grant *grant, Caller caller) {
     for (const Approval *approval = pending; approval < pending + count; approval++) {
         Claim claim = {approval->tool, approval->agent_id, approval->tiers, approval->amount,
                        approval->currency};
-        if (approval->expires_at > ledger->now && !purse_is_empty(grant->sweep) &&
+        if (approval->expires_at > ledger->now && !allowance_is_empty(grant->sweep) &&
             grant_covers(grant, grant->sweep, &claim)) {
-            grant->sweep = purse_after(grant->sweep, approval->amount);
+            grant->sweep = allowance_after(grant->sweep, approval->amount);
             ledger_supersede_approval(ledger, approval, grant, caller);
         }
     }
-    bool done = count < SWEEP_STEP || purse_is_empty(grant->sweep);
+    bool done = count < SWEEP_STEP || allowance_is_empty(grant->sweep);
     grant->sweep_after = done ? NO_NUMBER : pending[count - 1].key;
     save(ledger, grant);
     if (!done)

@@ -1,8 +1,8 @@
 #include "broker/ledger/ledger.h"
 
+#include "broker/audit/digest.h"
 #include "broker/ledger/catch_up.h"
 #include "broker/ledger/counters.h"
-#include "broker/ledger/digest.h"
 #include "broker/ledger/requests.h"
 
 #include <stdlib.h>
@@ -22,10 +22,10 @@ Ledger *ledger_new(Store *store, LedgerSettings settings) {
     return ledger;
 }
 
-static void keep_only(Ledger *ledger, Regime *kept) {
-    if (ledger->regime != ledger->committed)
-        regime_free(kept == ledger->regime ? ledger->committed : ledger->regime);
-    ledger->regime = ledger->committed = kept;
+static void keep_only(Ledger *ledger, ActivePolicy *kept) {
+    if (ledger->active != ledger->committed)
+        active_policy_free(kept == ledger->active ? ledger->committed : ledger->active);
+    ledger->active = ledger->committed = kept;
 }
 
 void ledger_free(Ledger *ledger) {
@@ -34,7 +34,7 @@ void ledger_free(Ledger *ledger) {
     if (ledger->is_open)
         store_rollback(ledger->store);
     keep_only(ledger, ledger->committed);
-    regime_free(ledger->regime);
+    active_policy_free(ledger->active);
     cache_deinit(&ledger->cache);
     arena_deinit(&ledger->arena);
     buffer_deinit(&ledger->room);
@@ -90,7 +90,7 @@ bool ledger_commit(Ledger *ledger, Fault *fault) {
     ledger->is_open = false;
     /* If only the sync failed, the next batch sees these changes, and must not answer by them unsynced. */
     ledger->must_sync &= !committed;
-    keep_only(ledger, committed ? ledger->regime : ledger->committed);
+    keep_only(ledger, committed ? ledger->active : ledger->committed);
     if (!committed || cache_is_full(&ledger->cache))
         cache_clear(&ledger->cache);
     if (!committed) {
@@ -103,7 +103,7 @@ bool ledger_commit(Ledger *ledger, Fault *fault) {
 }
 
 void ledger_log(Ledger *ledger, Event *event, Caller caller) {
-    const Load *load = &ledger->regime->load;
+    const Load *load = &ledger->active->load;
     event->id = ledger->head.id + 1;
     event->time = ledger->now;
     event->host = load->host;

@@ -34,26 +34,26 @@ typedef struct LedgerSettings {
 } LedgerSettings;
 
 /* A policy in force, and its names in the store. */
-typedef struct Regime {
+typedef struct ActivePolicy {
     Policy *policy;
     Load load;
     int64_t *limit_ids; /* one for each clause */
     Arena arena;
-} Regime;
+} ActivePolicy;
 
 typedef struct CachedCounter CachedCounter;
 
 typedef struct Ledger {
     Store *store;
     LedgerSettings settings;
-    Regime *regime;    /* as this batch sees it */
-    Regime *committed; /* what a failed batch goes back to */
+    ActivePolicy *active;    /* as this batch sees it */
+    ActivePolicy *committed; /* what a failed batch goes back to */
 
     bool is_open;
     bool must_sync;
     Millis now;
     Millis clock_offset; /* from CLOCK_BOOTTIME; it only grows */
-    Millis due;          /* when ledger_tidy() next has work */
+    Millis due;          /* when ledger_maintain() next has work */
 
     bool knows_head;
     Link head;
@@ -81,12 +81,12 @@ Millis ledger_clock(const Ledger *ledger);
 /* Takes the policy over, and puts it in force. Returns the names of the limits whose counters start from
  * zero. */
 TextList ledger_adopt(Ledger *ledger, Policy *policy, Caller caller);
-void regime_free(Regime *regime);
+void active_policy_free(ActivePolicy *active);
 
 /* Gives the event its id, time, origin and hash, and appends it. */
 void ledger_log(Ledger *ledger, Event *event, Caller caller);
 
 /* A bounded share of expiry, superseding and pruning. */
-void ledger_tidy(Ledger *ledger);
-/* Asks for ledger_tidy() by then. */
+void ledger_maintain(Ledger *ledger);
+/* Asks for ledger_maintain() by then. */
 void ledger_remind(Ledger *ledger, Millis time);

@@ -1,7 +1,7 @@
 #include "broker/ledger/pauses.h"
 
 #include "broker/ledger/details.h"
-#include "broker/policy/pattern.h"
+#include "broker/policy/match/pattern.h"
 
 static Pauses *cached_pauses(Ledger *ledger) {
     bool is_new;

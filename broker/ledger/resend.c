@@ -2,7 +2,7 @@
 
 #include "broker/ledger/pauses.h"
 #include "broker/ledger/requests.h"
-#include "proto/scan.h"
+#include "proto/wire/scan.h"
 
 enum {
     RESEND_REACH = 1000

@@ -3,26 +3,26 @@
 #include "broker/ledger/grants.h"
 #include "broker/methods/methods.h"
 
-static const Approval *find_or_fail(Exchange *exchange, Text id) {
-    const Approval *approval = ledger_find_approval(exchange->ledger, id);
+static const Approval *find_or_fail(Rpc *rpc, Text id) {
+    const Approval *approval = ledger_find_approval(rpc->ledger, id);
     if (!approval)
-        fault_set(&exchange->fault, FAULT_NOT_FOUND, "there is no approval %.*s", TEXT_ARGS(id));
+        fault_set(&rpc->fault, FAULT_NOT_FOUND, "there is no approval %.*s", TEXT_ARGS(id));
     return approval;
 }
 
-bool method_wait(Exchange *exchange) {
-    Params *params = &exchange->params;
+bool method_wait(Rpc *rpc) {
+    Params *params = &rpc->params;
     params_require(params, "approval_id", "timeout_ms", NULL);
     Text id = params_id(params, "approval_id");
     Millis timeout = params_number(params, "timeout_ms", 0, INT64_MAX, 0);
-    const Approval *approval = params_close(params) ? find_or_fail(exchange, id) : NULL;
+    const Approval *approval = params_close(params) ? find_or_fail(rpc, id) : NULL;
     if (!approval)
         return false;
-    group_text(&exchange->result, "status", status_name(approval->status));
+    group_text(&rpc->result, "status", status_name(approval->status));
     if (approval->status == STATUS_PENDING && timeout) {
-        exchange->sequel = SEQUEL_WAIT;
-        exchange->wait.approval_id = id;
-        exchange->wait.timeout = timeout < MAX_DURATION ? timeout : MAX_DURATION;
+        rpc->after_commit = AFTER_COMMIT_WAIT;
+        rpc->wait.approval_id = id;
+        rpc->wait.timeout = timeout < MAX_DURATION ? timeout : MAX_DURATION;
     }
     return true;
 }
@@ -61,66 +61,66 @@ static Text fill_page(Ledger *ledger, const Selection *selection, int64_t after,
     return NO_TEXT;
 }
 
-bool method_approvals(Exchange *exchange) {
-    Params *params = &exchange->params;
+bool method_approvals(Rpc *rpc) {
+    Params *params = &rpc->params;
     Selection selection = {params_status(params, "status"), params_id(params, "request_id"),
                            params_id(params, "session_id")};
     Text id = params_id(params, "id"), after = params_id(params, "after"), next = NO_TEXT;
-    Page page = page_begin(exchange, "approvals", page_limit(params));
+    Page page = page_begin(rpc, "approvals", page_limit(params));
     const Approval *named = NULL;
     if (!params_close(params) ||
-        ((id.data || after.data) && !(named = find_or_fail(exchange, text_or(id, after)))))
+        ((id.data || after.data) && !(named = find_or_fail(rpc, text_or(id, after)))))
         return false;
 
     if (!id.data)
-        next = fill_page(exchange->ledger, &selection, named ? named->key : 0, &page);
+        next = fill_page(rpc->ledger, &selection, named ? named->key : 0, &page);
     else if (selects(&selection, named))
-        store_pack_approval(exchange->ledger->store, named, group_item(&page.rows));
+        store_pack_approval(rpc->ledger->store, named, group_item(&page.rows));
     group_end(&page.rows);
-    group_text(&exchange->result, "next", next);
+    group_text(&rpc->result, "next", next);
     return true;
 }
 
-static bool can_change(Exchange *exchange, Text id, Status from, Status to) {
+static bool can_change(Rpc *rpc, Text id, Status from, Status to) {
     if (from == STATUS_PENDING && to == STATUS_REVOKED)
-        return FAIL(&exchange->fault, FAULT_INVALID_PARAMS,
+        return FAIL(&rpc->fault, FAULT_INVALID_PARAMS,
                     "`id` names an approval that is still pending; reject it");
     if (!status_can_become(from, to))
-        return FAIL(&exchange->fault, FAULT_ALREADY_DECIDED, "%.*s is already %.*s", TEXT_ARGS(id),
+        return FAIL(&rpc->fault, FAULT_ALREADY_DECIDED, "%.*s is already %.*s", TEXT_ARGS(id),
                     TEXT_ARGS(status_name(from)));
-    group_text(&exchange->result, "status", status_name(to));
+    group_text(&rpc->result, "status", status_name(to));
     return true;
 }
 
-static bool change_status(Exchange *exchange, Status status) {
-    params_require(&exchange->params, "id", NULL);
-    Text id = params_id(&exchange->params, "id");
-    Author author = author_read(exchange);
-    if (!params_close(&exchange->params))
+static bool change_status(Rpc *rpc, Status status) {
+    params_require(&rpc->params, "id", NULL);
+    Text id = params_id(&rpc->params, "id");
+    Author author = author_read(rpc);
+    if (!params_close(&rpc->params))
         return false;
 
-    const Grant *grant = status == STATUS_REVOKED ? ledger_find_grant(exchange->ledger, id) : NULL;
-    const Approval *approval = grant ? NULL : ledger_find_approval(exchange->ledger, id);
+    const Grant *grant = status == STATUS_REVOKED ? ledger_find_grant(rpc->ledger, id) : NULL;
+    const Approval *approval = grant ? NULL : ledger_find_approval(rpc->ledger, id);
     if (!grant && !approval)
-        return FAIL(&exchange->fault, FAULT_NOT_FOUND, "there is no approval %s%.*s",
+        return FAIL(&rpc->fault, FAULT_NOT_FOUND, "there is no approval %s%.*s",
                     status == STATUS_REVOKED ? "or grant " : "", TEXT_ARGS(id));
-    if (!can_change(exchange, id, grant ? grant->status : approval->status, status))
+    if (!can_change(rpc, id, grant ? grant->status : approval->status, status))
         return false;
     if (grant)
-        ledger_end_grant(exchange->ledger, grant, status, &author);
+        ledger_end_grant(rpc->ledger, grant, status, &author);
     else
-        ledger_move_approval(exchange->ledger, approval, status, &author);
+        ledger_move_approval(rpc->ledger, approval, status, &author);
     return true;
 }
 
-bool method_approve(Exchange *exchange) {
-    return change_status(exchange, STATUS_APPROVED);
+bool method_approve(Rpc *rpc) {
+    return change_status(rpc, STATUS_APPROVED);
 }
 
-bool method_reject(Exchange *exchange) {
-    return change_status(exchange, STATUS_REJECTED);
+bool method_reject(Rpc *rpc) {
+    return change_status(rpc, STATUS_REJECTED);
 }
 
-bool method_revoke(Exchange *exchange) {
-    return change_status(exchange, STATUS_REVOKED);
+bool method_revoke(Rpc *rpc) {
+    return change_status(rpc, STATUS_REVOKED);
 }

@@ -3,7 +3,7 @@
 
 #include "broker/ledger/details.h"
 #include "broker/methods/methods.h"
-#include "proto/limits.h"
+#include "proto/wire/limits.h"
 
 enum {
     MAX_LABELS = 256
@@ -108,42 +108,42 @@ Check check_read(Params *params, Caller caller) {
     return check;
 }
 
-static void decide(Exchange *exchange, const Check *check) {
-    Ledger *ledger = exchange->ledger;
+static void answer(Rpc *rpc, const Check *check) {
+    Ledger *ledger = rpc->ledger;
     Ruling ruling = ledger_check(ledger, check);
-    answer_pack(&exchange->result, &ruling.verdict, &ruling.plan, &ledger->arena);
+    answer_pack(&rpc->result, &ruling.verdict, &ruling.plan, &ledger->arena);
     if (check->dry_run) {
-        explanation_pack(&exchange->result, &ruling.verdict, &ruling.plan, ledger->regime->policy);
+        explanation_pack(&rpc->result, &ruling.verdict, &ruling.plan, ledger->active->policy);
         return;
     }
-    group_integer(&exchange->result, "event_id", ruling.event_id);
-    exchange->sequel = SEQUEL_DECIDED;
-    exchange->decision = code_decision(ruling.verdict.code);
+    group_integer(&rpc->result, "event_id", ruling.event_id);
+    rpc->after_commit = AFTER_COMMIT_DECIDED;
+    rpc->decision = code_decision(ruling.verdict.code);
 }
 
-bool method_check(Exchange *exchange) {
-    Params *params = &exchange->params;
-    Check check = check_read(params, exchange->caller);
+bool method_check(Rpc *rpc) {
+    Params *params = &rpc->params;
+    Check check = check_read(params, rpc->caller);
     bool is_resend = params_flag(params, "resend", false) && !check.dry_run;
     if (is_resend)
         params_require(params, "attempt", NULL);
     if (!params_close(params))
         return false;
 
-    Resend resend = is_resend ? ledger_resend(exchange->ledger, &check, &exchange->result) : RESEND_UNKNOWN;
+    Resend resend = is_resend ? ledger_resend(rpc->ledger, &check, &rpc->result) : RESEND_UNKNOWN;
     if (resend == RESEND_OF_ANOTHER_CALL)
-        return FAIL(&exchange->fault, FAULT_INVALID_PARAMS, "`attempt` was first sent with a different call");
+        return FAIL(&rpc->fault, FAULT_INVALID_PARAMS, "`attempt` was first sent with a different call");
     /* The attempt keeps its first answer, or a resend after the pause would be charged again. */
     if (resend == RESEND_PAUSED)
         check.attempt = NO_TEXT;
     if (resend != RESEND_ANSWERED)
-        decide(exchange, &check);
+        answer(rpc, &check);
     return true;
 }
 
-bool method_finish(Exchange *exchange) {
-    Params *params = &exchange->params;
-    Finish finish = {.caller = exchange->caller, .only_own = !exchange->is_admin};
+bool method_finish(Rpc *rpc) {
+    Params *params = &rpc->params;
+    Finish finish = {.caller = rpc->caller, .only_own = !rpc->is_admin};
     params_require(params, "event_id", "ok", NULL);
     finish.event_id = params_number(params, "event_id", 0, INT64_MAX, NO_NUMBER);
     finish.ok = params_flag(params, "ok", false);
@@ -155,11 +155,10 @@ bool method_finish(Exchange *exchange) {
     if (!params_close(params))
         return false;
 
-    int64_t id = ledger_finish(exchange->ledger, &finish);
+    int64_t id = ledger_finish(rpc->ledger, &finish);
     if (id == NO_NUMBER)
-        return FAIL(&exchange->fault, FAULT_NOT_FOUND,
-                    "`event_id` does not name an allowed call of this OS user");
-    group_integer(&exchange->result, "event_id", id);
+        return FAIL(&rpc->fault, FAULT_NOT_FOUND, "`event_id` does not name an allowed call of this OS user");
+    group_integer(&rpc->result, "event_id", id);
     return true;
 }
 
@@ -171,9 +170,9 @@ static bool is_callers_type(Text type) {
     return false;
 }
 
-bool method_record(Exchange *exchange) {
-    Params *params = &exchange->params;
-    Ledger *ledger = exchange->ledger;
+bool method_record(Rpc *rpc) {
+    Params *params = &rpc->params;
+    Ledger *ledger = rpc->ledger;
     params_require(params, "type", "request_id", NULL);
     Event event = event_of_type(params_id(params, "type"));
     event.request_id = params_id(params, "request_id");
@@ -184,12 +183,12 @@ bool method_record(Exchange *exchange) {
     if (!params_close(params))
         return false;
     if (!is_callers_type(event.type))
-        return FAIL(&exchange->fault, FAULT_FORBIDDEN,
+        return FAIL(&rpc->fault, FAULT_FORBIDDEN,
                     "`type` must be under request., guard., repair., budget. or app.");
 
     event.details =
-        audit_json(ledger, &(Digested){policy_redact(ledger->regime->policy, details, &ledger->arena)}, NULL);
-    ledger_log(ledger, &event, exchange->caller);
-    group_integer(&exchange->result, "event_id", event.id);
+        audit_json(ledger, &(Digested){policy_redact(ledger->active->policy, details, &ledger->arena)}, NULL);
+    ledger_log(ledger, &event, rpc->caller);
+    group_integer(&rpc->result, "event_id", event.id);
     return true;
 }

@@ -6,9 +6,9 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-static bool read_pause(Exchange *exchange, Pause *pause, Author *author) {
+static bool read_pause(Rpc *rpc, Pause *pause, Author *author) {
     static const char *const SCOPES[] = {"agent_id", "session_id", "request_id", "tool"};
-    Params *params = &exchange->params;
+    Params *params = &rpc->params;
     int named = params_flag(params, "all", false);
     *pause = (Pause){.scope = TEXT("all"), .pattern = TEXT("")};
     for (size_t i = 0; i < COUNT_OF(SCOPES); i++) {
@@ -21,26 +21,26 @@ static bool read_pause(Exchange *exchange, Pause *pause, Author *author) {
     if (named != 1)
         params_refuse(params, "all",
                       "as true, `agent_id`, `session_id`, `request_id` or `tool`: exactly one is required");
-    *author = author_read(exchange);
+    *author = author_read(rpc);
     return params_close(params);
 }
 
-bool method_pause(Exchange *exchange) {
+bool method_pause(Rpc *rpc) {
     Pause pause;
     Author author;
-    if (!read_pause(exchange, &pause, &author))
+    if (!read_pause(rpc, &pause, &author))
         return false;
-    ledger_pause(exchange->ledger, pause.scope, pause.pattern, &author);
+    ledger_pause(rpc->ledger, pause.scope, pause.pattern, &author);
     return true;
 }
 
-bool method_resume(Exchange *exchange) {
+bool method_resume(Rpc *rpc) {
     Pause pause;
     Author author;
-    if (!read_pause(exchange, &pause, &author))
+    if (!read_pause(rpc, &pause, &author))
         return false;
-    return ledger_resume(exchange->ledger, pause.scope, pause.pattern, &author) ||
-           FAIL(&exchange->fault, FAULT_NOT_FOUND, "there is no such pause; `status` lists them");
+    return ledger_resume(rpc->ledger, pause.scope, pause.pattern, &author) ||
+           FAIL(&rpc->fault, FAULT_NOT_FOUND, "there is no such pause; `status` lists them");
 }
 
 /* To open and close one of SQLite's files would silently drop the locks that this process holds on it. */
@@ -69,7 +69,7 @@ static Policy *load_policy(const Service *service, Fault *fault) {
     }
     if (errno != ENOENT || !service->policy_is_optional || lstat(path, &file) == 0)
         return policy_load(path, fault);
-    if (!(ledger->regime ? ledger->regime->policy->source.data != NULL
+    if (!(ledger->active ? ledger->active->policy->source.data != NULL
                          : store_last_had_policy(ledger->store)))
         return policy_new_empty();
     fault_set(fault, FAULT_POLICY_INVALID,
@@ -89,23 +89,22 @@ bool service_take_policy(Service *service, Fault *fault) {
 }
 
 void service_announce_policy(const Service *service) {
-    const Regime *regime = service->ledger->regime;
-    if (regime->load.policy.data)
-        print_error("policy %s (%.12s)", service->policy_path, regime->load.policy.data);
+    const ActivePolicy *active = service->ledger->active;
+    if (active->load.policy.data)
+        print_error("policy %s (%.12s)", service->policy_path, active->load.policy.data);
     else
         print_error("no policy: enforcing only the workers' own options, and auditing everything");
-    for (size_t i = 0; i < regime->policy->warnings.count; i++)
-        print_error("%.*s", TEXT_ARGS(regime->policy->warnings.items[i]));
+    for (size_t i = 0; i < active->policy->warnings.count; i++)
+        print_error("%.*s", TEXT_ARGS(active->policy->warnings.items[i]));
 }
 
-bool method_reload(Exchange *exchange) {
-    Policy *policy =
-        params_close(&exchange->params) ? load_policy(exchange->service, &exchange->fault) : NULL;
+bool method_reload(Rpc *rpc) {
+    Policy *policy = params_close(&rpc->params) ? load_policy(rpc->service, &rpc->fault) : NULL;
     if (!policy)
         return false;
-    TextList reset = ledger_adopt(exchange->ledger, policy, exchange->caller);
-    pack_text(group_key(&exchange->result, "policy"), exchange->ledger->regime->load.policy);
-    pack_texts(group_key(&exchange->result, "reset_limits"), reset);
-    pack_texts(group_key(&exchange->result, "warnings"), policy->warnings);
+    TextList reset = ledger_adopt(rpc->ledger, policy, rpc->caller);
+    pack_text(group_key(&rpc->result, "policy"), rpc->ledger->active->load.policy);
+    pack_texts(group_key(&rpc->result, "reset_limits"), reset);
+    pack_texts(group_key(&rpc->result, "warnings"), policy->warnings);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "broker/methods/filter.h"
 
 #include "broker/decide/answer.h"
-#include "broker/policy/pattern.h"
+#include "broker/policy/match/pattern.h"
 
 enum {
     MAX_TYPES = 64

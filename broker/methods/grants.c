@@ -36,13 +36,13 @@ static Grant read_terms(Params *params) {
     return terms;
 }
 
-bool method_grant(Exchange *exchange) {
-    Grant terms = read_terms(&exchange->params);
-    Millis ttl = params_number(&exchange->params, "ttl_ms", 1, MAX_DURATION, NO_NUMBER);
-    Author author = author_read(exchange);
-    if (!params_close(&exchange->params))
+bool method_grant(Rpc *rpc) {
+    Grant terms = read_terms(&rpc->params);
+    Millis ttl = params_number(&rpc->params, "ttl_ms", 1, MAX_DURATION, NO_NUMBER);
+    Author author = author_read(rpc);
+    if (!params_close(&rpc->params))
         return false;
-    group_text(&exchange->result, "id", ledger_grant(exchange->ledger, terms, ttl, &author));
+    group_text(&rpc->result, "id", ledger_grant(rpc->ledger, terms, ttl, &author));
     return true;
 }
 
@@ -60,18 +60,18 @@ static Text fill_page(Ledger *ledger, Status status, int64_t after, Page *page) 
     return NO_TEXT;
 }
 
-bool method_grants(Exchange *exchange) {
-    Status status = params_status(&exchange->params, "status");
-    Text after = params_id(&exchange->params, "after");
-    Page page = page_begin(exchange, "grants", page_limit(&exchange->params));
-    if (!params_close(&exchange->params))
+bool method_grants(Rpc *rpc) {
+    Status status = params_status(&rpc->params, "status");
+    Text after = params_id(&rpc->params, "after");
+    Page page = page_begin(rpc, "grants", page_limit(&rpc->params));
+    if (!params_close(&rpc->params))
         return false;
-    const Grant *from = after.data ? ledger_find_grant(exchange->ledger, after) : NULL;
+    const Grant *from = after.data ? ledger_find_grant(rpc->ledger, after) : NULL;
     if (after.data && !from)
-        return FAIL(&exchange->fault, FAULT_NOT_FOUND, "there is no grant %.*s", TEXT_ARGS(after));
+        return FAIL(&rpc->fault, FAULT_NOT_FOUND, "there is no grant %.*s", TEXT_ARGS(after));
 
-    Text next = fill_page(exchange->ledger, status, from ? from->key : 0, &page);
+    Text next = fill_page(rpc->ledger, status, from ? from->key : 0, &page);
     group_end(&page.rows);
-    group_text(&exchange->result, "next", next);
+    group_text(&rpc->result, "next", next);
     return true;
 }

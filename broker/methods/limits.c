@@ -68,21 +68,21 @@ static void pack_limit(Buffer *out, const Clause *limit, const Fullest *fullest)
     group_end(&map);
 }
 
-bool method_limits(Exchange *exchange) {
-    if (!params_close(&exchange->params))
+bool method_limits(Rpc *rpc) {
+    if (!params_close(&rpc->params))
         return false;
-    Ledger *ledger = exchange->ledger;
-    const Policy *policy = ledger->regime->policy;
+    Ledger *ledger = rpc->ledger;
+    const Policy *policy = ledger->active->policy;
     size_t first = 0;
     while (first < policy->clause_count && policy->clauses[first].kind == CLAUSE_RULE)
         first++;
 
     ledger_save_counters(ledger);
-    pack_array(group_key(&exchange->result, "limits"), policy->clause_count - first);
+    pack_array(group_key(&rpc->result, "limits"), policy->clause_count - first);
     for (size_t i = first; i < policy->clause_count; i++) {
-        Fullest fullest = find_fullest(ledger, ledger->regime->limit_ids[i],
+        Fullest fullest = find_fullest(ledger, ledger->active->limit_ids[i],
                                        CHARGES_READ / (int64_t)(policy->clause_count - first));
-        pack_limit(exchange->result.out, &policy->clauses[i], &fullest);
+        pack_limit(rpc->result.out, &policy->clauses[i], &fullest);
     }
     return true;
 }

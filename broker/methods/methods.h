@@ -20,33 +20,33 @@ typedef struct Page {
 
 /* Reads `limit`. */
 int64_t page_limit(Params *params);
-Page page_begin(Exchange *exchange, const char *key, int64_t limit);
+Page page_begin(Rpc *rpc, const char *key, int64_t limit);
 /* Call it for each row that is read, before looking at it. False: the page is over, and there is more. */
 bool page_has_room(Page *page);
 
 /* Reads `by` and `note`. */
-Author author_read(Exchange *exchange);
+Author author_read(Rpc *rpc);
 
-bool method_check(Exchange *exchange);
-bool method_finish(Exchange *exchange);
-bool method_record(Exchange *exchange);
+bool method_check(Rpc *rpc);
+bool method_finish(Rpc *rpc);
+bool method_record(Rpc *rpc);
 
-bool method_wait(Exchange *exchange);
-bool method_approvals(Exchange *exchange);
-bool method_approve(Exchange *exchange);
-bool method_reject(Exchange *exchange);
-bool method_revoke(Exchange *exchange);
+bool method_wait(Rpc *rpc);
+bool method_approvals(Rpc *rpc);
+bool method_approve(Rpc *rpc);
+bool method_reject(Rpc *rpc);
+bool method_revoke(Rpc *rpc);
 
-bool method_grant(Exchange *exchange);
-bool method_grants(Exchange *exchange);
+bool method_grant(Rpc *rpc);
+bool method_grants(Rpc *rpc);
 
-bool method_events(Exchange *exchange);
-bool method_watch(Exchange *exchange);
-bool method_tally(Exchange *exchange);
+bool method_events(Rpc *rpc);
+bool method_watch(Rpc *rpc);
+bool method_tally(Rpc *rpc);
 
-bool method_pause(Exchange *exchange);
-bool method_resume(Exchange *exchange);
-bool method_reload(Exchange *exchange);
+bool method_pause(Rpc *rpc);
+bool method_resume(Rpc *rpc);
+bool method_reload(Rpc *rpc);
 
-bool method_status(Exchange *exchange);
-bool method_limits(Exchange *exchange);
+bool method_status(Rpc *rpc);
+bool method_limits(Rpc *rpc);

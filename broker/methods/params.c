@@ -1,6 +1,6 @@
 #include "broker/methods/params.h"
 
-#include "proto/limits.h"
+#include "proto/wire/limits.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

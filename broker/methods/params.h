@@ -5,7 +5,7 @@
 #pragma once
 
 #include "broker/decide/approval.h"
-#include "proto/fault.h"
+#include "proto/base/fault.h"
 
 typedef struct Params {
     Value *map;         /* NULL is an empty one */

@@ -1,6 +1,6 @@
 #include "broker/ledger/details.h"
 #include "broker/methods/methods.h"
-#include "proto/limits.h"
+#include "proto/wire/limits.h"
 
 typedef enum Access {
     ANYONE,
@@ -11,10 +11,10 @@ typedef enum Access {
 typedef struct Method {
     const char *name;
     Access access;
-    bool (*handle)(Exchange *exchange);
+    bool (*handle)(Rpc *rpc);
 } Method;
 
-static bool method_hello(Exchange *exchange);
+static bool method_hello(Rpc *rpc);
 
 static const Method METHODS[] = {
     {"check", ANYONE, method_check},
@@ -38,19 +38,19 @@ static const Method METHODS[] = {
     {"status", ADMIN_READS, method_status},
 };
 
-static bool is_open_to(const Method *method, const Exchange *exchange) {
-    return method->access == ANYONE || exchange->is_admin;
+static bool is_open_to(const Method *method, const Rpc *rpc) {
+    return method->access == ANYONE || rpc->is_admin;
 }
 
-static bool method_hello(Exchange *exchange) {
-    if (!params_close(&exchange->params))
+static bool method_hello(Rpc *rpc) {
+    if (!params_close(&rpc->params))
         return false;
-    group_integer(&exchange->result, "protocol", PROTOCOL_VERSION);
-    group_string(&exchange->result, "version", CALLWARDEN_VERSION);
-    group_string(&exchange->result, "role", exchange->is_admin ? "admin" : "agent");
-    Group names = group_begin_array(group_key(&exchange->result, "methods"));
+    group_integer(&rpc->result, "protocol", PROTOCOL_VERSION);
+    group_string(&rpc->result, "version", CALLWARDEN_VERSION);
+    group_string(&rpc->result, "role", rpc->is_admin ? "admin" : "agent");
+    Group names = group_begin_array(group_key(&rpc->result, "methods"));
     for (size_t i = 0; i < COUNT_OF(METHODS); i++)
-        if (is_open_to(&METHODS[i], exchange))
+        if (is_open_to(&METHODS[i], rpc))
             pack_text(group_item(&names), text_of(METHODS[i].name));
     group_end(&names);
     return true;
@@ -64,48 +64,48 @@ static const Method *find_method(Text name) {
 }
 
 /* What the attempt was aimed at, as far as its params are sound. */
-static void log_forbidden(Exchange *exchange, const Method *method, Value *params) {
+static void log_forbidden(Rpc *rpc, const Method *method, Value *params) {
     Event event = event_of_type(TEXT("broker.forbidden"));
     Details details = {0};
     details_add_text(&details, "method", text_of(method->name));
-    if (params_open(&exchange->params, params, &exchange->ledger->arena, &exchange->fault)) {
-        event.request_id = params_id(&exchange->params, "request_id");
-        details_add_text(&details, "id", params_id(&exchange->params, "id"));
+    if (params_open(&rpc->params, params, &rpc->ledger->arena, &rpc->fault)) {
+        event.request_id = params_id(&rpc->params, "request_id");
+        details_add_text(&details, "id", params_id(&rpc->params, "id"));
     }
-    event.details = details_to_json(exchange->ledger, &details);
-    ledger_begin(exchange->ledger);
-    ledger_log(exchange->ledger, &event, exchange->caller);
+    event.details = details_to_json(rpc->ledger, &details);
+    ledger_begin(rpc->ledger);
+    ledger_log(rpc->ledger, &event, rpc->caller);
 }
 
-bool service_call(Exchange *exchange, Text name, Value *params, Buffer *out) {
-    exchange->ledger = exchange->service->ledger;
-    exchange->fault.code = FAULT_NONE;
-    exchange->sequel = SEQUEL_NONE;
+bool service_call(Rpc *rpc, Text name, Value *params, Buffer *out) {
+    rpc->ledger = rpc->service->ledger;
+    rpc->fault.code = FAULT_NONE;
+    rpc->after_commit = AFTER_COMMIT_NONE;
     const Method *method = find_method(name);
     if (!method)
-        return FAIL(&exchange->fault, FAULT_UNKNOWN_METHOD, "there is no method `%.*s`; `hello` lists them",
+        return FAIL(&rpc->fault, FAULT_UNKNOWN_METHOD, "there is no method `%.*s`; `hello` lists them",
                     TEXT_ARGS(text_cut(name, MAX_ID_BYTES)));
-    if (!is_open_to(method, exchange)) {
+    if (!is_open_to(method, rpc)) {
         if (method->access == ADMIN_CHANGES)
-            log_forbidden(exchange, method, params);
-        return FAIL(&exchange->fault, FAULT_FORBIDDEN, "`%s` is only for the admin socket", method->name);
+            log_forbidden(rpc, method, params);
+        return FAIL(&rpc->fault, FAULT_FORBIDDEN, "`%s` is only for the admin socket", method->name);
     }
-    if (!params_open(&exchange->params, params, &exchange->ledger->arena, &exchange->fault))
+    if (!params_open(&rpc->params, params, &rpc->ledger->arena, &rpc->fault))
         return false;
 
     if (method->handle != method_hello)
-        ledger_begin(exchange->ledger);
-    exchange->result = group_begin_map(out);
-    bool succeeded = method->handle(exchange);
-    group_end(&exchange->result);
+        ledger_begin(rpc->ledger);
+    rpc->result = group_begin_map(out);
+    bool succeeded = method->handle(rpc);
+    group_end(&rpc->result);
     if (!succeeded)
-        out->size = exchange->result.start;
+        out->size = rpc->result.start;
     return succeeded;
 }
 
-Author author_read(Exchange *exchange) {
-    Author author = {.caller = exchange->caller, .by = params_id(&exchange->params, "by")};
-    author.note = params_note(&exchange->params, "note");
+Author author_read(Rpc *rpc) {
+    Author author = {.caller = rpc->caller, .by = params_id(&rpc->params, "by")};
+    author.note = params_note(&rpc->params, "note");
     return author;
 }
 
@@ -114,8 +114,8 @@ int64_t page_limit(Params *params) {
     return limit < MAX_PAGE_ROWS ? limit : MAX_PAGE_ROWS;
 }
 
-Page page_begin(Exchange *exchange, const char *key, int64_t limit) {
-    return (Page){.rows = group_begin_array(group_key(&exchange->result, key)), .limit = limit};
+Page page_begin(Rpc *rpc, const char *key, int64_t limit) {
+    return (Page){.rows = group_begin_array(group_key(&rpc->result, key)), .limit = limit};
 }
 
 bool page_has_room(Page *page) {

@@ -37,14 +37,14 @@ bool service_take_policy(Service *service, Fault *fault);
 void service_announce_policy(const Service *service);
 
 /* What a request leaves for the server to do. */
-typedef enum Sequel {
-    SEQUEL_NONE,
-    SEQUEL_DECIDED, /* count the decision once it is committed */
-    SEQUEL_WAIT,    /* there is no result yet */
-    SEQUEL_WATCH,
-} Sequel;
+typedef enum AfterCommit {
+    AFTER_COMMIT_NONE,
+    AFTER_COMMIT_DECIDED, /* count the decision once it is committed */
+    AFTER_COMMIT_WAIT,    /* there is no result yet */
+    AFTER_COMMIT_WATCH,
+} AfterCommit;
 
-typedef struct Exchange {
+typedef struct Rpc {
     Service *service;
     Caller caller;
     bool is_admin;
@@ -54,7 +54,7 @@ typedef struct Exchange {
     Group result;
     Fault fault;
 
-    Sequel sequel;
+    AfterCommit after_commit;
     Decision decision;
     struct {
         Text approval_id;
@@ -64,11 +64,11 @@ typedef struct Exchange {
         Filter filter;
         int64_t after;
     } watch;
-} Exchange;
+} Rpc;
 
 /*
  * Runs a method in the ledger's batch, opening one if need be. The caller fills in the first three members.
  * On success the result is added to `out`; it stands only if the batch is committed. All else lives in the
  * ledger's arena, or in the params.
  */
-bool service_call(Exchange *exchange, Text method, Value *params, Buffer *out);
+bool service_call(Rpc *rpc, Text method, Value *params, Buffer *out);

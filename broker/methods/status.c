@@ -1,8 +1,8 @@
-#include "broker/ledger/digest.h"
+#include "broker/audit/digest.h"
 #include "broker/ledger/pauses.h"
 #include "broker/methods/methods.h"
 #include "broker/store/approvals.h"
-#include "proto/limits.h"
+#include "proto/wire/limits.h"
 
 enum {
     /* Past the size that the log is cut back to whenever it starts over. */
@@ -68,9 +68,9 @@ static bool pack_hosts(Buffer *out, Ledger *ledger) {
     Group hosts = group_begin_array(out);
     CLEANUP(rows_deinit) Rows rows = store_latest_loads(ledger->store);
     for (Load load; rows_next_load(&rows, &load);) {
-        if (!store_is_shared(ledger->store) && load.key != ledger->regime->load.key)
+        if (!store_is_shared(ledger->store) && load.key != ledger->active->load.key)
             continue;
-        agree &= text_equal(load.policy, ledger->regime->load.policy);
+        agree &= text_equal(load.policy, ledger->active->load.policy);
         Group host = group_begin_map(group_item(&hosts));
         group_text(&host, "host", load.host);
         pack_text(group_key(&host, "policy"), load.policy);
@@ -102,7 +102,7 @@ static void warn_if(Group *warnings, bool holds, const char *warning) {
 static void pack_warnings(Buffer *out, const Service *service, StoreSize size, bool hosts_agree) {
     const Ledger *ledger = service->ledger;
     Group warnings = group_begin_array(out);
-    warn_if(&warnings, !ledger->regime->policy->source.data,
+    warn_if(&warnings, !ledger->active->policy->source.data,
             "There is no policy: only the workers' own options are enforced.");
     warn_if(&warnings, service->workers_have_admin,
             "Workers have admin access: they can open the admin socket and approve their own calls. Run them "
@@ -117,7 +117,7 @@ static void pack_warnings(Buffer *out, const Service *service, StoreSize size, b
 
 static void pack_settings(Group *status, const Service *service) {
     const Ledger *ledger = service->ledger;
-    const Load *load = &ledger->regime->load;
+    const Load *load = &ledger->active->load;
     group_string(status, "version", CALLWARDEN_VERSION);
     group_integer(status, "protocol", PROTOCOL_VERSION);
     group_text(status, "host", load->host);
@@ -133,18 +133,18 @@ static void pack_settings(Group *status, const Service *service) {
     group_bool(status, "workers_have_admin", service->workers_have_admin);
 }
 
-bool method_status(Exchange *exchange) {
-    if (!params_close(&exchange->params))
+bool method_status(Rpc *rpc) {
+    if (!params_close(&rpc->params))
         return false;
-    Group *status = &exchange->result;
-    Ledger *ledger = exchange->ledger;
+    Group *status = &rpc->result;
+    Ledger *ledger = rpc->ledger;
     StoreSize size = store_measure(ledger->store);
-    pack_settings(status, exchange->service);
-    pack_meters(status, &exchange->service->meters);
+    pack_settings(status, rpc->service);
+    pack_meters(status, &rpc->service->meters);
     group_integer(status, "pending", store_queue(ledger->store).count);
     pack_pauses(group_key(status, "pauses"), ledger_pauses(ledger));
     pack_store(status, ledger, size);
     bool hosts_agree = pack_hosts(group_key(status, "hosts"), ledger);
-    pack_warnings(group_key(status, "warnings"), exchange->service, size, hosts_agree);
+    pack_warnings(group_key(status, "warnings"), rpc->service, size, hosts_agree);
     return true;
 }

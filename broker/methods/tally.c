@@ -61,9 +61,9 @@ static void pack_runs(Buffer *out, TextList sorted) {
     group_end(&list);
 }
 
-bool method_tally(Exchange *exchange) {
-    Params *params = &exchange->params;
-    Ledger *ledger = exchange->ledger;
+bool method_tally(Rpc *rpc) {
+    Params *params = &rpc->params;
+    Ledger *ledger = rpc->ledger;
     params_require(params, "since", "bucket_ms", NULL);
     Millis since = params_time(params, "since"),
            width = params_number(params, "bucket_ms", 1, MAX_DURATION, 1);
@@ -77,11 +77,10 @@ bool method_tally(Exchange *exchange) {
     CLEANUP(memory_release) Text *tools = memory_new(STRETCH * sizeof *tools);
     CLEANUP(rows_deinit)
     Rows rows = store_decisions(ledger->store, after > too_old ? after : too_old, before);
-    TextList refused =
-        pack_buckets(group_key(&exchange->result, "buckets"), &rows, width, tools, &ledger->arena);
+    TextList refused = pack_buckets(group_key(&rpc->result, "buckets"), &rows, width, tools, &ledger->arena);
     qsort(tools, refused.count, sizeof *tools, compare_texts);
-    pack_runs(group_key(&exchange->result, "refused"), refused);
+    pack_runs(group_key(&rpc->result, "refused"), refused);
     if (after > too_old)
-        group_integer(&exchange->result, "next", after + 1);
+        group_integer(&rpc->result, "next", after + 1);
     return true;
 }

@@ -1,7 +1,7 @@
 /* One call, as a worker asks about it. Everything in it is borrowed, and its values are canonical. */
 #pragma once
 
-#include "proto/amount.h"
+#include "proto/wire/amount.h"
 
 #include <sys/types.h>
 

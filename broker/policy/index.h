@@ -1,8 +1,8 @@
 /* The parts of a policy that only broker/policy/ sees. */
 #pragma once
 
-#include "broker/policy/condition.h"
-#include "broker/policy/sieve.h"
+#include "broker/policy/match/condition.h"
+#include "broker/policy/match/pattern_index.h"
 
 typedef struct AgentEntry {
     Text pattern;
@@ -34,9 +34,9 @@ struct PolicyIndex {
     size_t tool_count;
     TextList redact;
 
-    Sieve tools_by_name;
-    Sieve clauses_by_tool;
-    Sieve clauses_by_model;
+    PatternIndex tools_by_name;
+    PatternIndex clauses_by_tool;
+    PatternIndex clauses_by_model;
 };
 
 /* The `tools` entries that match a name, as one. */

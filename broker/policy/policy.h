@@ -2,8 +2,8 @@
 #pragma once
 
 #include "broker/policy/call.h"
-#include "broker/policy/work.h"
-#include "proto/timestamp.h"
+#include "broker/policy/match/work.h"
+#include "proto/base/timestamp.h"
 
 #define MASK "[redacted]"
 

@@ -16,7 +16,7 @@ typedef struct Entry {
     Connection *connection;
     uint32_t id;
     size_t reply_size;
-    Sequel sequel;
+    AfterCommit after_commit;
     union {
         struct {
             Decision decision;
@@ -45,16 +45,15 @@ void batch_refuse(Connection *connection, uint32_t id, const Fault *fault) {
     hold(batch, &(Entry){.connection = connection, .id = id, .reply_size = batch->replies.size - start});
 }
 
-static void note_sequel(Entry *entry, const Exchange *exchange, int64_t received_us) {
-    entry->sequel = exchange->sequel;
-    if (exchange->sequel == SEQUEL_DECIDED) {
-        entry->check.decision = exchange->decision;
+static void note_after_commit(Entry *entry, const Rpc *rpc, int64_t received_us) {
+    entry->after_commit = rpc->after_commit;
+    if (rpc->after_commit == AFTER_COMMIT_DECIDED) {
+        entry->check.decision = rpc->decision;
         entry->check.received_us = received_us;
-    } else if (exchange->sequel == SEQUEL_WAIT) {
-        entry->wait =
-            wait_terms(exchange->wait.approval_id, exchange->wait.timeout, exchange->ledger->head.id);
-    } else if (exchange->sequel == SEQUEL_WATCH) {
-        entry->watch = watch_new(&exchange->watch.filter, exchange->watch.after);
+    } else if (rpc->after_commit == AFTER_COMMIT_WAIT) {
+        entry->wait = wait_terms(rpc->wait.approval_id, rpc->wait.timeout, rpc->ledger->head.id);
+    } else if (rpc->after_commit == AFTER_COMMIT_WATCH) {
+        entry->watch = watch_new(&rpc->watch.filter, rpc->watch.after);
     }
 }
 
@@ -62,24 +61,24 @@ void batch_run(Connection *connection, Message *message, int64_t received_us) {
     Batch *batch = &connection->server->batch;
     if (!batch->entries.size)
         batch->opened_us = received_us;
-    Exchange exchange;
-    exchange.service = connection->server->service;
-    exchange.caller = connection->caller;
-    exchange.is_admin = connection->is_admin;
+    Rpc rpc;
+    rpc.service = connection->server->service;
+    rpc.caller = connection->caller;
+    rpc.is_admin = connection->is_admin;
 
     size_t start = batch->replies.size;
     message_begin_result(&batch->replies, message->id);
-    bool succeeded = service_call(&exchange, message->method, message->params, &batch->replies);
+    bool succeeded = service_call(&rpc, message->method, message->params, &batch->replies);
     bool wants_reply = message->kind == MESSAGE_REQUEST;
-    if (!succeeded || !wants_reply || exchange.sequel == SEQUEL_WAIT)
+    if (!succeeded || !wants_reply || rpc.after_commit == AFTER_COMMIT_WAIT)
         batch->replies.size = start;
     if (wants_reply && succeeded) {
         Entry entry = {
             .connection = connection, .id = message->id, .reply_size = batch->replies.size - start};
-        note_sequel(&entry, &exchange, received_us);
+        note_after_commit(&entry, &rpc, received_us);
         hold(batch, &entry);
     } else if (wants_reply) {
-        batch_refuse(connection, message->id, &exchange.fault);
+        batch_refuse(connection, message->id, &rpc.fault);
     }
 }
 
@@ -106,20 +105,20 @@ static void replace_replies(Batch *batch, Entry *entries, size_t count, const Fa
     for (Entry *entry = entries; entry < entries + count; entry++) {
         size_t start = batch->replies.size;
         message_pack_error(&batch->replies, entry->id, fault);
-        if (entry->sequel == SEQUEL_WATCH)
+        if (entry->after_commit == AFTER_COMMIT_WATCH)
             watch_free(entry->watch);
-        entry->sequel = SEQUEL_NONE;
+        entry->after_commit = AFTER_COMMIT_NONE;
         entry->reply_size = batch->replies.size - start;
     }
 }
 
-static void carry_out_sequel(const Entry *entry, Meters *meters, int64_t now_us) {
-    if (entry->sequel == SEQUEL_DECIDED) {
+static void run_after_commit(const Entry *entry, Meters *meters, int64_t now_us) {
+    if (entry->after_commit == AFTER_COMMIT_DECIDED) {
         meters->decisions[entry->check.decision]++;
         meters_add_latency(meters, now_us - entry->check.received_us);
-    } else if (entry->sequel == SEQUEL_WAIT) {
+    } else if (entry->after_commit == AFTER_COMMIT_WAIT) {
         waits_add(entry->connection, entry->id, &entry->wait);
-    } else if (entry->sequel == SEQUEL_WATCH) {
+    } else if (entry->after_commit == AFTER_COMMIT_WATCH) {
         watch_start(entry->watch, entry->connection);
     }
 }
@@ -130,7 +129,7 @@ static void deliver(Server *server, const Entry *entries, size_t count) {
     Text run = {buffer_text(&server->batch.replies).data, 0};
     for (size_t i = 0; i < count; i++) {
         Connection *connection = entries[i].connection;
-        carry_out_sequel(&entries[i], &server->service->meters, now_us);
+        run_after_commit(&entries[i], &server->service->meters, now_us);
         connection->held_replies--;
         connection->held_bytes = 0;
         run.size += entries[i].reply_size;

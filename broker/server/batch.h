@@ -2,7 +2,7 @@
 #pragma once
 
 #include "broker/methods/service.h"
-#include "proto/message.h"
+#include "proto/wire/message.h"
 
 typedef struct Server Server;
 typedef struct Connection Connection;

@@ -38,13 +38,13 @@ static void update(Connection *connection) {
         return;
     }
     bool takes_more = !connection->is_ending && !connection_is_congested(connection);
-    bool should_read = takes_more && !connection->has_backlog;
+    bool should_read = takes_more && !connection->has_unread_input;
     if (should_read && !connection->is_reading)
         event_add(connection->readable, NULL);
     if (!should_read && connection->is_reading)
         event_del(connection->readable);
     connection->is_reading = should_read;
-    if (takes_more && connection->has_backlog)
+    if (takes_more && connection->has_unread_input)
         evtimer_add(connection->next_turn, &(struct timeval){0});
     if (unsent(connection))
         event_add(connection->writable, NULL);
@@ -123,10 +123,10 @@ static bool turn_is_over(const Connection *connection, size_t messages, int64_t 
 static size_t take_messages(Connection *connection, Text bytes) {
     int64_t started_us = clock_micros(CLOCK_MONOTONIC);
     size_t used = 0, size = 1;
-    connection->has_backlog = false;
+    connection->has_unread_input = false;
     for (size_t messages = 0; size && used < bytes.size; messages++, used += size) {
-        connection->has_backlog = turn_is_over(connection, messages, started_us);
-        size = connection->has_backlog
+        connection->has_unread_input = turn_is_over(connection, messages, started_us);
+        size = connection->has_unread_input
                    ? 0
                    : take_message(connection, (Text){bytes.data + used, bytes.size - used}, started_us);
     }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "broker/server/server.h"
-#include "proto/scan.h"
+#include "proto/wire/scan.h"
 
 struct Connection {
     Server *server;
@@ -13,9 +13,9 @@ struct Connection {
     bool is_admin;
     struct event *readable, *writable, *next_turn;
 
-    Buffer input;     /* what is left over from earlier reads */
-    Scan scan;        /* of the message at its front */
-    bool has_backlog; /* its share of the pass ran out before its input did */
+    Buffer input;          /* what is left over from earlier reads */
+    Scan scan;             /* of the message at its front */
+    bool has_unread_input; /* its share of the pass ran out before its input did */
     bool is_reading;
     bool is_ending; /* nothing more is read, and it closes when its replies have gone */
     bool is_deaf;   /* the peer takes no replies, but what it has sent still counts */

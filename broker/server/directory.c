@@ -1,7 +1,7 @@
 #include "broker/server/directory.h"
 
-#include "proto/buffer.h"
-#include "proto/paths.h"
+#include "proto/base/buffer.h"
+#include "proto/base/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>

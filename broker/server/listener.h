@@ -1,8 +1,8 @@
 /* One of the two sockets. */
 #pragma once
 
-#include "proto/fault.h"
-#include "proto/timestamp.h"
+#include "proto/base/fault.h"
+#include "proto/base/timestamp.h"
 
 #include <event2/event.h>
 #include <sys/types.h>

@@ -1,8 +1,8 @@
 #include "broker/server/readiness.h"
 
 #include "broker/server/directory.h"
-#include "proto/paths.h"
-#include "proto/text.h"
+#include "proto/base/paths.h"
+#include "proto/base/text.h"
 
 #include <stddef.h>
 #include <sys/socket.h>

@@ -17,14 +17,14 @@ static void free_closed(Server *server) {
         connection_free(LIST_FIRST(&server->closed));
 }
 
-static void schedule_chores(Server *server) {
+static void schedule_maintenance(Server *server) {
     const Ledger *ledger = server->service->ledger;
-    if (ledger->due == server->chores_at)
+    if (ledger->due == server->maintenance_at)
         return;
     Millis rest = ledger->due - ledger_clock(ledger);
     struct timeval delay = timeval_of(rest > 0 ? rest : 0);
-    evtimer_add(server->chores, &delay);
-    server->chores_at = ledger->due;
+    evtimer_add(server->maintenance, &delay);
+    server->maintenance_at = ledger->due;
 }
 
 /* Outside the batch, so that only what is committed is told. Returns whether there is more. */
@@ -53,9 +53,9 @@ static void end_pass(evutil_socket_t fd, short what, void *context) {
     batch_commit(server);
     if (follow_log(server))
         evtimer_add(server->next_pass, &(struct timeval){0});
-    store_breathe(store);
+    store_checkpoint(store);
     free_closed(server);
-    schedule_chores(server);
+    schedule_maintenance(server);
     if (server->is_stopping && LIST_EMPTY(&server->connections))
         event_base_loopbreak(server->base);
 }
@@ -82,14 +82,14 @@ static void listen_for_news(Server *server, Store *store) {
     event_add(server->news, NULL);
 }
 
-static void do_chores(evutil_socket_t fd, short what, void *context) {
+static void maintain(evutil_socket_t fd, short what, void *context) {
     (void)fd, (void)what;
     Server *server = context;
     Ledger *ledger = server->service->ledger;
     ledger_begin(ledger);
-    ledger_tidy(ledger);
+    ledger_maintain(ledger);
     arena_clear(&ledger->arena);
-    server->chores_at = NO_NUMBER;
+    server->maintenance_at = NO_NUMBER;
     server_end_pass_soon(server);
 }
 
@@ -135,8 +135,8 @@ Server *server_new(Service *service) {
     server->base = base;
     server->end_of_pass = evtimer_new(base, end_pass, server);
     server->next_pass = evtimer_new(base, on_next_pass, server);
-    server->chores = evtimer_new(base, do_chores, server);
-    server->chores_at = NO_NUMBER;
+    server->maintenance = evtimer_new(base, maintain, server);
+    server->maintenance_at = NO_NUMBER;
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {
         server->signals[i] = evsignal_new(base, SIGNALS[i], on_signal, server);
         evsignal_add(server->signals[i], NULL);
@@ -159,7 +159,7 @@ void server_free(Server *server) {
         event_free(server->signals[i]);
     event_free(server->end_of_pass);
     event_free(server->next_pass);
-    event_free(server->chores);
+    event_free(server->maintenance);
     if (server->news)
         event_free(server->news);
     event_base_free(server->base);
@@ -167,7 +167,7 @@ void server_free(Server *server) {
 }
 
 void server_run(Server *server) {
-    schedule_chores(server);
+    schedule_maintenance(server);
     event_base_dispatch(server->base);
     batch_commit(server);
 }

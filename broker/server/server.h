@@ -29,8 +29,8 @@ struct Server {
     struct event *end_of_pass;
     struct event *next_pass;
     struct event *news; /* of other brokers; NULL unless the store is shared */
-    struct event *chores;
-    Millis chores_at;
+    struct event *maintenance;
+    Millis maintenance_at;
     struct event *signals[3];
     bool is_stopping;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "broker/store/store.h"
-#include "proto/pack.h"
+#include "proto/wire/pack.h"
 
 void store_add_approval(Store *store, const Approval *approval, Text args, Arena *arena);
 /* Saves its status, expiry and decision. */

@@ -2,7 +2,7 @@
 
 #include "broker/store/inspect.h"
 #include "broker/store/sql.h"
-#include "proto/pack.h"
+#include "proto/wire/pack.h"
 
 #include <sodium.h>
 

@@ -51,7 +51,7 @@ typedef struct Driver {
     void (*take_news)(Store *store);
 
     /* May be NULL. */
-    void (*breathe)(Store *store);
+    void (*checkpoint)(Store *store);
     StoreSize (*measure)(Store *store);
     /* Frees the Store too. */
     void (*close)(Store *store);

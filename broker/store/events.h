@@ -2,7 +2,7 @@
 #pragma once
 
 #include "broker/store/store.h"
-#include "proto/pack.h"
+#include "proto/wire/pack.h"
 
 enum {
     HASH_SIZE = 32

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "broker/store/store.h"
-#include "proto/pack.h"
+#include "proto/wire/pack.h"
 
 void store_add_grant(Store *store, const Grant *grant, Arena *arena);
 /* Saves its status, what is left of it, and its sweep. */

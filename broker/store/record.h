@@ -2,7 +2,7 @@
 #pragma once
 
 #include "broker/store/sql.h"
-#include "proto/pack.h"
+#include "proto/wire/pack.h"
 
 typedef enum FieldType {
     FIELD_TEXT,

@@ -79,9 +79,9 @@ void store_take_news(Store *store) {
     store->driver->take_news(store);
 }
 
-void store_breathe(Store *store) {
-    if (store->driver->breathe)
-        store->driver->breathe(store);
+void store_checkpoint(Store *store) {
+    if (store->driver->checkpoint)
+        store->driver->checkpoint(store);
 }
 
 StoreSize store_measure(Store *store) {

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "broker/decide/counter.h"
-#include "proto/fault.h"
+#include "proto/base/fault.h"
 
 typedef struct Store Store;
 
@@ -43,7 +43,7 @@ void store_begin_reading(Store *store);
 bool store_commit(Store *store, bool durable, Fault *fault);
 void store_rollback(Store *store);
 /* Upkeep that no reply should wait for. A writer calls it between transactions. */
-void store_breathe(Store *store);
+void store_checkpoint(Store *store);
 
 /*
  * Only for a shared store: a descriptor that becomes readable when another broker may have written something

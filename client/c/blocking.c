@@ -26,7 +26,7 @@ static bool refuse(callwarden_client *client, const char *code, const char *mess
 }
 
 static bool may_block(callwarden_client *client) {
-    if (client->connection.exchange.in_callback)
+    if (client->connection.pipeline.in_callback)
         return refuse(client, "IN_CALLBACK", "a callback must not block: use a callwarden_start_ function");
     client->answered = false;
     return true;

@@ -1,6 +1,6 @@
 #include "client/c/client.h"
 
-#include "proto/paths.h"
+#include "proto/base/paths.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -66,8 +66,8 @@ void callwarden_free(callwarden_client *client) {
     if (!client)
         return;
     Connection *connection = client_connection(client);
-    exchange_fail_all(&connection->exchange, "CLOSED", "the client was freed before the broker answered");
-    exchange_tell_failures(&connection->exchange);
+    pipeline_fail_all(&connection->pipeline, "CLOSED", "the client was freed before the broker answered");
+    pipeline_tell_failures(&connection->pipeline);
     connection_deinit(connection);
     buffer_deinit(&client->last_packed);
     arena_deinit(&client->last_arena);
@@ -86,7 +86,7 @@ Connection *client_connection(callwarden_client *client) {
         /* The calls in flight are the parent's: an allow that both heard would run a tool twice. */
         Connection parents = *connection;
         connection_deinit(connection);
-        connection_init(connection, parents.path, parents.exchange.timeout);
+        connection_init(connection, parents.path, parents.pipeline.timeout);
         connection->was_reached = parents.was_reached;
         client->pid = pid;
     }
@@ -99,14 +99,14 @@ int callwarden_fd(callwarden_client *client) {
 
 void callwarden_process(callwarden_client *client) {
     Connection *connection = client_connection(client);
-    if (!connection->exchange.in_callback)
+    if (!connection->pipeline.in_callback)
         connection_process(connection);
 }
 
 void callwarden_start_check(callwarden_client *client, const callwarden_call *call,
                             callwarden_callback *callback, void *context) {
     Connection *connection = client_connection(client);
-    Request *request = exchange_request(&connection->exchange, "check", callback, context);
+    Request *request = pipeline_request(&connection->pipeline, "check", callback, context);
     params_add_call(request, call, &client->identity);
     connection_submit(connection, request);
 }
@@ -114,7 +114,7 @@ void callwarden_start_check(callwarden_client *client, const callwarden_call *ca
 void callwarden_start_finish(callwarden_client *client, int64_t event_id, const callwarden_report *report,
                              callwarden_callback *callback, void *context) {
     Connection *connection = client_connection(client);
-    Request *request = exchange_request(&connection->exchange, "finish", callback, context);
+    Request *request = pipeline_request(&connection->pipeline, "finish", callback, context);
     params_add_report(request, event_id, report);
     connection_submit(connection, request);
 }
@@ -122,7 +122,7 @@ void callwarden_start_finish(callwarden_client *client, int64_t event_id, const 
 void callwarden_start_send(callwarden_client *client, const char *method, const char *params_json,
                            callwarden_callback *callback, void *context) {
     Connection *connection = client_connection(client);
-    Request *request = exchange_request(&connection->exchange, method, callback, context);
+    Request *request = pipeline_request(&connection->pipeline, method, callback, context);
     params_add_json(request, text_of(params_json), &client->identity);
     connection_submit(connection, request);
 }
@@ -130,23 +130,23 @@ void callwarden_start_send(callwarden_client *client, const char *method, const 
 void client_start(callwarden_client *client, const char *method, Text params, callwarden_callback *callback,
                   void *context) {
     Connection *connection = client_connection(client);
-    Request *request = exchange_request(&connection->exchange, method, callback, context);
+    Request *request = pipeline_request(&connection->pipeline, method, callback, context);
     params_add_packed(request, params, &client->identity);
     connection_submit(connection, request);
 }
 
 void callwarden_cancel(callwarden_client *client, const void *context) {
-    exchange_cancel(&client_connection(client)->exchange, context);
+    pipeline_cancel(&client_connection(client)->pipeline, context);
 }
 
 void callwarden_on_event(callwarden_client *client, callwarden_callback *callback, void *context) {
-    Exchange *exchange = &client_connection(client)->exchange;
-    exchange->on_event = callback;
-    exchange->event_context = context;
+    Pipeline *pipeline = &client_connection(client)->pipeline;
+    pipeline->on_event = callback;
+    pipeline->event_context = context;
 }
 
 void client_on_hold(callwarden_client *client, callwarden_callback *callback, void *context) {
-    Exchange *exchange = &client_connection(client)->exchange;
-    exchange->on_hold = callback;
-    exchange->hold_context = context;
+    Pipeline *pipeline = &client_connection(client)->pipeline;
+    pipeline->on_hold = callback;
+    pipeline->hold_context = context;
 }

@@ -23,14 +23,14 @@ void connection_init(Connection *connection, const char *path, Millis timeout) {
     uint64_t seed;
     random_fill(&seed, sizeof seed);
     poller_init(&connection->poller);
-    exchange_init(&connection->exchange, timeout, seed);
+    pipeline_init(&connection->pipeline, timeout, seed);
 }
 
 void connection_deinit(Connection *connection) {
     if (connection->socket >= 0)
         close(connection->socket);
     poller_deinit(&connection->poller);
-    exchange_deinit(&connection->exchange);
+    pipeline_deinit(&connection->pipeline);
 }
 
 static const char *advice(int error) {
@@ -77,7 +77,7 @@ static void try_connecting(Connection *connection, Millis now) {
     char problem[PROBLEM_SIZE];
     if ((connection->socket = socket_open(connection->path)) >= 0) {
         connection->was_reached = true;
-        exchange_connected(&connection->exchange, now);
+        pipeline_connected(&connection->pipeline, now);
         return;
     }
     connection->error = errno;
@@ -85,7 +85,7 @@ static void try_connecting(Connection *connection, Millis now) {
     if (connection->was_reached || connection->error == EAGAIN)
         back_off(connection, now);
     else
-        exchange_fail_all(&connection->exchange, "UNAVAILABLE", describe_problem(connection, problem));
+        pipeline_fail_all(&connection->pipeline, "UNAVAILABLE", describe_problem(connection, problem));
 }
 
 static void hang_up(Connection *connection, Millis now) {
@@ -93,48 +93,48 @@ static void hang_up(Connection *connection, Millis now) {
     close(connection->socket);
     connection->socket = -1;
     connection->error = ECONNRESET;
-    if (connection->exchange.heard)
+    if (connection->pipeline.heard)
         connection->retry_delay = 0;
     back_off(connection, now);
-    exchange_disconnected(&connection->exchange, now);
+    pipeline_disconnected(&connection->pipeline, now);
 }
 
 static void write_output(Connection *connection) {
-    Text unsent = exchange_unsent(&connection->exchange);
+    Text unsent = pipeline_unsent(&connection->pipeline);
     if (!unsent.size)
         return;
     ssize_t size = send(connection->socket, unsent.data, unsent.size, MSG_NOSIGNAL);
     if (size >= 0)
-        exchange_sent(&connection->exchange, (size_t)size);
+        pipeline_sent(&connection->pipeline, (size_t)size);
     else if (errno != EAGAIN && errno != EINTR)
         /* Reading finds the end, after any replies that came before it. */
         shutdown(connection->socket, SHUT_RDWR);
 }
 
 static void read_input(Connection *connection, Millis now) {
-    Exchange *exchange = &connection->exchange;
+    Pipeline *pipeline = &connection->pipeline;
     ssize_t size = READ_BYTES;
-    for (int reads = 0; size == READ_BYTES && reads < READS_A_TURN && !exchange->broken; reads++) {
-        size = recv(connection->socket, buffer_reserve(&exchange->input, READ_BYTES), READ_BYTES, 0);
+    for (int reads = 0; size == READ_BYTES && reads < READS_A_TURN && !pipeline->broken; reads++) {
+        size = recv(connection->socket, buffer_reserve(&pipeline->input, READ_BYTES), READ_BYTES, 0);
         if (size > 0) {
-            exchange->input.size += (size_t)size;
-            exchange_receive(exchange, now);
+            pipeline->input.size += (size_t)size;
+            pipeline_receive(pipeline, now);
         } else if (size == 0 || (errno != EAGAIN && errno != EINTR)) {
-            exchange->broken = true;
+            pipeline->broken = true;
         }
     }
 }
 
 static bool needs_socket(const Connection *connection) {
-    return connection->socket < 0 && !TAILQ_EMPTY(&connection->exchange.in_flight);
+    return connection->socket < 0 && !TAILQ_EMPTY(&connection->pipeline.in_flight);
 }
 
 static bool is_writing(const Connection *connection) {
-    return exchange_unsent(&connection->exchange).size;
+    return pipeline_unsent(&connection->pipeline).size;
 }
 
 static Millis wake_time(const Connection *connection) {
-    Millis time = exchange_wake_time(&connection->exchange);
+    Millis time = pipeline_wake_time(&connection->pipeline);
     return needs_socket(connection) && connection->retry_at < time ? connection->retry_at : time;
 }
 
@@ -148,22 +148,22 @@ static void advance(Connection *connection, Millis now) {
 
 void connection_submit(Connection *connection, Request *request) {
     Millis now = clock_millis(CLOCK_MONOTONIC);
-    exchange_submit(&connection->exchange, request, now);
+    pipeline_submit(&connection->pipeline, request, now);
     /* What callbacks start goes out together, once they have all run. */
-    if (!connection->exchange.in_callback)
+    if (!connection->pipeline.in_callback)
         advance(connection, now);
 }
 
 void connection_process(Connection *connection) {
-    Exchange *exchange = &connection->exchange;
+    Pipeline *pipeline = &connection->pipeline;
     Millis now = clock_millis(CLOCK_MONOTONIC);
     char problem[PROBLEM_SIZE];
     if (connection->socket >= 0)
         read_input(connection, now);
-    exchange_expire(exchange, now, connection->socket < 0 ? describe_problem(connection, problem) : NULL);
-    if (exchange->broken)
+    pipeline_expire(pipeline, now, connection->socket < 0 ? describe_problem(connection, problem) : NULL);
+    if (pipeline->broken)
         hang_up(connection, now);
-    exchange_tell_failures(exchange);
+    pipeline_tell_failures(pipeline);
     advance(connection, now);
 }
 
@@ -175,7 +175,7 @@ void connection_wait(const Connection *connection) {
 }
 
 int connection_fd(Connection *connection) {
-    if (poller_open(&connection->poller) && !connection->exchange.in_callback)
+    if (poller_open(&connection->poller) && !connection->pipeline.in_callback)
         advance(connection, clock_millis(CLOCK_MONOTONIC));
     return connection->poller.epoll;
 }

@@ -1,7 +1,7 @@
-/* Carries an Exchange over a Unix socket, and connects again when that is lost. */
+/* Carries a Pipeline over a Unix socket, and connects again when that is lost. */
 #pragma once
 
-#include "client/c/exchange.h"
+#include "client/c/pipeline.h"
 #include "client/c/poller.h"
 
 typedef struct Connection {
@@ -12,7 +12,7 @@ typedef struct Connection {
     Millis retry_at;
     Millis retry_delay;
     Poller poller;
-    Exchange exchange;
+    Pipeline pipeline;
 } Connection;
 
 /* The path is borrowed. */

@@ -1,7 +1,7 @@
 #include "client/c/ids.h"
 
 #include "client/c/callwarden.h"
-#include "proto/timestamp.h"
+#include "proto/base/timestamp.h"
 
 #include <inttypes.h>
 #include <stdio.h>

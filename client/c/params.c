@@ -1,7 +1,7 @@
 #include "client/c/params.h"
 
-#include "proto/json.h"
-#include "proto/limits.h"
+#include "proto/wire/json.h"
+#include "proto/wire/limits.h"
 
 bool sized_copy(void *ours, size_t our_size, const void *theirs) {
     size_t their_size = theirs ? *(const size_t *)theirs : 0;

@@ -1,7 +1,7 @@
 /* One descriptor that an event loop can watch in place of a changing socket and a timer. */
 #pragma once
 
-#include "proto/timestamp.h"
+#include "proto/base/timestamp.h"
 
 typedef struct Poller {
     int epoll; /* negative until it is opened, and until then every function here does nothing */

@@ -1,7 +1,7 @@
 #include "client/c/request.h"
 
-#include "proto/message.h"
-#include "proto/scan.h"
+#include "proto/wire/message.h"
+#include "proto/wire/scan.h"
 
 #include <stdarg.h>
 #include <stdio.h>

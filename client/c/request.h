@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/c/result.h"
-#include "proto/pack.h"
+#include "proto/wire/pack.h"
 
 #include <sys/queue.h>
 

@@ -1,7 +1,7 @@
 #include "client/c/result.h"
 
-#include "proto/json.h"
-#include "proto/pack.h"
+#include "proto/wire/json.h"
+#include "proto/wire/pack.h"
 
 #include <locale.h>
 

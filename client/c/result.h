@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/c/values.h"
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 struct callwarden_result {
     callwarden_outcome outcome;

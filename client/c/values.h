@@ -2,8 +2,8 @@
 #pragma once
 
 #include "client/c/callwarden.h"
-#include "proto/timestamp.h"
-#include "proto/value.h"
+#include "proto/base/timestamp.h"
+#include "proto/wire/value.h"
 
 /*
  * Like callwarden_start_send() and callwarden_send(), with params as one packed map, or NO_TEXT for none.

@@ -3,7 +3,7 @@
 
 #include "client/c/values.h"
 #include "proto/cli/command.h"
-#include "proto/pack.h"
+#include "proto/wire/pack.h"
 
 /* The shared options of every command that uses the admin socket. */
 extern const Option ADMIN_OPTIONS[];

@@ -2,8 +2,8 @@
 #include "client/cli/commands.h"
 #include "client/cli/explain.h"
 #include "client/cli/rows.h"
-#include "proto/json.h"
-#include "proto/limits.h"
+#include "proto/wire/json.h"
+#include "proto/wire/limits.h"
 
 #include <errno.h>
 

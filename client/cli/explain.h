@@ -1,6 +1,6 @@
 /* How a dry run came to its decision. */
 #pragma once
 
-#include "proto/value.h"
+#include "proto/wire/value.h"
 
 void print_explanation(const Value *explanation);

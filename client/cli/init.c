@@ -1,8 +1,8 @@
 #include "client/cli/ask.h"
 #include "client/cli/commands.h"
+#include "proto/base/embedded.h"
+#include "proto/base/paths.h"
 #include "proto/cli/terminal.h"
-#include "proto/embedded.h"
-#include "proto/paths.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "client/cli/prometheus.h"
 
-#include "proto/timestamp.h"
+#include "proto/base/timestamp.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "client/cli/rows.h"
 
-#include "proto/json.h"
+#include "proto/wire/json.h"
 
 static void add_plain(Buffer *out, const Value *value) {
     if (value_is(value, MSGPACK_OBJECT_STR))

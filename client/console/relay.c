@@ -6,8 +6,8 @@
 
 #include "client/c/values.h"
 #include "client/console/reply.h"
-#include "proto/json.h"
-#include "proto/pack.h"
+#include "proto/wire/json.h"
+#include "proto/wire/pack.h"
 
 #include <event2/buffer.h>
 #include <stdlib.h>

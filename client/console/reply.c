@@ -1,7 +1,7 @@
 #include "client/console/reply.h"
 
-#include "proto/embedded.h"
-#include "proto/json.h"
+#include "proto/base/embedded.h"
+#include "proto/wire/json.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>

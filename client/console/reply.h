@@ -1,7 +1,7 @@
 /* HTTP replies. Every one of them carries the headers that confine the page. */
 #pragma once
 
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 #include <event2/http.h>
 

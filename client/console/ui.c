@@ -4,7 +4,7 @@
 #include "client/console/relay.h"
 #include "client/console/reply.h"
 #include "proto/cli/terminal.h"
-#include "proto/limits.h"
+#include "proto/wire/limits.h"
 
 #include <errno.h>
 #include <event2/listener.h>

@@ -1,6 +1,6 @@
 #include "client/mcp/answer.h"
 
-#include "proto/json.h"
+#include "proto/wire/json.h"
 
 static void begin_response(Buffer *out, Text id) {
     buffer_add_text(out, TEXT("{\"jsonrpc\":\"2.0\",\"id\":"));

@@ -1,7 +1,7 @@
 /* The responses that the proxy gives in the server's place. None ends in a line feed. */
 #pragma once
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 typedef enum RpcError {
     RPC_PARSE_ERROR = -32700,

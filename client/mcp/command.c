@@ -1,7 +1,7 @@
 #include "client/mcp/command.h"
 
 #include "client/mcp/proxy.h"
-#include "proto/limits.h"
+#include "proto/wire/limits.h"
 
 enum {
     /* The least patient hosts give up after five seconds, and the model should hear why before that. */

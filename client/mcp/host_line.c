@@ -7,8 +7,8 @@
 #include "client/mcp/answer.h"
 #include "client/mcp/line.h"
 #include "client/mcp/span.h"
-#include "proto/json.h"
-#include "proto/limits.h"
+#include "proto/wire/json.h"
+#include "proto/wire/limits.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,8 @@
 /* What one line of MCP over stdio means. No I/O and no state. Results point into the line and the arena. */
 #pragma once
 
-#include "proto/buffer.h"
-#include "proto/value.h"
+#include "proto/base/buffer.h"
+#include "proto/wire/value.h"
 
 typedef enum HostLineKind {
     HOST_LINE_OTHER,   /* goes to the server unchecked */

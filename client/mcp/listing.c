@@ -1,7 +1,7 @@
 #include "client/mcp/listing.h"
 
 #include "client/mcp/page.h"
-#include "proto/pack.h"
+#include "proto/wire/pack.h"
 
 #include <stdlib.h>
 

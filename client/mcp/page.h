@@ -1,7 +1,7 @@
 /* One page of a server's answer to tools/list. No I/O. */
 #pragma once
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 typedef struct PageTool {
     Text json;

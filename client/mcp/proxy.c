@@ -15,7 +15,7 @@
 
 enum {
     /* Past these, the side that causes the work is not read. */
-    MAX_BACKLOG_BYTES = 1 << 20,
+    MAX_UNSENT_BYTES = 1 << 20,
     MAX_QUESTIONS = 256,
 
     EXIT_CANNOT_RUN = 126,
@@ -40,21 +40,21 @@ typedef struct Proxy {
 } Proxy;
 
 static bool host_still_waits(const Proxy *proxy) {
-    return !proxy->to_host.closed && (!proxy->guard.input_ended || writer_backlog(&proxy->to_host) ||
-                                      guard_owes_answers(&proxy->guard));
+    return !proxy->to_host.closed &&
+           (!proxy->guard.input_ended || writer_unsent(&proxy->to_host) || guard_owes_answers(&proxy->guard));
 }
 
 static void advance_with_server(Proxy *proxy) {
     Guard *guard = &proxy->guard;
     if (!guard->input_ended && (proxy->from_host.ended || proxy->to_host.closed))
         guard_end_input(guard);
-    if (guard->input_ended && !guard->questions && !writer_backlog(&proxy->to_server))
+    if (guard->input_ended && !guard->questions && !writer_unsent(&proxy->to_server))
         writer_close(&proxy->to_server);
 
     bool reads_host = !guard->input_ended && guard->questions < MAX_QUESTIONS &&
-                      writer_backlog(&proxy->to_server) < MAX_BACKLOG_BYTES;
+                      writer_unsent(&proxy->to_server) < MAX_UNSENT_BYTES;
     reader_enable(&proxy->from_host, reads_host);
-    reader_enable(&proxy->from_server, writer_backlog(&proxy->to_host) < MAX_BACKLOG_BYTES);
+    reader_enable(&proxy->from_server, writer_unsent(&proxy->to_host) < MAX_UNSENT_BYTES);
     if (reads_host)
         event_del(proxy->patience);
     else if (!evtimer_pending(proxy->patience, NULL) || host_still_waits(proxy))
@@ -67,7 +67,7 @@ static void advance(void *context) {
     writer_flush(&proxy->to_host);
     if (proxy->server.pid)
         advance_with_server(proxy);
-    else if (!proxy->guard.questions && !writer_backlog(&proxy->to_host))
+    else if (!proxy->guard.questions && !writer_unsent(&proxy->to_host))
         event_base_loopbreak(proxy->base);
 }
 

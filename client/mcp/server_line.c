@@ -1,6 +1,6 @@
 #include "client/mcp/line.h"
 #include "client/mcp/span.h"
-#include "proto/json.h"
+#include "proto/wire/json.h"
 
 enum {
     MAX_ERROR_BYTES = 1024

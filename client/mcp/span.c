@@ -1,6 +1,6 @@
 #include "client/mcp/span.h"
 
-#include "proto/json.h"
+#include "proto/wire/json.h"
 
 static bool is_space(char c) {
     return c == ' ' || c == '\t' || c == '\r' || c == '\n';

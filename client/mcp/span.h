@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "proto/value.h"
+#include "proto/wire/value.h"
 
 typedef struct SpanWalk {
     const char *at;

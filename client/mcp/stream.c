@@ -116,13 +116,13 @@ void writer_close(Writer *writer) {
     close(event_get_fd(writer->event));
 }
 
-size_t writer_backlog(const Writer *writer) {
+size_t writer_unsent(const Writer *writer) {
     return writer->closed ? 0 : writer->queue.size - writer->sent;
 }
 
 static void write_some(Writer *writer) {
     ssize_t size =
-        write(event_get_fd(writer->event), writer->queue.data + writer->sent, writer_backlog(writer));
+        write(event_get_fd(writer->event), writer->queue.data + writer->sent, writer_unsent(writer));
     if (size >= 0)
         writer->sent += (size_t)size;
     else if (errno != EAGAIN && errno != EINTR)
@@ -130,14 +130,14 @@ static void write_some(Writer *writer) {
 }
 
 void writer_flush(Writer *writer) {
-    if (writer_backlog(writer) && !event_pending(writer->event, EV_WRITE, NULL))
+    if (writer_unsent(writer) && !event_pending(writer->event, EV_WRITE, NULL))
         write_some(writer);
-    if (!writer_backlog(writer)) {
+    if (!writer_unsent(writer)) {
         empty(&writer->queue);
         writer->sent = 0;
         return;
     }
-    if (writer->sent > writer_backlog(writer)) {
+    if (writer->sent > writer_unsent(writer)) {
         buffer_consume(&writer->queue, writer->sent);
         writer->sent = 0;
     }

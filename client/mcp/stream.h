@@ -1,7 +1,7 @@
 /* Lines in from one descriptor, and bytes out to another. */
 #pragma once
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 #include <event2/event.h>
 
@@ -45,6 +45,6 @@ void writer_deinit(Writer *writer);
 /* Writes what it can now, and the rest when it can. A closed writer discards. */
 void writer_flush(Writer *writer);
 void writer_close(Writer *writer);
-size_t writer_backlog(const Writer *writer);
+size_t writer_unsent(const Writer *writer);
 /* Whether anyone still holds the other end. */
 bool writer_has_peer(const Writer *writer);

@@ -8,7 +8,7 @@
 
 #include "client/mcp/answer.h"
 #include "proto/cli/terminal.h"
-#include "proto/pack.h"
+#include "proto/wire/pack.h"
 
 #include <stdlib.h>
 

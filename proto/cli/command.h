@@ -1,7 +1,7 @@
 /* Subcommands and their options, as tables. Both executables parse, explain and refuse through this. */
 #pragma once
 
-#include "proto/timestamp.h"
+#include "proto/base/timestamp.h"
 
 typedef enum ExitStatus {
     EXIT_DONE,   /* or allowed */

@@ -1,8 +1,8 @@
 /* The options of one invocation, with the values that they were given. Private to this directory. */
 #pragma once
 
+#include "proto/base/fault.h"
 #include "proto/cli/command.h"
-#include "proto/fault.h"
 
 /* An array of these ends with a NULL option. */
 typedef struct Setting {

@@ -1,6 +1,6 @@
 #include "proto/cli/table.h"
 
-#include "proto/json.h"
+#include "proto/wire/json.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "proto/cli/terminal.h"
 
-#include "proto/json.h"
-#include "proto/paths.h"
+#include "proto/base/paths.h"
+#include "proto/wire/json.h"
 
 #include <locale.h>
 #include <stdarg.h>

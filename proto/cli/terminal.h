@@ -1,8 +1,8 @@
 /* Other people's text, shown so that it can neither drive a terminal nor hide from its reader. */
 #pragma once
 
-#include "proto/buffer.h"
-#include "proto/value.h"
+#include "proto/base/buffer.h"
+#include "proto/wire/value.h"
 
 #include <stdio.h>
 

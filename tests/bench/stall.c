@@ -3,8 +3,8 @@
  * setups/costly.yaml. Prints NAME=MILLISECONDS for each. The clock starts when the broker has read all but
  * the last byte, since until then it serves others between reads.
  */
-#include "proto/message.h"
-#include "proto/scan.h"
+#include "proto/wire/message.h"
+#include "proto/wire/scan.h"
 #include "tests/bench/wire.h"
 
 #include <err.h>

@@ -1,7 +1,7 @@
 /* Blocking Unix sockets for the benchmark's programs. Any failure ends the program. */
 #pragma once
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 #include "tests/faults/faults.h"
 
-#include "proto/paths.h"
+#include "proto/base/paths.h"
 
 #include <unistd.h>
 

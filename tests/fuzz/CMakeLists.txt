@@ -10,7 +10,7 @@ foreach(target amount mcp path policy url wire)
 endforeach()
 
 if(CALLWARDEN_FUZZ)
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/broker/policy/*.c)
+  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/broker/policy/*/*.c)
   add_library(fuzzed-policy STATIC ${sources})
   target_link_libraries(fuzzed-policy PUBLIC proto PkgConfig::yaml PkgConfig::pcre)
 endif()

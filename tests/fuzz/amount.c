@@ -1,5 +1,5 @@
 /* An amount is its number rounded up to a millionth, from text and from a float, and reads back the same. */
-#include "proto/amount.h"
+#include "proto/wire/amount.h"
 
 #include "tests/fuzz/fuzz.h"
 

@@ -1,7 +1,7 @@
 /* Each target is one function of some bytes. Beyond not crashing, it states what must hold of the outcome. */
 #pragma once
 
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 /* The bytes do not end in NUL, and the arena is cleared after each call. */
 void fuzz(Text input, Arena *arena);

@@ -1,7 +1,7 @@
 /* Whatever a line holds, a server reads in it no call but the one that was judged. */
 #include "client/mcp/line.h"
 #include "client/mcp/page.h"
-#include "proto/json.h"
+#include "proto/wire/json.h"
 #include "tests/fuzz/fuzz.h"
 
 static bool is_one_line(Text text) {

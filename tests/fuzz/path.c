@@ -1,7 +1,7 @@
 /* A directory, a newline and a path: `under` agrees with resolving both as strings and comparing those. */
-#include "broker/policy/path.h"
+#include "broker/policy/match/path.h"
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 #include "tests/fuzz/fuzz.h"
 
 /* Ends in a slash. */

@@ -1,5 +1,5 @@
 /* A host is clear only in a URL of the plainest form, and is then the name that stands there. */
-#include "broker/policy/host.h"
+#include "broker/policy/match/host.h"
 #include "tests/fuzz/fuzz.h"
 
 #define PLAIN_START "^[A-Za-z][A-Za-z0-9+.-]*://([A-Za-z0-9._-]+|\\[[0-9A-Fa-f:.]+])(:[0-9]*)?([/?#]|$)"

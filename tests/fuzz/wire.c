@@ -1,8 +1,8 @@
 /* The scan agrees with msgpack-c on where a message ends, however its bytes arrive, and values keep their
  * meaning. */
-#include "proto/json.h"
-#include "proto/message.h"
-#include "proto/scan.h"
+#include "proto/wire/json.h"
+#include "proto/wire/message.h"
+#include "proto/wire/scan.h"
 #include "tests/fuzz/fuzz.h"
 
 static void scan_in_pieces(Text input, ScanResult expected, size_t size) {

@@ -1,5 +1,5 @@
 /* What is written down, and how it reads in SQL. */
-#include "proto/timestamp.h"
+#include "proto/base/timestamp.h"
 #include "tests/support/checks.h"
 
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "tests/support/daemon.h"
 
-#include "proto/paths.h"
+#include "proto/base/paths.h"
 #include "tests/support/database.h"
 
 #include <signal.h>

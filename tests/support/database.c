@@ -1,7 +1,7 @@
 #include "tests/support/database.h"
 
-#include "proto/buffer.h"
-#include "proto/paths.h"
+#include "proto/base/buffer.h"
+#include "proto/base/paths.h"
 #include "tests/support/suite.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "tests/support/dice.h"
 
-#include "proto/paths.h"
+#include "proto/base/paths.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "tests/support/daemon.h"
 
-#include "proto/timestamp.h"
+#include "proto/base/timestamp.h"
 #include "tests/support/database.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "tests/support/scratch.h"
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 #include "tests/support/suite.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Memory and files that last until the test ends, so that a test frees and removes nothing. */
 #pragma once
 
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 #include <stdarg.h>
 

@@ -1,6 +1,6 @@
 #include "tests/support/suite.h"
 
-#include "proto/timestamp.h"
+#include "proto/base/timestamp.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* What every Criterion file starts from. */
 #pragma once
 
-#include "proto/text.h"
+#include "proto/base/text.h"
 
 #include <criterion/criterion.h>
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "proto/json.h"
+#include "proto/wire/json.h"
 #include "tests/support/scratch.h"
 
 Value *json_value(const char *format, ...) PRINTF_LIKE(1, 2);

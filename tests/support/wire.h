@@ -1,8 +1,8 @@
 /* A raw connection to a broker. Params are JSON text, as values.h describes; replies are scratch memory. */
 #pragma once
 
-#include "proto/message.h"
-#include "proto/scan.h"
+#include "proto/wire/message.h"
+#include "proto/wire/scan.h"
 #include "tests/support/values.h"
 
 typedef struct Wire {

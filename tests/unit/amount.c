@@ -1,4 +1,4 @@
-#include "proto/amount.h"
+#include "proto/wire/amount.h"
 #include "tests/support/suite.h"
 
 SUITE(amount);

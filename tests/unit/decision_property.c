@@ -64,9 +64,9 @@ static void change_policy(Trial *trial) {
 static const Value *call(Trial *trial, const char *method, Value *params) {
     Ledger *ledger = open_ledger(trial);
     CLEANUP(buffer_deinit) Buffer out = {0};
-    Exchange exchange = {.service = &trial->service, .is_admin = true};
+    Rpc rpc = {.service = &trial->service, .is_admin = true};
     Value result;
-    bool succeeded = service_call(&exchange, text_of(method), params, &out) &&
+    bool succeeded = service_call(&rpc, text_of(method), params, &out) &&
                      value_decode(buffer_text(&out), &ledger->arena, &result);
     const Value *kept = succeeded ? json_parsed(json_text(&result)) : NULL;
     arena_clear(&ledger->arena);
@@ -111,7 +111,7 @@ static void check(Trial *trial) {
         buffer_format(&trial->codes, "%s ", expected.code);
 }
 
-static void decide(Trial *trial) {
+static void decide_approval(Trial *trial) {
     static const char *const VERBS[][2] = {{"approve", "approved"}, {"approve", "approved"},
                                            {"approve", "approved"}, {"approve", "approved"},
                                            {"reject", "rejected"},  {"revoke", "revoked"}};
@@ -149,7 +149,7 @@ static void pause_or_resume(Trial *trial) {
 static void pass_time(Trial *trial) {
     model_pass_time(&trial->model, TICK_SECONDS * (1 + roll(trial, 3)));
     if (roll(trial, 2))
-        ledger_tidy(open_ledger(trial));
+        ledger_maintain(open_ledger(trial));
 }
 
 static void commit(Trial *trial) {
@@ -163,8 +163,8 @@ static void take_step(Trial *trial) {
     static const struct {
         int weight;
         void (*act)(Trial *);
-    } ACTS[] = {{66, check}, {14, decide},         {10, commit},      {5, pass_time},
-                {2, grant},  {2, pause_or_resume}, {1, change_policy}};
+    } ACTS[] = {{66, check}, {14, decide_approval}, {10, commit},      {5, pass_time},
+                {2, grant},  {2, pause_or_resume},  {1, change_policy}};
     size_t act = 0;
     for (int left = roll(trial, 100); left >= ACTS[act].weight; act++)
         left -= ACTS[act].weight;

@@ -1,8 +1,8 @@
 #include "client/mcp/line.h"
 #include "client/mcp/page.h"
 #include "client/mcp/span.h"
-#include "proto/json.h"
-#include "proto/limits.h"
+#include "proto/wire/json.h"
+#include "proto/wire/limits.h"
 #include "tests/support/suite.h"
 
 #include <stdlib.h>

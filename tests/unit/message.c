@@ -1,4 +1,4 @@
-#include "proto/message.h"
+#include "proto/wire/message.h"
 
 #include "tests/support/suite.h"
 #include "tests/support/values.h"

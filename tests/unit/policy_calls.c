@@ -1,5 +1,5 @@
 /* What a policy says of a call, apart from tests on its arguments. */
-#include "proto/limits.h"
+#include "proto/wire/limits.h"
 #include "tests/unit/policy_fixture.h"
 
 SUITE(policy_calls);

@@ -1,5 +1,5 @@
-#include "broker/policy/pattern.h"
-#include "broker/policy/sieve.h"
+#include "broker/policy/match/pattern.h"
+#include "broker/policy/match/pattern_index.h"
 #include "tests/support/dice.h"
 #include "tests/unit/policy_fixture.h"
 
@@ -72,15 +72,15 @@ static bool is_selected(Selection selection, size_t entry) {
 
 Test(policy_patterns, a_sieve_misses_nothing) {
     Dice dice = dice_seeded(2);
-    Sieve sieve = {0};
+    PatternIndex index = {0};
     Text patterns[300];
     for (size_t i = 0; i < COUNT_OF(patterns); i++) {
         patterns[i] = random_word(&dice, "abcC*", 6);
-        sieve_add(&sieve, i / 2, patterns[i], scratch_arena());
+        pattern_index_add(&index, i / 2, patterns[i], scratch_arena());
     }
     for (int round = 0; round < 1000; round++) {
         Text name = random_word(&dice, "abBc", 8);
-        Selection selection = sieve_select(&sieve, name, scratch_arena());
+        Selection selection = pattern_index_select(&index, name, scratch_arena());
         for (size_t i = 0; i < COUNT_OF(patterns); i++)
             require(!pattern_restricts(patterns[i], name) || is_selected(selection, i / 2), "%s on %s",
                     patterns[i].data, name.data);
@@ -88,22 +88,22 @@ Test(policy_patterns, a_sieve_misses_nothing) {
 }
 
 Test(policy_patterns, a_sieve_leaves_out_entries_for_other_names) {
-    Sieve sieve = {0};
+    PatternIndex index = {0};
     for (size_t i = 0; i < 1000; i++) {
-        sieve_add(&sieve, i, text_of(formatted("tool_%03zu", i)), scratch_arena());
-        sieve_add(&sieve, i, text_of(formatted("server%03zu_*", i)), scratch_arena());
-        sieve_add(&sieve, i, text_of(formatted("*_verb%03zu_*", i)), scratch_arena());
+        pattern_index_add(&index, i, text_of(formatted("tool_%03zu", i)), scratch_arena());
+        pattern_index_add(&index, i, text_of(formatted("server%03zu_*", i)), scratch_arena());
+        pattern_index_add(&index, i, text_of(formatted("*_verb%03zu_*", i)), scratch_arena());
     }
-    cr_assert_eq(sieve_select(&sieve, TEXT("search"), scratch_arena()).count, 0);
-    Selection selection = sieve_select(&sieve, TEXT("SERVER999_verb007_x"), scratch_arena());
+    cr_assert_eq(pattern_index_select(&index, TEXT("search"), scratch_arena()).count, 0);
+    Selection selection = pattern_index_select(&index, TEXT("SERVER999_verb007_x"), scratch_arena());
     cr_assert_eq(selection.count, 2);
     cr_assert(selection.entries[0] == 7 && selection.entries[1] == 999);
 }
 
 Test(policy_patterns, a_swamped_sieve_selects_everything) {
-    Sieve sieve = {0};
+    PatternIndex index = {0};
     for (size_t i = 0; i < 10000; i++)
-        sieve_add(&sieve, i, i ? TEXT("*a*") : TEXT("*b"), scratch_arena());
+        pattern_index_add(&index, i, i ? TEXT("*a*") : TEXT("*b"), scratch_arena());
     Text name = text_of(formatted("%sb", repeated("a", 127)));
-    cr_assert_eq(sieve_select(&sieve, name, scratch_arena()).count, 10000);
+    cr_assert_eq(pattern_index_select(&index, name, scratch_arena()).count, 10000);
 }

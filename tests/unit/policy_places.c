@@ -1,6 +1,6 @@
 /* Paths and URLs. */
-#include "broker/policy/host.h"
-#include "broker/policy/path.h"
+#include "broker/policy/match/host.h"
+#include "broker/policy/match/path.h"
 #include "tests/support/dice.h"
 #include "tests/unit/policy_fixture.h"
 

@@ -1,4 +1,4 @@
-#include "broker/policy/load.h"
+#include "broker/policy/load/load.h"
 #include "tests/unit/policy_fixture.h"
 
 SUITE(policy_schema);

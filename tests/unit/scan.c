@@ -1,6 +1,6 @@
-#include "proto/scan.h"
+#include "proto/wire/scan.h"
 
-#include "proto/pack.h"
+#include "proto/wire/pack.h"
 #include "tests/support/dice.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"

@@ -5,7 +5,7 @@
 #include "broker/store/sqlite/connection.h"
 #include "tests/support/suite.h"
 
-SUITE(store_chores);
+SUITE(store_maintenance);
 
 /* Fewer than a table has rows, so a step that reads them all cannot pass. */
 enum {
@@ -45,20 +45,20 @@ static void assert_was_short(const Store *store) {
     cr_assert_lt(instructions, MOST_INSTRUCTIONS, "it took %ld instructions", instructions);
 }
 
-Test(store_chores, dropping_expired_charges_reads_no_live_ones) {
+Test(store_maintenance, dropping_expired_charges_reads_no_live_ones) {
     CLEANUP(store_release) Store *store = full_store();
     cr_assert(store_drop_charges(store, 5, 512));
     cr_assert_not(store_drop_charges(store, 5, 512));
     assert_was_short(store);
 }
 
-Test(store_chores, noting_activity_reads_only_the_labels_of_active_sessions) {
+Test(store_maintenance, noting_activity_reads_only_the_labels_of_active_sessions) {
     CLEANUP(store_release) Store *store = full_store();
     cr_assert(store_note_activity(store, 5, 512));
     assert_was_short(store);
 }
 
-Test(store_chores, pruning_reads_only_what_goes) {
+Test(store_maintenance, pruning_reads_only_what_goes) {
     CLEANUP(store_release) Store *store = full_store();
     cr_assert_eq(store_prunable_through(store, 6, 10), 5);
     store_prune(store, &(Event){.id = 5});

@@ -1,4 +1,4 @@
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 #include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 

@@ -1,4 +1,4 @@
-#include "proto/timestamp.h"
+#include "proto/base/timestamp.h"
 
 #include "tests/support/dice.h"
 #include "tests/support/suite.h"

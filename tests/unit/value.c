@@ -1,4 +1,4 @@
-#include "proto/pack.h"
+#include "proto/wire/pack.h"
 #include "tests/support/suite.h"
 #include "tests/support/values.h"
 

@@ -1,7 +1,7 @@
 /* The id that a replay gave to what the history knows by another. They are kept in a temporary file. */
 #pragma once
 
-#include "proto/fault.h"
+#include "proto/base/fault.h"
 
 typedef struct Aliases Aliases;
 

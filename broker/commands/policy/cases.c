@@ -1,7 +1,7 @@
 #include "broker/commands/policy/cases.h"
 
 #include "broker/methods/calls.h"
-#include "broker/policy/node.h"
+#include "broker/policy/yaml/node.h"
 
 #include <pwd.h>
 

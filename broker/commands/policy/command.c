@@ -50,7 +50,7 @@ Ledger *rehearsal_new(Policy *policy, Fault *fault) {
 void rehearsal_advance(Ledger *ledger, Millis now) {
     ledger_begin_at(ledger, now);
     while (ledger->due <= ledger->now && !store_fault(ledger->store))
-        ledger_tidy(ledger);
+        ledger_maintain(ledger);
 }
 
 int report_scratch_fault(const Fault *fault) {

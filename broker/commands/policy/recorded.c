@@ -2,7 +2,7 @@
 
 #include "broker/ledger/requests.h"
 #include "broker/methods/calls.h"
-#include "broker/policy/hidden.h"
+#include "broker/policy/match/hidden.h"
 
 const Value *recorded_json(Text json, Arena *arena) {
     if (!json.data)
@@ -114,7 +114,8 @@ static void follow_row(Ledger *ledger, const Recorded *recorded, Candidates poss
                 items[count++].clause = echo_of(clause, arena);
         }
     }
-    /* match() ends a model call's candidates with the session's cost, which is on no line of the policy. */
+    /* plan_call() ends a model call's candidates with the session's cost, which is on no line of the policy.
+     */
     Candidates matched = result->plan.candidates;
     if (matched.count && !matched.items[matched.count - 1].clause->line)
         items[count++] = matched.items[matched.count - 1];
@@ -132,10 +133,10 @@ static void bind_by_approval(Recorded *recorded, Arena *arena) {
 }
 
 Reconstruction recorded_plan(Ledger *ledger, Recorded *recorded) {
-    const Policy *policy = ledger->regime->policy;
+    const Policy *policy = ledger->active->policy;
     const Call *call = &recorded->check.call;
     Arena *arena = &ledger->arena;
-    Reconstruction result = {.plan = match(policy, call, arena)};
+    Reconstruction result = {.plan = plan_call(policy, call, arena)};
     if (result.plan.refusal || !(recorded->masked || recorded->cut))
         return result;
 

@@ -46,7 +46,7 @@ static void remember_ids(Replay *replay, const Event *event, const Ruling *rulin
 }
 
 static bool is_unsure(const Replay *replay, Text name) {
-    const Policy *policy = replay->ledger->regime->policy;
+    const Policy *policy = replay->ledger->active->policy;
     for (size_t i = 0; name.data && i < policy->clause_count; i++)
         if (replay->unsure[i] && text_equal(policy->clauses[i].name, name))
             return true;
@@ -54,7 +54,7 @@ static bool is_unsure(const Replay *replay, Text name) {
 }
 
 static void note_doubts(Replay *replay, TextList doubts, bool is_reported) {
-    const Policy *policy = replay->ledger->regime->policy;
+    const Policy *policy = replay->ledger->active->policy;
     for (size_t i = 0; doubts.count && i < policy->clause_count; i++) {
         const Clause *clause = &policy->clauses[i];
         if (!text_list_has(doubts, clause->name))

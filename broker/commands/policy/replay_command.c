@@ -62,7 +62,7 @@ static void present(const Invocation *invocation, const Replay *replay) {
 }
 
 static int replay_on(const Invocation *invocation, Ledger *ledger, Store *history) {
-    const Policy *policy = ledger->regime->policy;
+    const Policy *policy = ledger->active->policy;
     Millis since = option_number(invocation, "since", 0);
     int64_t start = option_given(invocation, "fresh") ? store_last_event_before(history, since)
                                                       : store_anchor(history).id;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "broker/store/postgres/libpq.h"
-#include "proto/buffer.h"
-#include "proto/value.h"
+#include "proto/base/buffer.h"
+#include "proto/wire/value.h"
 
 /* As the type of a parameter, it asks the server to infer one. */
 enum {

@@ -7,7 +7,7 @@
 
 #include "broker/store/inspect.h"
 #include "broker/store/postgres/libpq.h"
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 enum {
     /* A batch takes milliseconds. A broker that has held the lock for this long is stuck. */

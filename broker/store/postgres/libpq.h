@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "proto/fault.h"
+#include "proto/base/fault.h"
 
 #include <libpq-fe.h>
 

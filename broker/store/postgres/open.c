@@ -1,7 +1,7 @@
 /* Opening a PostgreSQL store. Its tables are in the schema `callwarden`, so it can share a database. */
 #include "broker/store/postgres/connection.h"
 #include "broker/store/sql.h"
-#include "proto/embedded.h"
+#include "proto/base/embedded.h"
 
 #include <inttypes.h>
 #include <sys/epoll.h>

@@ -1,7 +1,7 @@
 /* A SQLite file as a store. */
 #pragma once
 
-#include "broker/store/sqlite/backlog.h"
+#include "broker/store/sqlite/write_queue.h"
 
 #include <sqlite3.h>
 
@@ -13,7 +13,7 @@ typedef struct Sqlite {
     int frames_to_copy; /* written since the last checkpoint */
     sqlite3_stmt *prepared[MAX_STATEMENTS];
     uint64_t bound[MAX_STATEMENTS]; /* a bit for each parameter that is not NULL */
-    Backlog backlog;
+    WriteQueue queue;
 } Sqlite;
 
 extern const Driver SQLITE_DRIVER;

@@ -97,16 +97,16 @@ static void write_now(Store *store, Statement statement, Cells params) {
 }
 
 static void catch_up(Store *store) {
-    Backlog *backlog = &((Sqlite *)store)->backlog;
-    for (size_t i = 0; i < backlog->count; i++)
-        write_now(store, backlog->writes[i].statement, backlog->writes[i].params);
-    backlog_clear(backlog);
+    WriteQueue *queue = &((Sqlite *)store)->queue;
+    for (size_t i = 0; i < queue->count; i++)
+        write_now(store, queue->writes[i].statement, queue->writes[i].params);
+    write_queue_clear(queue);
 }
 
 static void write_later(Store *store, Statement statement, Cells params) {
     Sqlite *sqlite = (Sqlite *)store;
     bool in_transaction = !sqlite3_get_autocommit(sqlite->db);
-    if (in_transaction && backlog_add(&sqlite->backlog, statement, params))
+    if (in_transaction && write_queue_add(&sqlite->queue, statement, params))
         return;
     catch_up(store);
     write_now(store, statement, params);
@@ -154,7 +154,7 @@ static void commit(Store *store, bool durable) {
 }
 
 static void rollback(Store *store) {
-    backlog_clear(&((Sqlite *)store)->backlog);
+    write_queue_clear(&((Sqlite *)store)->queue);
     /* After some errors SQLite has rolled back by itself. */
     sqlite3 *db = ((Sqlite *)store)->db;
     if (!sqlite3_get_autocommit(db))
@@ -205,7 +205,7 @@ const Driver SQLITE_DRIVER = {
     .next_row = next_row,
     .end_rows = end_rows,
     .inspect = inspect,
-    .breathe = checkpoint_if_due,
+    .checkpoint = checkpoint_if_due,
     .measure = measure,
     .close = close_store,
 };

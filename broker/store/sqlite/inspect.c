@@ -2,7 +2,7 @@
 #include "broker/store/inspect.h"
 
 #include "broker/store/sqlite/connection.h"
-#include "proto/limits.h"
+#include "proto/wire/limits.h"
 
 enum {
     STEPS_BETWEEN_CLOCK_READINGS = 10000

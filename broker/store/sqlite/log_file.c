@@ -6,7 +6,7 @@
 #include "broker/store/sqlite/log_file.h"
 
 #include "broker/store/sqlite/write_back.h"
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 enum {
     FRAME_HEADER_BYTES = 24,

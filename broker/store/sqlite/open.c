@@ -3,7 +3,7 @@
 #include "broker/store/sql.h"
 #include "broker/store/sqlite/connection.h"
 #include "broker/store/sqlite/log_file.h"
-#include "proto/embedded.h"
+#include "proto/base/embedded.h"
 
 #include <inttypes.h>
 

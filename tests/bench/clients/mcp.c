@@ -5,7 +5,7 @@
  * server is this program, run with --serve. A proxy is one request, and the benchmark's policy allows a
  * request 100 calls, so each hundred gets new processes, whose start is not timed.
  */
-#include "proto/timestamp.h"
+#include "proto/base/timestamp.h"
 
 #include <err.h>
 #include <fcntl.h>

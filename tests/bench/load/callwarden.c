@@ -1,9 +1,9 @@
 /* MessagePack-RPC, to a broker or to an echo that sends the same bytes back. */
 #include "tests/bench/load/target.h"
 
-#include "proto/json.h"
-#include "proto/message.h"
-#include "proto/scan.h"
+#include "proto/wire/json.h"
+#include "proto/wire/message.h"
+#include "proto/wire/scan.h"
 
 #include <err.h>
 

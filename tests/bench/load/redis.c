@@ -1,7 +1,7 @@
 /* Redis, doing the broker's work in one cached script a call: setups/check.lua and setups/finish.lua. */
 #include "tests/bench/load/target.h"
 
-#include "proto/embedded.h"
+#include "proto/base/embedded.h"
 
 #include <err.h>
 #include <stdlib.h>

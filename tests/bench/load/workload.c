@@ -1,6 +1,6 @@
 #include "tests/bench/load/workload.h"
 
-#include "proto/timestamp.h"
+#include "proto/base/timestamp.h"
 
 #include <err.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The one call that every server is asked about, and the ids that vary in it. */
 #pragma once
 
-#include "proto/buffer.h"
+#include "proto/base/buffer.h"
 
 #include <stdint.h>
 

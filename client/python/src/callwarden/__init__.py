@@ -16,7 +16,7 @@ from ._request import Request, current_request, new_request_id, request
 from ._warden import AsyncWarden, Decision, Warden
 from ._watch import AsyncWatch, Watch
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Admin",

@@ -1,0 +1,183 @@
+#include "broker/decide/decide.h"
+
+static Text why_unfit(const Clause *limit, const Risk *risk, Arena *arena) {
+    if (limit->kind != CLAUSE_MAX_AMOUNT || limit->maximum == NO_MAXIMUM)
+        return NO_TEXT;
+    if (risk->amount == NO_AMOUNT)
+        return text_format(arena, "Limit %.*s needs an amount, and the call has none",
+                           TEXT_ARGS(limit->name));
+    if (limit->currency.data && !text_equal_folded(limit->currency, risk->currency))
+        return text_format(arena, "Limit %.*s needs an amount in %.*s", TEXT_ARGS(limit->name),
+                           TEXT_ARGS(limit->currency));
+    return NO_TEXT;
+}
+
+static void measure(Finding *finding, const Counter *counter, const Risk *risk, Millis now, Arena *arena) {
+    const Clause *limit = finding->clause;
+    finding->unfit = why_unfit(limit, risk, arena);
+    finding->used = counter_used(counter, now);
+    if (limit->kind == CLAUSE_MAX_CALLS)
+        finding->cost = 1;
+    else if (!finding->unfit.data && risk->amount != NO_AMOUNT)
+        finding->cost = risk->amount;
+    finding->fires = finding->unfit.data || limit->maximum == 0 ||
+                     amount_add(finding->used, finding->cost) > limit->maximum;
+}
+
+static void find_clauses(Verdict *verdict, const Plan *plan, const State *state, Millis now, Arena *arena) {
+    verdict->findings = arena_new(arena, plan->candidates.count * sizeof *verdict->findings);
+    for (size_t i = 0; i < plan->candidates.count; i++) {
+        const Candidate *candidate = &plan->candidates.items[i];
+        if (!candidate_applies(candidate, state->labels))
+            continue;
+        Finding *finding = &verdict->findings[verdict->finding_count++];
+        *finding = (Finding){.clause = candidate->clause, .candidate = i, .fires = true};
+        if (candidate->clause->kind != CLAUSE_RULE)
+            measure(finding, state->counters[i], &plan->risk, now, arena);
+    }
+}
+
+static bool binds(const Finding *finding) {
+    return finding->fires && !finding->clause->shadow;
+}
+
+static Code judge_risk(Verdict *verdict, const Plan *plan) {
+    if (plan->risk.unusable.data)
+        return CODE_RISK_INVALID;
+    for (size_t i = 0; i < verdict->finding_count; i++)
+        if (binds(&verdict->findings[i]) && verdict->findings[i].unfit.data) {
+            verdict->cause = &verdict->findings[i];
+            return CODE_RISK_INVALID;
+        }
+    return CODE_NONE;
+}
+
+/* Rules come before limits among the findings, as they do among the steps. */
+static Code judge_denials(Verdict *verdict, const Plan *plan, const State *state, Millis now) {
+    for (size_t i = 0; i < verdict->finding_count; i++) {
+        const Finding *finding = &verdict->findings[i];
+        if (!binds(finding) || (finding->clause->then != THEN_DENY && !plan->call->is_model))
+            continue;
+        verdict->cause = finding;
+        if (finding->clause->kind == CLAUSE_RULE)
+            return CODE_RULE_DENIED;
+        verdict->retry_after =
+            counter_wait(state->counters[finding->candidate], finding->cost, finding->clause->maximum, now);
+        return CODE_LIMIT_EXCEEDED;
+    }
+    return CODE_NONE;
+}
+
+static void find_tiers(Verdict *verdict, const Plan *plan, Arena *arena) {
+    Text *tiers = arena_new(arena, (verdict->finding_count + 1) * sizeof *tiers);
+    size_t count = 0;
+    for (size_t i = 0; i < verdict->finding_count; i++)
+        if (binds(&verdict->findings[i])) {
+            if (!count)
+                verdict->cause = &verdict->findings[i];
+            tiers[count++] = verdict->findings[i].clause->name;
+        }
+    if (plan->listed_for_approval)
+        tiers[count++] = TEXT(REQUIRE_APPROVAL_TIER);
+    verdict->tiers = (TextList){tiers, count};
+}
+
+static Code judge_named(const ApprovalState *approvals) {
+    if (!approvals->named)
+        return CODE_APPROVAL_NOT_FOUND;
+    if (!text_equal(approvals->named->binding, approvals->binding))
+        return CODE_APPROVAL_MISMATCH;
+    switch (approvals->named->status) {
+    case STATUS_APPROVED:
+    case STATUS_SUPERSEDED:
+        return CODE_NONE;
+    case STATUS_USED:
+        return CODE_APPROVAL_ALREADY_USED;
+    case STATUS_EXPIRED:
+        return CODE_APPROVAL_EXPIRED;
+    case STATUS_PENDING:
+        return CODE_APPROVAL_PENDING;
+    default:
+        return CODE_APPROVAL_REJECTED;
+    }
+}
+
+static bool is_covering(const Approval *approval, Status status, TextList tiers) {
+    return approval && approval->status == status && approval_covers(approval, tiers);
+}
+
+static const Grant *find_grant(const ApprovalState *approvals, const Plan *plan, TextList tiers) {
+    Claim claim = {plan->call->tool, plan->call->agent_id, tiers, plan->risk.amount, plan->risk.currency};
+    for (size_t i = 0; i < approvals->grant_count; i++)
+        if (grant_covers(&approvals->grants[i], approvals->grants[i].left, &claim))
+            return &approvals->grants[i];
+    return NULL;
+}
+
+static Code escalate(Verdict *verdict, const Plan *plan, const State *state) {
+    const Approval *latest = state->approvals->latest;
+    if (state->calls >= plan->max_calls) {
+        verdict->hopeless = true;
+    } else if (is_covering(latest, STATUS_PENDING, verdict->tiers)) {
+        verdict->approval = latest;
+    } else if (plan->call->open_approval) {
+        if (state->approvals->queue_full)
+            return CODE_APPROVAL_QUEUE_FULL;
+        verdict->opens_approval = true;
+        verdict->supersedes = latest && status_can_become(latest->status, STATUS_SUPERSEDED) ? latest : NULL;
+    }
+    return CODE_APPROVAL_REQUIRED;
+}
+
+static Code judge_approval(Verdict *verdict, const Plan *plan, const State *state) {
+    const ApprovalState *approvals = state->approvals;
+    if (!approvals) {
+        verdict->needs_approvals = true;
+        return CODE_APPROVAL_REQUIRED;
+    }
+    Code code = plan->call->approval_id.data ? judge_named(approvals) : CODE_NONE;
+    if (code || is_covering(approvals->named, STATUS_APPROVED, verdict->tiers)) {
+        verdict->approval = approvals->named;
+        return code;
+    }
+    const Approval *latest = approvals->latest;
+    bool turned_down = latest && (latest->status == STATUS_REJECTED || latest->status == STATUS_REVOKED);
+    if (turned_down || is_covering(latest, STATUS_APPROVED, verdict->tiers)) {
+        verdict->approval = latest;
+        return turned_down ? CODE_APPROVAL_REJECTED : CODE_NONE;
+    }
+    verdict->grant = find_grant(approvals, plan, verdict->tiers);
+    return verdict->grant ? CODE_NONE : escalate(verdict, plan, state);
+}
+
+static Code judge(Verdict *verdict, const Plan *plan, const State *state, Millis now, Arena *arena) {
+    if (plan->refusal == CODE_TOOL_NAME_INVALID)
+        return plan->refusal;
+    if (state->paused)
+        return CODE_PAUSED;
+    if (plan->refusal)
+        return plan->refusal;
+
+    Code code;
+    find_clauses(verdict, plan, state, now, arena);
+    if ((code = judge_risk(verdict, plan)) || (code = judge_denials(verdict, plan, state, now)))
+        return code;
+    find_tiers(verdict, plan, arena);
+    if (verdict->tiers.count && (code = judge_approval(verdict, plan, state)))
+        return code;
+
+    verdict->cause = NULL;
+    if (state->calls < plan->max_calls)
+        return CODE_NONE;
+    verdict->approval = NULL;
+    verdict->grant = NULL;
+    return CODE_MAX_CALLS_EXCEEDED;
+}
+
+Verdict decide(const Plan *plan, const State *state, Millis now, Arena *arena) {
+    Verdict verdict = {.retry_after = NO_NUMBER, .count = NO_NUMBER};
+    verdict.code = judge(&verdict, plan, state, now, arena);
+    if (!verdict.code && !plan->call->is_model)
+        verdict.count = state->calls + 1;
+    return verdict;
+}

@@ -1,0 +1,83 @@
+#include "broker/decide/decide.h"
+#include "broker/policy/match/pattern.h"
+#include "proto/wire/limits.h"
+
+static bool is_tool_name(Text name) {
+    for (size_t i = 0; i < name.size && i < MAX_TOOL_BYTES; i++) {
+        char c = ascii_lower(name.data[i]);
+        if (!(c >= 'a' && c <= 'z') && !(c >= '0' && c <= '9') && !(c && strchr("_.:/-", c)))
+            return false;
+    }
+    return name.size >= 1 && name.size <= MAX_TOOL_BYTES;
+}
+
+static bool is_left_out(TextList allow, Text tool) {
+    return allow.count && !patterns_permit(allow, tool);
+}
+
+static Plan refused(const Call *call, Code code, unsigned line) {
+    return (Plan){.call = call, .refusal = code, .line = line, .risk = call->risk};
+}
+
+static Plan screen(const Policy *policy, const Call *call) {
+    if (!is_tool_name(call->tool))
+        return refused(call, CODE_TOOL_NAME_INVALID, 0);
+    if (is_left_out(policy->allow, call->tool))
+        return refused(call, CODE_TOOL_NOT_ALLOWED, policy->lines.allow);
+    if (is_left_out(call->options.allow, call->tool))
+        return refused(call, CODE_TOOL_NOT_ALLOWED, 0);
+    if (patterns_restrict(policy->deny, call->tool))
+        return refused(call, CODE_TOOL_DENIED, policy->lines.deny);
+    if (patterns_restrict(call->options.deny, call->tool))
+        return refused(call, CODE_TOOL_DENIED, 0);
+    if (!policy_permits(policy, call))
+        return refused(call, CODE_POLICY_NO_MATCHING_PERMISSION, policy->lines.agents);
+    return (Plan){.call = call};
+}
+
+static Plan match_tool(const Policy *policy, const Call *call, Arena *arena) {
+    Plan plan = screen(policy, call);
+    if (plan.refusal)
+        return plan;
+    const Options *own = &call->options;
+    bool asks_itself = patterns_restrict(own->require_approval, call->tool);
+    plan.approval_asserted = asks_itself && own->approved;
+    plan.listed_for_approval =
+        (asks_itself && !own->approved) || patterns_restrict(policy->require_approval, call->tool);
+    plan.max_calls = own->max_calls_per_request < policy->max_calls_per_request
+                         ? own->max_calls_per_request
+                         : policy->max_calls_per_request;
+    plan.risk = policy_assess(policy, call, arena, &plan.leaves);
+    plan.candidates = policy_candidates(policy, call, &plan.risk, arena);
+    return plan;
+}
+
+/* A session's model costs are added up whether or not this worker has a maximum: the next one may. */
+static Candidates with_session_cost(Candidates others, const Call *call, Arena *arena) {
+    Clause *limit = arena_new(arena, sizeof *limit);
+    *limit = (Clause){.kind = CLAUSE_MAX_AMOUNT,
+                      .name = TEXT("max_cost_per_session"),
+                      .per = 1U << PER_SESSION,
+                      .maximum = call->options.max_cost_per_session,
+                      .settle = true};
+    Candidate *all = arena_new(arena, (others.count + 1) * sizeof *all);
+    for (size_t i = 0; i < others.count; i++)
+        all[i] = others.items[i];
+    all[others.count].clause = limit;
+    return (Candidates){all, others.count + 1};
+}
+
+static Plan match_model(const Policy *policy, const Call *call, Arena *arena) {
+    Plan plan = {.call = call, .risk = call->risk, .max_calls = NO_MAXIMUM};
+    plan.candidates = policy_candidates(policy, call, &plan.risk, arena);
+    if (call->session_id.data)
+        plan.candidates = with_session_cost(plan.candidates, call, arena);
+    return plan;
+}
+
+Plan plan_call(const Policy *policy, const Call *call, Arena *arena) {
+    Plan plan = call->is_model ? match_model(policy, call, arena) : match_tool(policy, call, arena);
+    for (size_t i = 0; i < plan.candidates.count; i++)
+        plan.needs_labels |= plan.candidates.items[i].needs_labels;
+    return plan;
+}

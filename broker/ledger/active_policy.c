@@ -1,0 +1,77 @@
+#include "broker/audit/digest.h"
+#include "broker/decide/answer.h"
+#include "broker/ledger/details.h"
+#include "broker/store/limits.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/utsname.h>
+
+void active_policy_free(ActivePolicy *active) {
+    if (!active)
+        return;
+    policy_free(active->policy);
+    arena_deinit(&active->arena);
+    free(active);
+}
+
+static ActivePolicy *active_policy_new(Policy *policy, Millis now, const char *host) {
+    ActivePolicy *active = memory_new(sizeof *active);
+    arena_init(&active->arena);
+    struct utsname system = {0};
+    uname(&system);
+    active->policy = policy;
+    active->limit_ids = arena_new(&active->arena, policy->clause_count * sizeof *active->limit_ids);
+    active->load = (Load){.time = now,
+                          .host = text_copy(&active->arena, text_of(host ? host : system.nodename)),
+                          .policy = source_digest(policy->source, &active->arena)};
+    return active;
+}
+
+/* All that gives a limit's counters their meaning. The maximum is not part of it. */
+static Text shape_of(const Clause *limit, Arena *arena) {
+    Text currency = text_lower(arena, limit->currency);
+    return text_format(arena, "%s per %u window %" PRId64 " %.*s", limit_kind(limit), limit->per,
+                       limit->window, TEXT_ARGS(currency));
+}
+
+static TextList enrol_limits(Ledger *ledger, ActivePolicy *active) {
+    const Policy *policy = active->policy;
+    Text *fresh = arena_new(&ledger->arena, policy->clause_count * sizeof *fresh);
+    size_t fresh_count = 0;
+    for (size_t i = 0; i < policy->clause_count; i++) {
+        const Clause *limit = &policy->clauses[i];
+        if (limit->kind == CLAUSE_RULE)
+            continue;
+        Text shape = shape_of(limit, &ledger->arena), known_shape = NO_TEXT;
+        int64_t id = store_find_limit(ledger->store, limit->name, &ledger->arena, &known_shape);
+        if (!text_equal(shape, known_shape)) {
+            id = store_next_limit_id(ledger->store);
+            fresh[fresh_count++] = limit->name;
+        }
+        store_save_limit(ledger->store, id, limit->name, shape, limit->kind == CLAUSE_MAX_AMOUNT,
+                         active->load.key);
+        active->limit_ids[i] = id;
+    }
+    return (TextList){fresh, fresh_count};
+}
+
+TextList ledger_adopt(Ledger *ledger, Policy *policy, Caller caller) {
+    bool had_policy = store_last_had_policy(ledger->store);
+    ActivePolicy *active = active_policy_new(policy, ledger->now, ledger->settings.host);
+    if (ledger->active != ledger->committed)
+        active_policy_free(ledger->active);
+    ledger->active = active;
+    store_add_load(ledger->store, &active->load, policy->source);
+    TextList fresh = enrol_limits(ledger, active);
+
+    if (policy->source.data || had_policy) {
+        Details details = {0};
+        details_add_texts(&details, "reset_limits", fresh, &ledger->arena);
+        Event event = event_of_type(TEXT("policy.loaded"));
+        event.details = details_to_json(ledger, &details);
+        ledger_log(ledger, &event, caller);
+    }
+    ledger->must_sync = true;
+    return fresh;
+}

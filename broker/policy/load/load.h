@@ -1,0 +1,27 @@
+/* From a document to a policy, a section at a time. */
+#pragma once
+
+#include "broker/policy/index.h"
+#include "broker/policy/yaml/node.h"
+
+enum {
+    /* For each of rules, limits, agents and tools. */
+    MAX_SECTION_ENTRIES = 10000
+};
+
+/* The keys of each kind of map, which docs/policy.schema.json repeats. */
+extern Words POLICY_KEYS, APPROVALS_KEYS, AGENT_KEYS, PERMISSION_KEYS, TOOL_KEYS, RULE_KEYS, LIMIT_KEYS,
+    CONDITION_KEYS, ARGUMENT_TEST_KEYS;
+
+void load_agents(Document *document, const Node *agents, Policy *policy);
+void load_tools(Document *document, const Node *tools, Policy *policy);
+void load_clauses(Document *document, const Node *rules, const Node *limits, Policy *policy);
+/* NULL for NULL. */
+const Condition *load_condition(Document *document, const Node *node, Side side, Policy *policy);
+
+Text load_currency(Document *document, const Node *node);
+Stated load_stated(Document *document, const Node *node);
+ArgumentPath load_argument_path(Document *document, const Node *node, Text text);
+
+/* Warns of what can never match in a policy that has loaded. */
+void warn_of_dead_parts(Document *document, const Policy *policy);

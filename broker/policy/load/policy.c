@@ -1,0 +1,118 @@
+#include "broker/policy/load/load.h"
+
+#include <stdlib.h>
+
+#define HOUR (INT64_C(60) * 60 * 1000)
+
+const char *const PER_NAMES[PER_COUNT] = {"request", "session", "user", "agent", "tool", "args"};
+
+Words POLICY_KEYS = {"allow",
+                     "deny",
+                     "require_approval",
+                     "max_calls_per_request",
+                     "agents",
+                     "tools",
+                     "rules",
+                     "limits",
+                     "approvals",
+                     "redact",
+                     NULL};
+Words APPROVALS_KEYS = {"pending_for", "valid_for", NULL};
+
+static TextList default_redaction(Arena *arena) {
+    static Words patterns = {"*password*", "*secret*", "*token", "*api_key*", "*apikey*", "authorization"};
+    Text *items = arena_new(arena, COUNT_OF(patterns) * sizeof *items);
+    for (size_t i = 0; i < COUNT_OF(patterns); i++)
+        items[i] = text_of(patterns[i]);
+    return (TextList){items, COUNT_OF(patterns)};
+}
+
+Policy *policy_new_empty(void) {
+    PolicyIndex *index = memory_new(sizeof *index);
+    arena_init(&index->arena);
+    index->redact = default_redaction(&index->arena);
+    Policy *policy = memory_new(sizeof *policy);
+    *policy = (Policy){
+        .max_calls_per_request = NO_MAXIMUM, .pending_for = 24 * HOUR, .valid_for = HOUR, .index = index};
+    return policy;
+}
+
+void policy_free(Policy *policy) {
+    if (!policy)
+        return;
+    regex_set_free(policy->index->regexes);
+    arena_deinit(&policy->index->arena);
+    free(policy->index);
+    free(policy);
+}
+
+/* Also notes its line. */
+static const Node *section(const Document *document, const char *key, unsigned *line) {
+    const Node *node = node_get(&document->root, key);
+    *line = node ? node->line : 0;
+    return node;
+}
+
+static void load_lists(Document *document, Policy *policy) {
+    const Node *allow = section(document, "allow", &policy->lines.allow);
+    if (allow && allow->kind == NODE_LIST && !allow->count)
+        document_fail(
+            document, allow->line,
+            "\"allow\" is empty: remove it to allow every tool, or write deny: [\"*\"] to allow none");
+    policy->allow = node_texts(document, allow, node_name);
+    policy->deny = node_texts(document, section(document, "deny", &policy->lines.deny), node_name);
+    policy->require_approval = node_texts(
+        document, section(document, "require_approval", &policy->lines.require_approval), node_name);
+    policy->max_calls_per_request =
+        node_count(document, section(document, "max_calls_per_request", &policy->lines.max_calls_per_request),
+                   NO_MAXIMUM);
+}
+
+static void load_settings(Document *document, Policy *policy) {
+    const Node *approvals = node_get(&document->root, "approvals"),
+               *redact = node_get(&document->root, "redact");
+    if (node_has_only(document, approvals, "\"approvals\"", APPROVALS_KEYS)) {
+        policy->pending_for =
+            node_duration(document, node_get(approvals, "pending_for"), policy->pending_for);
+        policy->valid_for = node_duration(document, node_get(approvals, "valid_for"), policy->valid_for);
+    }
+    if (redact)
+        policy->index->redact = node_texts(document, redact, node_name);
+}
+
+static bool load_policy(Document *document, Policy *policy) {
+    const Node *root = &document->root;
+    if (!node_has_only(document, root, "a policy", POLICY_KEYS))
+        return false;
+    load_lists(document, policy);
+    load_agents(document, section(document, "agents", &policy->lines.agents), policy);
+    load_tools(document, node_get(root, "tools"), policy);
+    load_clauses(document, node_get(root, "rules"), node_get(root, "limits"), policy);
+    load_settings(document, policy);
+    if (document->failed)
+        return false;
+    warn_of_dead_parts(document, policy);
+    policy->source = document->source;
+    policy->warnings = document_warnings(document);
+    return true;
+}
+
+/* Reads the named file if there are no bytes. */
+static Policy *policy_new(const char *name, const Text *bytes, Fault *fault) {
+    Policy *policy = policy_new_empty();
+    CLEANUP(document_deinit) Document document;
+    document_init(&document, name, &policy->index->arena, fault);
+    if ((bytes ? document_parse(&document, *bytes) : document_load(&document)) &&
+        load_policy(&document, policy))
+        return policy;
+    policy_free(policy);
+    return NULL;
+}
+
+Policy *policy_load(const char *path, Fault *fault) {
+    return policy_new(path, NULL, fault);
+}
+
+Policy *policy_parse(const char *name, Text source, Fault *fault) {
+    return policy_new(name, &source, fault);
+}

@@ -1,0 +1,226 @@
+#include "broker/policy/match/argument.h"
+
+#include "broker/policy/match/host.h"
+#include "broker/policy/match/path.h"
+#include "broker/policy/match/pattern.h"
+#include "broker/policy/policy.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_NUMERIC_TEXT = 64,
+    MAX_POSITION_DIGITS = 9,
+    /* What reading a number or a URL costs, beside its length. */
+    PARSE_COST = 200,
+};
+
+static size_t count_digits(Text text, size_t from) {
+    size_t end = from;
+    while (end < text.size && text.data[end] >= '0' && text.data[end] <= '9')
+        end++;
+    return end - from;
+}
+
+static PathStep step_of(Text key) {
+    if (count_digits(key, 0) != key.size || key.size > MAX_POSITION_DIGITS)
+        return (PathStep){key, NO_POSITION};
+    size_t position = 0;
+    for (size_t i = 0; i < key.size; i++)
+        position = position * 10 + (size_t)(key.data[i] - '0');
+    return (PathStep){key, position};
+}
+
+bool argument_path_parse(Text text, Arena *arena, ArgumentPath *path) {
+    size_t dots = 0, count = 0;
+    for (size_t i = 0; i < text.size; i++)
+        dots += text.data[i] == '.';
+    PathStep *steps = arena_new(arena, (dots + 1) * sizeof *steps);
+    for (size_t start = 0, end = 0; end <= text.size; end++) {
+        if (end < text.size && text.data[end] != '.')
+            continue;
+        if (end == start)
+            return false;
+        steps[count++] = step_of((Text){text.data + start, end - start});
+        start = end + 1;
+    }
+    *path = (ArgumentPath){text, steps, count};
+    return true;
+}
+
+static int compare_with_member(const void *key, const void *member) {
+    return text_compare(*(const Text *)key, value_text(&((const msgpack_object_kv *)member)->key));
+}
+
+static const Value *take_step(const PathStep *step, const Value *value) {
+    if (!value_is(value, MSGPACK_OBJECT_MAP) || !value->via.map.size)
+        return value_at(value, step->position);
+    const msgpack_object_kv *member =
+        bsearch(&step->key, value->via.map.ptr, value->via.map.size, sizeof *member, compare_with_member);
+    return member ? &member->val : NULL;
+}
+
+const Value *argument_at(const ArgumentPath *path, const Value *args) {
+    for (size_t i = 0; i < path->count; i++)
+        args = take_step(&path->steps[i], args);
+    return value_is(args, MSGPACK_OBJECT_NIL) ? NULL : args;
+}
+
+static bool is_same_type(const Value *a, const Value *b) {
+    return a->type == b->type || (value_is_number(a) && value_is_number(b));
+}
+
+/* The most that comparing something with this value can cost. */
+static size_t weight_of(const Value *value) {
+    size_t weight = WORK_STEP + value_text(value).size / 8;
+    for (size_t i = 0; i < value_count(value); i++)
+        weight += weight_of(value_at(value, i));
+    for (size_t i = 0; value->type == MSGPACK_OBJECT_MAP && i < value->via.map.size; i++)
+        weight += weight_of(&value->via.map.ptr[i].key) + weight_of(&value->via.map.ptr[i].val);
+    return weight;
+}
+
+/* A tool may well take "5" for 5, so a value of a type that no choice has is unclear. */
+static Truth is_among(const Value *choices, size_t count, const Value *value, Work *work) {
+    Truth truth = TRUTH_UNCLEAR;
+    for (size_t i = 0; i < count; i++) {
+        if (!work_spend(work, weight_of(&choices[i]))) {
+            work->left = 0; /* weighing it was work too */
+            return TRUTH_UNCLEAR;
+        }
+        if (!is_same_type(&choices[i], value))
+            continue;
+        if (value_equal(&choices[i], value))
+            return TRUTH_YES;
+        truth = TRUTH_NO;
+    }
+    return truth;
+}
+
+/* A long double holds every 64-bit integer and every double exactly. */
+static long double exact_number(const Value *number) {
+    if (number->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
+        return (long double)number->via.u64;
+    return number->type == MSGPACK_OBJECT_NEGATIVE_INTEGER ? (long double)number->via.i64 : number->via.f64;
+}
+
+/* Plain decimal text, read as the same digits would be in JSON. */
+static bool number_from_text(Text text, long double *number) {
+    if (!text.size || text.size > MAX_NUMERIC_TEXT)
+        return false;
+    size_t sign = text.data[0] == '-', point = sign + count_digits(text, sign);
+    size_t decimals = point < text.size && text.data[point] == '.' ? count_digits(text, point + 1) : 0;
+    if (point == sign || point + (decimals ? 1 + decimals : 0) != text.size)
+        return false;
+    char digits[MAX_NUMERIC_TEXT + 1] = "";
+    memcpy(digits, text.data, text.size);
+    bool whole = !decimals || strspn(digits + point + 1, "0") == decimals;
+    *number = whole ? strtold(digits, NULL) : strtod(digits, NULL);
+    return true;
+}
+
+static Truth is_in_range(const ArgumentTest *test, const Value *value, Work *work) {
+    long double number;
+    if (value_is_number(value))
+        number = exact_number(value);
+    else if (!work_spend(work, PARSE_COST) || !number_from_text(value_text(value), &number))
+        return TRUTH_UNCLEAR;
+    return truth_of((!test->min || number >= exact_number(test->min)) &&
+                    (!test->max || number <= exact_number(test->max)));
+}
+
+static Truth contains_any(TextList parts, Text text, Work *work) {
+    for (size_t i = 0; i < parts.count; i++) {
+        if (!text.data || !work_spend(work, search_cost(text, parts.items[i])))
+            return TRUTH_UNCLEAR;
+        if (text_contains_folded(text, parts.items[i]))
+            return TRUTH_YES;
+    }
+    return TRUTH_NO;
+}
+
+static Truth is_under_any(const ArgumentTest *test, Text path, Work *work) {
+    Truth truth = TRUTH_NO;
+    for (size_t i = 0; i < test->under_count && truth == TRUTH_NO; i++)
+        truth =
+            work_spend(work, WORK_STEP + 2 * path.size) ? path_is_under(path, test->under[i]) : TRUTH_UNCLEAR;
+    return truth;
+}
+
+static Truth has_host(TextList patterns, Text url, Work *work) {
+    char room[HOST_TEXT_SIZE];
+    if (!work_spend(work, PARSE_COST + 2 * (url.size < HOST_URL_REACH ? url.size : HOST_URL_REACH)))
+        return TRUTH_UNCLEAR;
+    Text host = host_of_url(url, room);
+    /* Both are in lower case already. */
+    return host.data ? patterns_match(patterns, host, SIDE_PERMITS, work) : TRUTH_UNCLEAR;
+}
+
+static bool passes(const ArgumentTest *test, const Value *value, Side side, Work *work) {
+    Text text = value_text(value);
+    if (test->equals && !truth_holds(is_among(test->equals, 1, value, work), side))
+        return false;
+    if (test->in && !truth_holds(is_among(value_at(test->in, 0), value_count(test->in), value, work), side))
+        return false;
+    if ((test->min || test->max) && !truth_holds(is_in_range(test, value, work), side))
+        return false;
+    if (test->under_count && !truth_holds(is_under_any(test, text, work), side))
+        return false;
+    if (test->has_hosts && !truth_holds(has_host(test->hosts, text, work), side))
+        return false;
+    if (test->contains.count && !truth_holds(contains_any(test->contains, text, work), side))
+        return false;
+    return !test->matches ||
+           truth_holds(text.data ? regex_matches(test->matches, text, work) : TRUTH_UNCLEAR, side);
+}
+
+/* A list stands for its elements, unless the next step picks one by position. */
+static bool is_crossed(const ArgumentPath *path, size_t step, const Value *value) {
+    return value_is(value, MSGPACK_OBJECT_ARRAY) &&
+           (step == path->count || path->steps[step].position == NO_POSITION);
+}
+
+static bool holds_from(const ArgumentTest *test, size_t step, const Value *value, Side side, Work *work) {
+    if (!value || value->type == MSGPACK_OBJECT_NIL)
+        return false;
+    if (!work_spend(work, 2 * WORK_STEP))
+        return truth_holds(TRUTH_UNCLEAR, side);
+    if (is_crossed(&test->path, step, value)) {
+        /* One element is enough to restrict, and one that fails is enough not to permit. */
+        bool decisive = side == SIDE_RESTRICTS;
+        size_t count = value_count(value);
+        if (!work_spend(work, 4 * count))
+            return decisive;
+        for (size_t i = 0; i < count; i++)
+            if (holds_from(test, step, value_at(value, i), side, work) == decisive)
+                return decisive;
+        return count && !decisive;
+    }
+    if (step == test->path.count)
+        return passes(test, value, side, work);
+    bool has_members = value->type == MSGPACK_OBJECT_MAP || value->type == MSGPACK_OBJECT_ARRAY;
+    if (!has_members || !work_spend(work, 2 * WORK_STEP + test->path.steps[step].key.size))
+        return truth_holds(TRUTH_UNCLEAR, side);
+    return holds_from(test, step + 1, take_step(&test->path.steps[step], value), side, work);
+}
+
+bool argument_test_holds(const ArgumentTest *test, const Value *args, Side side, Work *work) {
+    return holds_from(test, 0, args, side, work);
+}
+
+static bool is_masked_from(const ArgumentPath *path, size_t step, const Value *value) {
+    bool masked = text_is(value_text(value), MASK);
+    if (is_crossed(path, step, value)) {
+        for (size_t i = 0; i < value_count(value) && !masked; i++)
+            masked = is_masked_from(path, step, value_at(value, i));
+    } else if (step < path->count) {
+        masked = masked || (value && is_masked_from(path, step + 1, take_step(&path->steps[step], value)));
+    } else if (value_is(value, MSGPACK_OBJECT_MAP)) {
+        for (size_t i = 0; i < value->via.map.size && !masked; i++)
+            masked = is_masked_from(path, step, &value->via.map.ptr[i].val);
+    }
+    return masked;
+}
+
+bool argument_is_masked(const ArgumentPath *path, const Value *args) {
+    return is_masked_from(path, 0, args);
+}

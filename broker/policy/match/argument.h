@@ -1,0 +1,42 @@
+/* Paths into a call's arguments, and tests on what they lead to. */
+#pragma once
+
+#include "broker/policy/match/regex.h"
+#include "proto/wire/value.h"
+
+#define NO_POSITION SIZE_MAX
+
+typedef struct PathStep {
+    Text key;
+    size_t position; /* in a list; NO_POSITION unless the key is a number */
+} PathStep;
+
+typedef struct ArgumentPath {
+    Text text; /* absent if there is no path */
+    const PathStep *steps;
+    size_t count;
+} ArgumentPath;
+
+/* False if a step is empty. The path points into the text. */
+bool argument_path_parse(Text text, Arena *arena, ArgumentPath *path);
+/* The one value there, crossing no list; NULL if it is absent or nil. The arguments are canonical. */
+const Value *argument_at(const ArgumentPath *path, const Value *args);
+
+/* One value must pass every test that is set. */
+typedef struct ArgumentTest {
+    ArgumentPath path;
+    const Value *equals;
+    const Value *in; /* an array */
+    const Value *min;
+    const Value *max;
+    TextList contains;
+    const Regex *matches;
+    const TextList *under; /* resolved directories */
+    size_t under_count;
+    bool has_hosts;
+    TextList hosts;
+} ArgumentTest;
+
+bool argument_test_holds(const ArgumentTest *test, const Value *args, Side side, Work *work);
+/* Whether the path leads to a value that has been masked, or through one. */
+bool argument_is_masked(const ArgumentPath *path, const Value *args);

@@ -1,0 +1,90 @@
+/* The `tools` section: what the operator knows of a tool, laid over what the worker says. */
+#include "broker/policy/index.h"
+#include "broker/policy/match/pattern.h"
+#include "proto/wire/limits.h"
+
+static TextList joined(TextList first, TextList second, Arena *arena) {
+    if (!first.count || !second.count)
+        return first.count ? first : second;
+    Text *items = arena_new(arena, (first.count + second.count) * sizeof *items);
+    TextList both = {memcpy(items, first.items, first.count * sizeof *items), first.count};
+    for (size_t i = 0; i < second.count; i++)
+        if (!text_list_has(both, second.items[i]))
+            items[both.count++] = second.items[i];
+    return both;
+}
+
+static void merge(ToolEntry *merged, const ToolEntry *later, Arena *arena) {
+    if (!merged->amount_arg.count)
+        merged->amount_arg = later->amount_arg;
+    if (!merged->currency_arg.count)
+        merged->currency_arg = later->currency_arg;
+    if (merged->irreversible == UNSTATED)
+        merged->irreversible = later->irreversible;
+    merged->currency = text_or(merged->currency, later->currency);
+    merged->data_class = text_or(merged->data_class, later->data_class);
+    merged->leaves = joined(merged->leaves, later->leaves, arena);
+}
+
+ToolEntry policy_tool_entry(const Policy *policy, Text tool, Arena *arena) {
+    ToolEntry merged = {0};
+    Selection selection = pattern_index_select(&policy->index->tools_by_name, tool, arena);
+    for (size_t i = 0; i < selection.count; i++) {
+        const ToolEntry *entry = &policy->index->tools[selection.entries[i]];
+        if (pattern_restricts(entry->pattern, tool))
+            merge(&merged, entry, arena);
+    }
+    return merged;
+}
+
+static void read_amount(Risk *risk, const ArgumentPath *path, const Value *args, Arena *arena) {
+    const Value *value = argument_at(path, args);
+    risk->amount = NO_AMOUNT;
+    const char *problem = value ? amount_from_value(value, &risk->amount) : "is missing";
+    risk->unusable =
+        problem ? text_format(arena, "The amount in the argument '%.*s' %s", TEXT_ARGS(path->text), problem)
+                : NO_TEXT;
+}
+
+/*
+ * A tool might trim "USD " and pay dollars, which no rule on USD would have seen. Unicode has more spaces,
+ * and letters whose capitals are ASCII, so only visible ASCII is taken.
+ */
+static bool is_currency(Text text) {
+    if (!text.size || text.size > MAX_ID_BYTES)
+        return false;
+    for (size_t i = 0; i < text.size; i++)
+        if ((uint8_t)text.data[i] <= ' ' || (uint8_t)text.data[i] > '~')
+            return false;
+    return true;
+}
+
+static void read_currency(Risk *risk, const ToolEntry *entry, const Value *args, Arena *arena) {
+    const Value *value = argument_at(&entry->currency_arg, args);
+    bool usable = is_currency(value_text(value));
+    risk->currency = usable ? value_text(value) : value ? NO_TEXT : entry->currency;
+    if (value && !usable && !risk->unusable.data) {
+        risk->amount = NO_AMOUNT;
+        risk->unusable =
+            text_format(arena, "The argument '%.*s' is not a currency", TEXT_ARGS(entry->currency_arg.text));
+    }
+}
+
+Risk policy_assess(const Policy *policy, const Call *call, Arena *arena, TextList *leaves) {
+    Risk risk = call->risk;
+    *leaves = (TextList){0};
+    if (call->is_model || !policy->index->tool_count)
+        return risk;
+
+    ToolEntry entry = policy_tool_entry(policy, call->tool, arena);
+    *leaves = entry.leaves;
+    risk.currency = text_or(entry.currency, risk.currency);
+    risk.data_class = text_or(entry.data_class, risk.data_class);
+    if (entry.irreversible != UNSTATED)
+        risk.irreversible = entry.irreversible;
+    if (entry.amount_arg.count)
+        read_amount(&risk, &entry.amount_arg, call->args, arena);
+    if (entry.currency_arg.count)
+        read_currency(&risk, &entry, call->args, arena);
+    return risk;
+}

@@ -1,0 +1,61 @@
+#include "broker/policy/match/hidden.h"
+
+#include "broker/policy/index.h"
+
+typedef struct Inquiry {
+    const Call *call;
+    const Risk *risk;
+    TextList labels;
+    Hidden hidden;
+    Work *work;
+} Inquiry;
+
+static bool is_hidden(const ArgumentPath *path, const Call *call, Hidden hidden) {
+    return path->count && (hidden == HIDDEN_ALL || argument_is_masked(path, call->args));
+}
+
+bool policy_risk_is_hidden(const Policy *policy, const Call *call, Hidden hidden, Arena *arena) {
+    ToolEntry entry = call->is_model ? (ToolEntry){0} : policy_tool_entry(policy, call->tool, arena);
+    return is_hidden(&entry.amount_arg, call, hidden) || is_hidden(&entry.currency_arg, call, hidden);
+}
+
+static Truth condition_truth(const Condition *condition, const Inquiry *inquiry) {
+    if (!condition_holds_for_call(condition, inquiry->call, inquiry->risk, inquiry->work) ||
+        !condition_holds_for_labels(condition, inquiry->labels, inquiry->work))
+        return TRUTH_NO;
+    Truth truth = TRUTH_YES;
+    for (size_t i = 0; i < condition->arg_count; i++) {
+        const ArgumentTest *test = &condition->args[i];
+        if (is_hidden(&test->path, inquiry->call, inquiry->hidden))
+            truth = TRUTH_UNCLEAR;
+        else if (!argument_test_holds(test, inquiry->call->args, condition->side, inquiry->work))
+            return TRUTH_NO;
+    }
+    return truth;
+}
+
+static Truth clause_truth(const Clause *clause, const Inquiry *inquiry) {
+    Truth when = clause->when ? condition_truth(clause->when, inquiry) : TRUTH_YES;
+    Truth unless = when != TRUTH_NO && clause->unless ? condition_truth(clause->unless, inquiry) : TRUTH_NO;
+    if (unless == TRUTH_NO)
+        return when;
+    return unless == TRUTH_YES ? TRUTH_NO : TRUTH_UNCLEAR;
+}
+
+Candidates policy_possible_candidates(const Policy *policy, const Call *call, const Risk *risk,
+                                      TextList labels, Hidden hidden, Arena *arena) {
+    Inquiry inquiry = {call, risk, labels, hidden, arena_new(arena, sizeof(Work))};
+    inquiry.work->left = WORK_ON_NAMES + WORK_ON_ARGUMENTS;
+    Selection selection = policy_select_clauses(policy, call, arena);
+    Candidate *items = arena_new(arena, selection.count * sizeof *items);
+    size_t count = 0;
+    for (size_t i = 0; i < selection.count; i++) {
+        const Clause *clause = &policy->clauses[selection.entries[i]];
+        Truth truth =
+            clause_is_on_models(clause) == call->is_model ? clause_truth(clause, &inquiry) : TRUTH_NO;
+        if (truth != TRUTH_NO)
+            items[count++] =
+                (Candidate){.clause = clause, .uncertain = truth == TRUTH_UNCLEAR, .work = inquiry.work};
+    }
+    return (Candidates){items, count};
+}

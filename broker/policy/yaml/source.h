@@ -1,0 +1,12 @@
+/* The bytes of a file as editors save them, and as libyaml must see them. */
+#pragma once
+
+#include "broker/policy/yaml/document.h"
+
+/* Sets the document's source, or fails it. Takes UTF-8, and UTF-16 that has a byte-order mark. */
+bool source_decode(Document *document, Text bytes);
+/* A copy that means the same, line for line, without what YAML 1.2 allows and libyaml trips over. */
+Text source_for_libyaml(Text source, Arena *arena);
+unsigned source_line_at(Text source, size_t offset);
+/* Without its line break. Lines count from 1. */
+Text source_line(Text source, unsigned line);
