@@ -5,6 +5,7 @@
 #include "broker/ledger/counters.h"
 #include "broker/ledger/requests.h"
 
+#include "proto/base/system.h"
 #include <stdlib.h>
 
 enum {
@@ -60,18 +61,18 @@ static Millis latest_of(Millis a, Millis b) {
 }
 
 Millis ledger_clock(const Ledger *ledger) {
-    return clock_millis(CLOCK_BOOTTIME) + ledger->clock_offset;
+    return system_uptime() + ledger->clock_offset;
 }
 
 /*
  * Time follows the clock forward, but not back. It does not stand still while the clock catches up either,
- * since nothing would expire meanwhile: it goes on at the pace of CLOCK_BOOTTIME.
+ * since nothing would expire meanwhile: it goes on at the pace of system_uptime().
  */
 void ledger_begin(Ledger *ledger) {
     if (ledger->is_open)
         return;
     Millis time = open_batch(ledger);
-    Millis uptime = clock_millis(CLOCK_BOOTTIME);
+    Millis uptime = system_uptime();
     ledger->clock_offset = latest_of(ledger->clock_offset, latest_of(time, ledger->head.time) - uptime);
     ledger->now = uptime + ledger->clock_offset;
 }

@@ -52,7 +52,7 @@ typedef struct Ledger {
     bool is_open;
     bool must_sync;
     Millis now;
-    Millis clock_offset; /* from CLOCK_BOOTTIME; it only grows */
+    Millis clock_offset; /* from system_uptime(); it only grows */
     Millis due;          /* when ledger_maintain() next has work */
 
     bool knows_head;

@@ -4,6 +4,7 @@
 #include "broker/server/directory.h"
 #include "proto/cli/terminal.h"
 
+#include "proto/base/system.h"
 #include <errno.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -20,29 +21,17 @@ enum {
     KEPT_FROM_WORKERS = 32,
 };
 
-static bool peer_is_in_group(int fd, const struct ucred *peer, gid_t group) {
-    gid_t groups[256];
-    socklen_t size = sizeof groups;
-    if (group == NO_GROUP)
-        return false;
-    if (peer->gid == group || getsockopt(fd, SOL_SOCKET, SO_PEERGROUPS, groups, &size) < 0)
-        return true;
-    for (size_t i = 0; i < size / sizeof *groups; i++)
-        if (groups[i] == group)
-            return true;
-    return false;
-}
-
 static void admit(Listener *listener, int fd) {
     Server *server = listener->server;
-    struct ucred peer;
-    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0) {
+    Peer peer;
+    if (!system_peer(fd, &peer)) {
         close(fd);
         return;
     }
+    gid_t admins = server->admin.group;
     bool is_admin = listener == &server->admin;
-    if (!is_admin &&
-        (peer.uid == 0 || peer.uid == geteuid() || peer_is_in_group(fd, &peer, server->admin.group)))
+    if (!is_admin && (peer.uid == 0 || peer.uid == geteuid() ||
+                      (admins != NO_GROUP && system_peer_is_in_group(fd, &peer, admins))))
         server->service->workers_have_admin = true;
     connection_open(server, fd, (Caller){peer.pid, peer.uid}, is_admin);
 }

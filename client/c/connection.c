@@ -177,5 +177,5 @@ void connection_wait(const Connection *connection) {
 int connection_fd(Connection *connection) {
     if (poller_open(&connection->poller) && !connection->pipeline.in_callback)
         advance(connection, clock_millis(CLOCK_MONOTONIC));
-    return connection->poller.epoll;
+    return connection->poller.set;
 }

@@ -4,7 +4,7 @@
 #include "proto/base/timestamp.h"
 
 typedef struct Poller {
-    int epoll; /* negative until it is opened, and until then every function here does nothing */
+    int set; /* negative until it is opened, and until then every function here does nothing */
     int timer;
     int socket;
     bool writing;

@@ -3,6 +3,7 @@
 #include "client/mcp/command.h"
 #include "proto/cli/terminal.h"
 
+#include "proto/base/system.h"
 #include <errno.h>
 #include <libgen.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 
 /* Whatever needs SQLite or the policy engine lives in the other executable. */
 static int hand_over(const Invocation *invocation) {
-    CLEANUP(memory_release) char *self = realpath("/proc/self/exe", NULL);
+    CLEANUP(memory_release) char *self = system_own_path();
     if (!self) {
         print_error("cannot find its own executable: %s", strerror(errno));
         return EXIT_COULD_NOT_ASK;

@@ -111,3 +111,10 @@ bool text_list_has(TextList list, Text text) {
             return true;
     return false;
 }
+
+size_t text_count_digits(Text text, size_t from) {
+    size_t end = from;
+    while (end < text.size && text.data[end] >= '0' && text.data[end] <= '9')
+        end++;
+    return end - from;
+}

@@ -60,3 +60,6 @@ Text text_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 char *text_duplicate(Text text);
 
 bool text_list_has(TextList list, Text text);
+
+/* How many ASCII digits stand in a row from that position on. */
+size_t text_count_digits(Text text, size_t from);

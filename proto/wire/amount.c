@@ -7,13 +7,6 @@
 static const char NEGATIVE[] = "is negative";
 static const char TOO_LARGE[] = "is above 10^12";
 
-static size_t count_digits(Text text, size_t from) {
-    size_t end = from;
-    while (end < text.size && text.data[end] >= '0' && text.data[end] <= '9')
-        end++;
-    return end - from;
-}
-
 static Amount millionths_of(Text fraction) {
     Amount sum = 0, place = AMOUNT_UNIT;
     for (size_t i = 0; i < fraction.size; i++) {
@@ -26,10 +19,10 @@ static Amount millionths_of(Text fraction) {
 }
 
 const char *amount_from_text(Text text, Amount *amount) {
-    if (text_starts_with(text, TEXT("-")) && count_digits(text, 1))
+    if (text_starts_with(text, TEXT("-")) && text_count_digits(text, 1))
         return NEGATIVE;
-    size_t whole = count_digits(text, 0);
-    size_t decimals = whole < text.size && text.data[whole] == '.' ? count_digits(text, whole + 1) : 0;
+    size_t whole = text_count_digits(text, 0);
+    size_t decimals = whole < text.size && text.data[whole] == '.' ? text_count_digits(text, whole + 1) : 0;
     if (!whole || whole + (decimals ? 1 + decimals : 0) != text.size)
         return "is not a plain decimal number";
 

@@ -5,24 +5,17 @@
 #include "broker/policy/match/pattern.h"
 #include "broker/policy/policy.h"
 
+#include "broker/policy/match/number.h"
 #include <stdlib.h>
 
 enum {
-    MAX_NUMERIC_TEXT = 64,
     MAX_POSITION_DIGITS = 9,
     /* What reading a number or a URL costs, beside its length. */
     PARSE_COST = 200,
 };
 
-static size_t count_digits(Text text, size_t from) {
-    size_t end = from;
-    while (end < text.size && text.data[end] >= '0' && text.data[end] <= '9')
-        end++;
-    return end - from;
-}
-
 static PathStep step_of(Text key) {
-    if (count_digits(key, 0) != key.size || key.size > MAX_POSITION_DIGITS)
+    if (text_count_digits(key, 0) != key.size || key.size > MAX_POSITION_DIGITS)
         return (PathStep){key, NO_POSITION};
     size_t position = 0;
     for (size_t i = 0; i < key.size; i++)
@@ -96,36 +89,16 @@ static Truth is_among(const Value *choices, size_t count, const Value *value, Wo
     return truth;
 }
 
-/* A long double holds every 64-bit integer and every double exactly. */
-static long double exact_number(const Value *number) {
-    if (number->type == MSGPACK_OBJECT_POSITIVE_INTEGER)
-        return (long double)number->via.u64;
-    return number->type == MSGPACK_OBJECT_NEGATIVE_INTEGER ? (long double)number->via.i64 : number->via.f64;
-}
-
-/* Plain decimal text, read as the same digits would be in JSON. */
-static bool number_from_text(Text text, long double *number) {
-    if (!text.size || text.size > MAX_NUMERIC_TEXT)
-        return false;
-    size_t sign = text.data[0] == '-', point = sign + count_digits(text, sign);
-    size_t decimals = point < text.size && text.data[point] == '.' ? count_digits(text, point + 1) : 0;
-    if (point == sign || point + (decimals ? 1 + decimals : 0) != text.size)
-        return false;
-    char digits[MAX_NUMERIC_TEXT + 1] = "";
-    memcpy(digits, text.data, text.size);
-    bool whole = !decimals || strspn(digits + point + 1, "0") == decimals;
-    *number = whole ? strtold(digits, NULL) : strtod(digits, NULL);
-    return true;
+static bool is_in_order(const Value *low, const Value *high) {
+    return !low || !high || number_compare(low, high) <= 0;
 }
 
 static Truth is_in_range(const ArgumentTest *test, const Value *value, Work *work) {
-    long double number;
-    if (value_is_number(value))
-        number = exact_number(value);
-    else if (!work_spend(work, PARSE_COST) || !number_from_text(value_text(value), &number))
+    Value number = *value;
+    if (!value_is_number(value) &&
+        !(work_spend(work, PARSE_COST) && number_from_text(value_text(value), &number)))
         return TRUTH_UNCLEAR;
-    return truth_of((!test->min || number >= exact_number(test->min)) &&
-                    (!test->max || number <= exact_number(test->max)));
+    return truth_of(is_in_order(test->min, &number) && is_in_order(&number, test->max));
 }
 
 static Truth contains_any(TextList parts, Text text, Work *work) {
