@@ -141,50 +141,10 @@ static Text advise(const Verdict *verdict, const Plan *plan, Arena *arena) {
     return text_of(advice);
 }
 
-static Text compose_message(const Verdict *verdict, const Plan *plan, Text reason, Arena *arena) {
+Text verdict_message(const Verdict *verdict, const Plan *plan, Text reason, Arena *arena) {
     Text name = verdict->code == CODE_TOOL_NAME_INVALID ? TEXT("that tool") : plan->call->tool;
     Text advice = advise(verdict, plan, arena);
     bool has_stop = reason.size && strchr(".!?", reason.data[reason.size - 1]);
     return text_format(arena, "The call to %.*s was not run: %.*s%s %.*s", TEXT_ARGS(name), TEXT_ARGS(reason),
                        has_stop ? "" : ".", TEXT_ARGS(advice));
-}
-
-static void pack_exceeded(Buffer *out, const Finding *finding) {
-    Value used = limit_quantity(finding->clause, finding->used);
-    Value maximum = limit_quantity(finding->clause, finding->clause->maximum);
-    Group limit = group_begin_map(out);
-    group_text(&limit, "name", finding->clause->name);
-    group_string(&limit, "kind", limit_kind(finding->clause));
-    group_value(&limit, "used", &used);
-    group_value(&limit, "max", &maximum);
-    group_end(&limit);
-}
-
-static void pack_refusal(Group *result, const Verdict *verdict, const Plan *plan, Arena *arena) {
-    Text reason = verdict_reason(verdict, plan, arena);
-    group_text(result, "code", code_name(verdict->code));
-    group_text(result, "reason", reason);
-    group_text(result, "message", compose_message(verdict, plan, reason, arena));
-    if (verdict->cause)
-        group_text(result, "rule", verdict->cause->clause->name);
-    if (verdict->cause && verdict->code == CODE_LIMIT_EXCEEDED)
-        pack_exceeded(group_key(result, "limit"), verdict->cause);
-    if (verdict->retry_after != NO_NUMBER)
-        group_integer(result, "retry_after_ms", verdict->retry_after);
-    if (verdict->code == CODE_APPROVAL_REQUIRED)
-        group_string(result, "requirement", "approval");
-}
-
-void answer_pack(Group *result, const Verdict *verdict, const Plan *plan, Arena *arena) {
-    group_text(result, "decision", decision_name(code_decision(verdict->code)));
-    if (verdict->code)
-        pack_refusal(result, verdict, plan, arena);
-    if (verdict->count != NO_NUMBER)
-        group_integer(result, "count", verdict->count);
-    if (verdict->tiers.count)
-        group_text(result, "tier", verdict->tiers.items[0]);
-    if (verdict->approval)
-        group_text(result, "approval_id", verdict->approval->id);
-    if (verdict->grant)
-        group_text(result, "grant_id", verdict->grant->id);
 }

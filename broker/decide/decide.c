@@ -1,5 +1,7 @@
 #include "broker/decide/decide.h"
 
+#include <assert.h>
+
 static Text why_unfit(const Clause *limit, const Risk *risk, Arena *arena) {
     if (limit->kind != CLAUSE_MAX_AMOUNT || limit->maximum == NO_MAXIMUM)
         return NO_TEXT;
@@ -121,8 +123,6 @@ static Code escalate(Verdict *verdict, const Plan *plan, const State *state) {
     } else if (is_covering(latest, STATUS_PENDING, verdict->tiers)) {
         verdict->approval = latest;
     } else if (plan->call->open_approval) {
-        if (state->approvals->queue_full)
-            return CODE_APPROVAL_QUEUE_FULL;
         verdict->opens_approval = true;
         verdict->supersedes = latest && status_can_become(latest->status, STATUS_SUPERSEDED) ? latest : NULL;
     }
@@ -131,11 +131,14 @@ static Code escalate(Verdict *verdict, const Plan *plan, const State *state) {
 
 static Code judge_approval(Verdict *verdict, const Plan *plan, const State *state) {
     const ApprovalState *approvals = state->approvals;
-    if (!approvals) {
-        verdict->needs_approvals = true;
-        return CODE_APPROVAL_REQUIRED;
-    }
+    assert(approvals);
     Code code = plan->call->approval_id.data ? judge_named(approvals) : CODE_NONE;
+    /* A run that resumes too early or too late pauses again, where a real check would be denied. */
+    if (plan->call->prepare && is_covering(approvals->named, STATUS_PENDING, verdict->tiers) &&
+        code == CODE_APPROVAL_PENDING)
+        code = CODE_APPROVAL_REQUIRED;
+    else if (plan->call->prepare && (code == CODE_APPROVAL_PENDING || code == CODE_APPROVAL_EXPIRED))
+        code = CODE_NONE;
     if (code || is_covering(approvals->named, STATUS_APPROVED, verdict->tiers)) {
         verdict->approval = approvals->named;
         return code;
@@ -172,6 +175,21 @@ static Code judge(Verdict *verdict, const Plan *plan, const State *state, Millis
     verdict->approval = NULL;
     verdict->grant = NULL;
     return CODE_MAX_CALLS_EXCEEDED;
+}
+
+bool may_need_approval(const Plan *plan, const State *state, Millis now, Arena *arena) {
+    if (state->paused || plan->refusal || plan->call->is_model)
+        return false;
+    for (size_t i = 0; i < plan->candidates.count; i++) {
+        Finding finding = {.clause = plan->candidates.items[i].clause, .fires = true};
+        if (finding.clause->then == THEN_DENY)
+            continue;
+        if (finding.clause->kind != CLAUSE_RULE)
+            measure(&finding, state->counters[i], &plan->risk, now, arena);
+        if (binds(&finding))
+            return true;
+    }
+    return plan->listed_for_approval;
 }
 
 Verdict decide(const Plan *plan, const State *state, Millis now, Arena *arena) {

@@ -68,7 +68,6 @@ typedef struct ApprovalState {
     const Approval *latest; /* for the same call in the same request */
     const Grant *grants;    /* active, for its request or session, oldest first */
     size_t grant_count;
-    bool queue_full; /* even if the latest leaves it */
 } ApprovalState;
 
 typedef struct State {
@@ -76,7 +75,7 @@ typedef struct State {
     TextList labels;                /* the call's own, and those left on its request and session */
     int64_t calls;                  /* allowed so far, of this tool in this request */
     Counter *const *counters;       /* one for each candidate; NULL for a rule */
-    const ApprovalState *approvals; /* NULL until decide() asks for it */
+    const ApprovalState *approvals; /* NULL unless may_need_approval() */
 } State;
 
 /* A rule or a limit that applies to the call. */
@@ -90,8 +89,7 @@ typedef struct Finding {
 } Finding;
 
 typedef struct Verdict {
-    Code code;            /* CODE_NONE allows */
-    bool needs_approvals; /* not an answer: settle again with State.approvals */
+    Code code; /* CODE_NONE allows */
     Finding *findings;
     size_t finding_count;
     TextList tiers;
@@ -107,4 +105,6 @@ typedef struct Verdict {
     bool hopeless; /* nobody is asked, because the last step would refuse it */
 } Verdict;
 
+/* Whether the call can have a tier, so that decide() needs State.approvals. It reads only the counters. */
+bool may_need_approval(const Plan *plan, const State *state, Millis now, Arena *arena);
 Verdict decide(const Plan *plan, const State *state, Millis now, Arena *arena);

@@ -57,7 +57,7 @@ bool ledger_queue_is_full(Ledger *ledger, const Call *call, const Approval *late
                MAX_PENDING_IN_REQUEST;
 }
 
-ApprovalState ledger_approval_state(Ledger *ledger, const Plan *plan, Digested *args) {
+const ApprovalState *ledger_approval_state(Ledger *ledger, const Plan *plan, Digested *args) {
     const Call *call = plan->call;
     ApprovalState approvals = {.binding = binding_of(plan, args, &ledger->arena)};
     if (call->approval_id.data)
@@ -65,7 +65,7 @@ ApprovalState ledger_approval_state(Ledger *ledger, const Plan *plan, Digested *
     approvals.latest = as_of_now(
         ledger, store_latest_approval(ledger->store, call->request_id, approvals.binding, &ledger->arena));
     load_grants(ledger, call, &approvals);
-    return approvals;
+    return memcpy(arena_new(&ledger->arena, sizeof approvals), &approvals, sizeof approvals);
 }
 
 static Event event_about(Ledger *ledger, const Approval *approval, Text happening) {

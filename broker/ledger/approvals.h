@@ -8,8 +8,8 @@
 /* With its status as of now, or NULL. */
 Approval *ledger_find_approval(Ledger *ledger, Text id);
 
-/* All that decide() needs for a call with tiers, but for whether the queue is full. */
-ApprovalState ledger_approval_state(Ledger *ledger, const Plan *plan, Digested *args);
+/* All that decide() needs for a call with tiers. */
+const ApprovalState *ledger_approval_state(Ledger *ledger, const Plan *plan, Digested *args);
 /* Whether an approval with that many bytes of arguments would not fit, even in the place of the latest. */
 bool ledger_queue_is_full(Ledger *ledger, const Call *call, const Approval *latest, int64_t size);
 

@@ -9,12 +9,6 @@
 #include "broker/ledger/requests.h"
 #include "broker/ledger/resend.h"
 
-/* As they were sent, and as they may be stored. */
-typedef struct Arguments {
-    Digested real;
-    Digested redacted;
-} Arguments;
-
 static bool is_masked(const Arguments *args) {
     return args->redacted.value != args->real.value;
 }
@@ -29,6 +23,8 @@ static State gather(Ledger *ledger, const Plan *plan, Arguments *args) {
     if (plan->needs_labels)
         state.labels = ledger_labels(ledger, call);
     state.counters = ledger_counters(ledger, plan, &args->real);
+    if (may_need_approval(plan, &state, ledger->now, &ledger->arena))
+        state.approvals = ledger_approval_state(ledger, plan, &args->real);
     return state;
 }
 
@@ -44,6 +40,7 @@ static Text describe(Ledger *ledger, const Check *check, const Ruling *ruling, b
     details_add_flag(&details, "approval_asserted", ruling->plan.approval_asserted);
     details_add_text(&details, "approval_named", check->call.approval_id);
     details_add_flag(&details, "approval_unopened", !check->call.open_approval);
+    details_add_flag(&details, "prepared", check->call.prepare);
     details_add_flag(&details, "masked", masked);
     details_add_flag(&details, "cut", cut);
     return details_to_json(ledger, &details);
@@ -63,8 +60,9 @@ static Event event_of_call(const Call *call, bool allowed) {
     return event;
 }
 
-static int64_t log_check(Ledger *ledger, const Check *check, const Ruling *ruling, Arguments *args) {
+static int64_t log_check(Ledger *ledger, const Check *check, Ruling *ruling, Text answer) {
     const Verdict *verdict = &ruling->verdict;
+    Arguments *args = &ruling->args;
     bool cut = false;
     Event event = event_of_call(&check->call, !verdict->code);
     event.call_id = check->call_id;
@@ -80,7 +78,7 @@ static int64_t log_check(Ledger *ledger, const Check *check, const Ruling *rulin
     event.args = audit_json(ledger, is_masked(args) ? &args->redacted : &args->real, &cut);
     event.details = describe(ledger, check, ruling, is_masked(args), cut);
     if (check->attempt.data)
-        ledger_keep_answer(ledger, check, ruling, &event);
+        ledger_keep_answer(ledger, check, answer, &event);
     ledger_log(ledger, &event, check->caller);
     return event.id;
 }
@@ -93,34 +91,51 @@ static void spend_consent(Ledger *ledger, const Ruling *ruling, Caller caller) {
 }
 
 /* Only a call that would open an approval pays for writing its arguments out whole. */
-static void open_if_room(Ledger *ledger, const Check *check, Ruling *ruling, State state,
-                         const Arguments *args) {
+static void open_if_room(Ledger *ledger, const Check *check, Ruling *ruling) {
     Verdict *verdict = &ruling->verdict;
-    ApprovalState approvals = *state.approvals;
+    const ApprovalState *approvals = ruling->state.approvals;
     CLEANUP(buffer_deinit) Buffer json = {0};
-    if (args->redacted.value)
-        value_to_json(&json, args->redacted.value);
-    approvals.queue_full = ledger_queue_is_full(ledger, &check->call, approvals.latest, (int64_t)json.size);
-    state.approvals = &approvals;
-    *verdict = decide(&ruling->plan, &state, ledger->now, &ledger->arena);
-    if (check->dry_run || !verdict->opens_approval)
+    if (ruling->args.redacted.value)
+        value_to_json(&json, ruling->args.redacted.value);
+    if (ledger_queue_is_full(ledger, &check->call, approvals->latest, (int64_t)json.size)) {
+        verdict->code = CODE_APPROVAL_QUEUE_FULL;
+        return;
+    }
+    if (check->dry_run)
         return;
     if (verdict->supersedes)
         ledger_move_approval(ledger, verdict->supersedes, STATUS_SUPERSEDED, &(Author){check->caller});
-    verdict->approval = ledger_open_approval(ledger, &ruling->plan, verdict, &approvals,
-                                             (Text){json.data, json.size}, is_masked(args), check->caller);
+    verdict->approval =
+        ledger_open_approval(ledger, &ruling->plan, verdict, approvals, (Text){json.data, json.size},
+                             is_masked(&ruling->args), check->caller);
 }
 
-/* Settles again with the approvals and grants, and makes the changes to them that the verdict calls for. */
-static void decide_with_approvals(Ledger *ledger, const Check *check, Ruling *ruling, State state,
-                                  Arguments *args) {
-    ApprovalState approvals = ledger_approval_state(ledger, &ruling->plan, &args->real);
-    state.approvals = &approvals;
-    ruling->verdict = decide(&ruling->plan, &state, ledger->now, &ledger->arena);
-    if (ruling->verdict.opens_approval)
-        open_if_room(ledger, check, ruling, state, args);
-    else if (!ruling->verdict.code && !check->dry_run)
+Ruling ledger_decide(Ledger *ledger, const Check *check, Plan plan) {
+    Ruling ruling = {.plan = plan, .event_id = NO_NUMBER};
+    ruling.args = (Arguments){{check->call.args},
+                              {policy_redact(ledger->active->policy, check->call.args, &ledger->arena)}};
+    ruling.state = gather(ledger, &ruling.plan, &ruling.args);
+    TextList labels = ruling.state.labels;
+    size_t own = check->call.labels.count;
+    if (labels.count > own)
+        ruling.inherited_labels = (TextList){labels.items + own, labels.count - own};
+    ruling.verdict = decide(&ruling.plan, &ruling.state, ledger->now, &ledger->arena);
+    if (ruling.verdict.opens_approval)
+        open_if_room(ledger, check, &ruling);
+    return ruling;
+}
+
+void ledger_apply(Ledger *ledger, const Check *check, Ruling *ruling, Text answer) {
+    bool allowed = !ruling->verdict.code;
+    if (check->dry_run || (allowed && check->call.prepare))
+        return;
+    if (allowed)
         spend_consent(ledger, ruling, check->caller);
+    ruling->event_id = log_check(ledger, check, ruling, answer);
+    if (allowed) {
+        ledger_charge(ledger, &ruling->verdict, ruling->state.counters);
+        ledger_leave_labels(ledger, &check->call, ruling->plan.leaves);
+    }
 }
 
 Ruling ledger_check(Ledger *ledger, const Check *check) {
@@ -128,24 +143,8 @@ Ruling ledger_check(Ledger *ledger, const Check *check) {
 }
 
 Ruling ledger_follow_plan(Ledger *ledger, const Check *check, Plan plan) {
-    Arguments args = {{check->call.args},
-                      {policy_redact(ledger->active->policy, check->call.args, &ledger->arena)}};
-    Ruling ruling = {.plan = plan, .event_id = NO_NUMBER};
-    State state = gather(ledger, &ruling.plan, &args);
-    size_t own = check->call.labels.count;
-    if (state.labels.count > own)
-        ruling.inherited_labels = (TextList){state.labels.items + own, state.labels.count - own};
-    ruling.verdict = decide(&ruling.plan, &state, ledger->now, &ledger->arena);
-    if (ruling.verdict.needs_approvals)
-        decide_with_approvals(ledger, check, &ruling, state, &args);
-    if (check->dry_run)
-        return ruling;
-
-    ruling.event_id = log_check(ledger, check, &ruling, &args);
-    if (!ruling.verdict.code) {
-        ledger_charge(ledger, &ruling.verdict, state.counters);
-        ledger_leave_labels(ledger, &check->call, ruling.plan.leaves);
-    }
+    Ruling ruling = ledger_decide(ledger, check, plan);
+    ledger_apply(ledger, check, &ruling, NO_TEXT);
     return ruling;
 }
 

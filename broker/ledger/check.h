@@ -1,6 +1,7 @@
 /* A call from start to finish: deciding it, answering it again after a lost reply, and noting how it went. */
 #pragma once
 
+#include "broker/audit/digest.h"
 #include "broker/decide/answer.h"
 #include "broker/ledger/ledger.h"
 
@@ -15,28 +16,33 @@ typedef struct Check {
     const Value *options;
 } Check;
 
+/* As they were sent, and as they may be stored. */
+typedef struct Arguments {
+    Digested real;
+    Digested redacted;
+} Arguments;
+
 /* It points into the Check. */
 typedef struct Ruling {
     Plan plan;
+    Arguments args;
+    State state;
     Verdict verdict;
-    int64_t event_id;          /* NO_NUMBER for a dry run */
+    int64_t event_id;          /* NO_NUMBER if nothing was logged */
     TextList inherited_labels; /* from its request and session, if any rule asked */
 } Ruling;
 
+/* Loads what the plan may need, and decides. An approval is opened here, because the answer names it. */
+Ruling ledger_decide(Ledger *ledger, const Check *check, Plan plan);
+/* Logs the call, and spends and charges what an allow does. `answer` is kept for a resend, if there is one.
+ */
+void ledger_apply(Ledger *ledger, const Check *check, Ruling *ruling, Text answer);
+
+/* Plans, decides and applies, for a rehearsal, which answers nobody. */
 Ruling ledger_check(Ledger *ledger, const Check *check);
 /* The same from plan_call() on, for a replay that must amend the plan of a call whose arguments are hidden.
  */
 Ruling ledger_follow_plan(Ledger *ledger, const Check *check, Plan plan);
-
-typedef enum Resend {
-    RESEND_UNKNOWN,
-    RESEND_OF_ANOTHER_CALL,
-    RESEND_PAUSED,
-    RESEND_ANSWERED,
-} Resend;
-
-/* Looks the check's attempt up. Only RESEND_ANSWERED adds to the result. */
-Resend ledger_resend(Ledger *ledger, const Check *check, Group *result);
 
 typedef struct Finish {
     int64_t event_id;

@@ -6,7 +6,7 @@
 
 /* A few named values. Zero it to start. */
 typedef struct Details {
-    msgpack_object_kv members[12];
+    msgpack_object_kv members[24];
     uint32_t count;
 } Details;
 

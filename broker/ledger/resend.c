@@ -2,7 +2,7 @@
 
 #include "broker/ledger/pauses.h"
 #include "broker/ledger/requests.h"
-#include "proto/wire/scan.h"
+#include "proto/wire/pack.h"
 
 enum {
     RESEND_REACH = 1000
@@ -26,48 +26,21 @@ static int64_t fingerprint_of(const Check *check, Buffer *room) {
     return (int64_t)(le64toh(hash) >> 1);
 }
 
-void ledger_keep_answer(Ledger *ledger, const Check *check, const Ruling *ruling, Event *event) {
+void ledger_keep_answer(Ledger *ledger, const Check *check, Text answer, Event *event) {
     event->attempt = check->attempt;
     event->fingerprint = fingerprint_of(check, &ledger->room);
-    /* The row itself holds all of a plain allow. */
-    if (!ruling->verdict.code && !ruling->verdict.tiers.count)
-        return;
-    ledger->room.size = 0;
-    Group answer = group_begin_map(&ledger->room);
-    answer_pack(&answer, &ruling->verdict, &ruling->plan, &ledger->arena);
-    group_end(&answer);
-    event->answer = text_copy(&ledger->arena, buffer_text(&ledger->room));
+    event->answer = answer;
 }
 
-static void repeat_answer(Ledger *ledger, const Event *event, Group *result) {
-    Value answer;
-    Scan scan = {0};
-    if (scan_message(&scan, event->answer, REQUEST_BOUNDS) == SCAN_COMPLETE &&
-        value_decode(event->answer, &ledger->arena, &answer) && value_is(&answer, MSGPACK_OBJECT_MAP)) {
-        for (size_t i = 0; i < answer.via.map.size; i++) {
-            pack_value(group_item(result), &answer.via.map.ptr[i].key);
-            pack_value(result->out, &answer.via.map.ptr[i].val);
-        }
-    } else {
-        group_text(result, "decision", event->decision);
-        if (event->count != NO_NUMBER)
-            group_integer(result, "count", event->count);
-    }
-    group_integer(result, "event_id", event->id);
-    group_bool(result, "repeated", true);
-}
-
-Resend ledger_resend(Ledger *ledger, const Check *check, Group *result) {
-    Event event;
+Resend ledger_resend(Ledger *ledger, const Check *check, Event *first) {
     int64_t request = ledger_request_key(ledger, check->call.request_id);
-    if (!store_find_attempt(ledger->store, request, check->attempt, RESEND_REACH, &ledger->arena, &event))
+    if (!store_find_attempt(ledger->store, request, check->attempt, RESEND_REACH, &ledger->arena, first))
         return RESEND_UNKNOWN;
-    if (event.fingerprint != fingerprint_of(check, &ledger->room))
+    if (first->fingerprint != fingerprint_of(check, &ledger->room))
         return RESEND_OF_ANOTHER_CALL;
     if (ledger_is_paused(ledger, &check->call))
         return RESEND_PAUSED;
     /* The first answer may have been lost because its commit did not reach the disk. */
-    ledger->must_sync |= ledger->settings.sync_always || event.approval_id.data || event.grant_id.data;
-    repeat_answer(ledger, &event, result);
+    ledger->must_sync |= ledger->settings.sync_always || first->approval_id.data || first->grant_id.data;
     return RESEND_ANSWERED;
 }

@@ -1,6 +1,17 @@
-/* What a check's event keeps so that a resend can be answered from it. */
+/* Answering a check again after its reply was lost, from what its event keeps. */
 #pragma once
 
 #include "broker/ledger/check.h"
 
-void ledger_keep_answer(Ledger *ledger, const Check *check, const Ruling *ruling, Event *event);
+/* `answer` is absent if the event's own columns hold all of it. */
+void ledger_keep_answer(Ledger *ledger, const Check *check, Text answer, Event *event);
+
+typedef enum Resend {
+    RESEND_UNKNOWN,
+    RESEND_OF_ANOTHER_CALL,
+    RESEND_PAUSED,
+    RESEND_ANSWERED,
+} Resend;
+
+/* Looks the check's attempt up. With RESEND_ANSWERED, `first` is the event that holds the answer. */
+Resend ledger_resend(Ledger *ledger, const Check *check, Event *first);

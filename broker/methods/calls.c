@@ -2,6 +2,8 @@
 #include "broker/methods/calls.h"
 
 #include "broker/ledger/details.h"
+#include "broker/ledger/resend.h"
+#include "broker/methods/answer.h"
 #include "broker/methods/methods.h"
 #include "proto/wire/limits.h"
 
@@ -91,6 +93,7 @@ static Call read_call(Params *params, uid_t uid) {
     call.options = read_options(params);
     call.approval_id = params_id(params, "approval_id");
     call.open_approval = params_flag(params, "open_approval", true);
+    call.prepare = params_flag(params, "prepare", false);
     if (call.labels.count > MAX_LABELS)
         params_refuse(params, "labels", "may hold at most 256");
     if (call.is_model && call.options.max_cost_per_session != NO_MAXIMUM && !call.session_id.data)
@@ -110,12 +113,18 @@ Check check_read(Params *params, Caller caller) {
 
 static void answer(Rpc *rpc, const Check *check) {
     Ledger *ledger = rpc->ledger;
-    Ruling ruling = ledger_check(ledger, check);
+    Ruling ruling =
+        ledger_decide(ledger, check, plan_call(ledger->active->policy, &check->call, &ledger->arena));
     answer_pack(&rpc->result, &ruling.verdict, &ruling.plan, &ledger->arena);
     if (check->dry_run) {
         explanation_pack(&rpc->result, &ruling.verdict, &ruling.plan, ledger->active->policy);
         return;
     }
+    ledger_apply(ledger, check, &ruling,
+                 check->attempt.data ? answer_to_keep(&rpc->result, &ruling.verdict, &ledger->arena)
+                                     : NO_TEXT);
+    if (ruling.event_id == NO_NUMBER)
+        return;
     group_integer(&rpc->result, "event_id", ruling.event_id);
     rpc->after_commit = AFTER_COMMIT_DECIDED;
     rpc->decision = code_decision(ruling.verdict.code);
@@ -124,19 +133,25 @@ static void answer(Rpc *rpc, const Check *check) {
 bool method_check(Rpc *rpc) {
     Params *params = &rpc->params;
     Check check = check_read(params, rpc->caller);
-    bool is_resend = params_flag(params, "resend", false) && !check.dry_run;
+    bool is_resend = params_flag(params, "resend", false) && !check.dry_run && !check.call.prepare;
     if (is_resend)
         params_require(params, "attempt", NULL);
     if (!params_close(params))
         return false;
 
-    Resend resend = is_resend ? ledger_resend(rpc->ledger, &check, &rpc->result) : RESEND_UNKNOWN;
+    Event first;
+    Resend resend = is_resend ? ledger_resend(rpc->ledger, &check, &first) : RESEND_UNKNOWN;
     if (resend == RESEND_OF_ANOTHER_CALL)
         return FAIL(&rpc->fault, FAULT_INVALID_PARAMS, "`attempt` was first sent with a different call");
     /* The attempt keeps its first answer, or a resend after the pause would be charged again. */
     if (resend == RESEND_PAUSED)
         check.attempt = NO_TEXT;
-    if (resend != RESEND_ANSWERED)
+    /* Preparing twice does no harm, and the real check may carry the same attempt. */
+    if (check.call.prepare)
+        check.attempt = NO_TEXT;
+    if (resend == RESEND_ANSWERED)
+        answer_repeat(&rpc->result, &first, &rpc->ledger->arena);
+    else
         answer(rpc, &check);
     return true;
 }

@@ -1,6 +1,7 @@
 /* The limits in force, each with its fullest counters. The limit_usage view has them all. */
 #include "broker/store/limits.h"
 #include "broker/ledger/counters.h"
+#include "broker/methods/answer.h"
 #include "broker/methods/methods.h"
 
 enum {

@@ -46,5 +46,6 @@ typedef struct Call {
     Options options;
     Text approval_id;
     bool open_approval;
+    bool prepare; /* the real check comes later, so an allow has no effect */
     uid_t uid;
 } Call;

@@ -1,4 +1,4 @@
-#include "broker/decide/answer.h"
+#include "broker/methods/answer.h"
 
 #include "broker/policy/match/pattern.h"
 

@@ -1,0 +1,18 @@
+/* A verdict as the result of `check`. */
+#pragma once
+
+#include "broker/decide/answer.h"
+#include "broker/ledger/ledger.h"
+#include "proto/wire/pack.h"
+
+/* Adds all of the result but the event's id. */
+void answer_pack(Group *result, const Verdict *verdict, const Plan *plan, Arena *arena);
+/* The result so far, for a resend. Absent if it is only a decision and a count, which the audit row holds. */
+Text answer_to_keep(const Group *result, const Verdict *verdict, Arena *arena);
+/* Adds the whole result of a resend, from the event of the first attempt. */
+void answer_repeat(Group *result, const Event *first, Arena *arena);
+/* Adds a dry run's account of the steps, rules and limits. */
+void explanation_pack(Group *result, const Verdict *verdict, const Plan *plan, const Policy *policy);
+
+/* Adds what the policy says of a rule or limit. */
+void clause_pack(Group *map, const Clause *clause);
