@@ -2,15 +2,6 @@
 
 #include <sodium.h>
 
-Hash chain_hash(const Hash *previous, const Event *event, Buffer *room) {
-    room->size = 0;
-    buffer_add_text(room, hash_bytes(previous));
-    event_pack_content(event, room);
-    Hash hash;
-    crypto_generichash(hash.bytes, HASH_SIZE, (const uint8_t *)room->data, room->size, NULL, 0);
-    return hash;
-}
-
 static int absorb(void *state, const char *data, size_t size) {
     return crypto_generichash_update(state, (const uint8_t *)data, size);
 }

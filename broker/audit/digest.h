@@ -1,10 +1,7 @@
-/* The hashes that the broker takes. All are BLAKE2b-256 of MessagePack. */
+/* Digests of values, which are BLAKE2b-256 of their MessagePack, and of policy files. */
 #pragma once
 
 #include "broker/store/events.h"
-
-/* The hash of an event that follows the given one in the chain. The buffer is room to work in. */
-Hash chain_hash(const Hash *previous, const Event *event, Buffer *room);
 
 /* A value whose digest is taken when it is first needed, and only once: it may be 16 MiB. */
 typedef struct Digested {
@@ -22,7 +19,7 @@ static inline Text hash_bytes(const Hash *hash) {
 
 Text hash_to_hex(const Hash *hash, Arena *arena);
 
-/* The one exception: SHA-256 in hex, so that sha256sum tells which policy file is in force. */
+/* SHA-256 in hex, so that sha256sum tells which policy file is in force. */
 Text source_digest(Text source, Arena *arena);
 
 /* The prefix and 128 random bits. */

@@ -1,6 +1,6 @@
 #include "broker/audit/verify.h"
 
-#include "broker/audit/digest.h"
+#include "broker/audit/chain.h"
 #include "broker/store/control.h"
 #include "proto/wire/json.h"
 

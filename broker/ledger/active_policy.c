@@ -1,6 +1,7 @@
+#include "broker/audit/details.h"
 #include "broker/audit/digest.h"
 #include "broker/decide/answer.h"
-#include "broker/ledger/details.h"
+#include "broker/ledger/ledger.h"
 #include "broker/store/limits.h"
 
 #include <inttypes.h>
@@ -69,7 +70,7 @@ TextList ledger_adopt(Ledger *ledger, Policy *policy, Caller caller) {
         Details details = {0};
         details_add_texts(&details, "reset_limits", fresh, &ledger->arena);
         Event event = event_of_type(TEXT("policy.loaded"));
-        event.details = details_to_json(ledger, &details);
+        event.details = details_to_json(&details, &ledger->arena);
         ledger_log(ledger, &event, caller);
     }
     ledger->must_sync = true;

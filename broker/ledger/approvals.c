@@ -1,7 +1,7 @@
 #include "broker/ledger/approvals.h"
 
+#include "broker/audit/details.h"
 #include "broker/decide/answer.h"
-#include "broker/ledger/details.h"
 #include "broker/store/approvals.h"
 #include "broker/store/grants.h"
 
@@ -82,7 +82,7 @@ static Event event_about(Ledger *ledger, const Approval *approval, Text happenin
     event.approval_id = approval->id;
     event.amount = approval->amount;
     event.currency = approval->currency;
-    event.details = details_to_json(ledger, &details);
+    event.details = details_to_json(&details, &ledger->arena);
     return event;
 }
 

@@ -1,9 +1,9 @@
 /* Gathers the state that a call needs, has it judged, and carries the verdict out. */
 #include "broker/ledger/check.h"
 
+#include "broker/audit/details.h"
 #include "broker/ledger/approvals.h"
 #include "broker/ledger/counters.h"
-#include "broker/ledger/details.h"
 #include "broker/ledger/grants.h"
 #include "broker/ledger/pauses.h"
 #include "broker/ledger/requests.h"
@@ -43,7 +43,7 @@ static Text describe(Ledger *ledger, const Check *check, const Ruling *ruling, b
     details_add_flag(&details, "prepared", check->call.prepare);
     details_add_flag(&details, "masked", masked);
     details_add_flag(&details, "cut", cut);
-    return details_to_json(ledger, &details);
+    return details_to_json(&details, &ledger->arena);
 }
 
 static Event event_of_call(const Call *call, bool allowed) {
@@ -75,7 +75,7 @@ static int64_t log_check(Ledger *ledger, const Check *check, Ruling *ruling, Tex
     event.amount = ruling->plan.risk.amount;
     event.currency = ruling->plan.risk.currency;
     event.count = verdict->count;
-    event.args = audit_json(ledger, is_masked(args) ? &args->redacted : &args->real, &cut);
+    event.args = audit_json(is_masked(args) ? &args->redacted : &args->real, &cut, &ledger->arena);
     event.details = describe(ledger, check, ruling, is_masked(args), cut);
     if (check->attempt.data)
         ledger_keep_answer(ledger, check, answer, &event);
@@ -171,7 +171,7 @@ int64_t ledger_finish(Ledger *ledger, const Finish *finish) {
     event.parent_id = check.id;
     event.amount = finish->amount;
     event.currency = finish->amount == NO_AMOUNT ? NO_TEXT : check.currency;
-    event.details = details_to_json(ledger, &details);
+    event.details = details_to_json(&details, &ledger->arena);
     ledger_log(ledger, &event, finish->caller);
     return event.id;
 }

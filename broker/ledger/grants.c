@@ -1,8 +1,8 @@
 #include "broker/ledger/grants.h"
 
+#include "broker/audit/details.h"
 #include "broker/audit/digest.h"
 #include "broker/ledger/approvals.h"
-#include "broker/ledger/details.h"
 #include "broker/store/approvals.h"
 #include "broker/store/grants.h"
 
@@ -33,7 +33,7 @@ static int64_t log_grant(Ledger *ledger, const Grant *grant, Text happening, con
     event.currency = grant->currency;
     event.actor = author->by;
     event.reason = author->note;
-    event.details = details_to_json(ledger, &details);
+    event.details = details_to_json(&details, &ledger->arena);
     ledger_log(ledger, &event, author->caller);
     return event.id;
 }

@@ -1,6 +1,6 @@
 #include "broker/ledger/ledger.h"
 
-#include "broker/audit/digest.h"
+#include "broker/audit/chain.h"
 #include "broker/ledger/catch_up.h"
 #include "broker/ledger/counters.h"
 #include "broker/ledger/requests.h"
@@ -111,7 +111,9 @@ void ledger_log(Ledger *ledger, Event *event, Caller caller) {
     event->policy = load->policy;
     event->pid = caller.pid;
     event->uid = caller.uid;
-    ledger->head = (Link){event->id, event->time, chain_hash(&ledger->head.hash, event, &ledger->room)};
+    chain_prepare(event, &ledger->arena);
+    Hash digest = chain_digest(event, &ledger->room);
+    ledger->head = chain_seal(&ledger->head.hash, event->id, event->time, &digest);
     event->hash = hash_bytes(&ledger->head.hash);
     store_append(ledger->store, event, ledger_enter_request(ledger, event), load->key);
     ledger->must_sync |= ledger->settings.sync_always;

@@ -1,9 +1,9 @@
 /* The work that no request asks for. Each chore takes one bounded step, and asks to go on if there is more.
  */
+#include "broker/audit/details.h"
 #include "broker/audit/digest.h"
 #include "broker/ledger/approvals.h"
 #include "broker/ledger/counters.h"
-#include "broker/ledger/details.h"
 #include "broker/ledger/grants.h"
 #include "broker/store/approvals.h"
 #include "broker/store/grants.h"
@@ -66,7 +66,7 @@ static void prune_through(Ledger *ledger, const Event *last) {
     details_add_text(&details, "hash", hash_to_hex(&start.hash, &ledger->arena));
     details_add_number(&details, "events", start.id - anchor.id);
     Event event = event_of_type(TEXT("audit.pruned"));
-    event.details = details_to_json(ledger, &details);
+    event.details = details_to_json(&details, &ledger->arena);
     ledger_log(ledger, &event, THE_BROKER);
 }
 

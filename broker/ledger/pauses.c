@@ -1,6 +1,6 @@
 #include "broker/ledger/pauses.h"
 
-#include "broker/ledger/details.h"
+#include "broker/audit/details.h"
 #include "broker/policy/match/pattern.h"
 
 static Pauses *cached_pauses(Ledger *ledger) {
@@ -56,7 +56,7 @@ static void note_change(Ledger *ledger, Text type, const Pause *pause, const Aut
     event.tool = pattern_if(pause, "tool");
     event.actor = author->by;
     event.reason = author->note;
-    event.details = details_to_json(ledger, &details);
+    event.details = details_to_json(&details, &ledger->arena);
     ledger_log(ledger, &event, author->caller);
     cached_pauses(ledger)->is_known = false;
     ledger->must_sync = true;

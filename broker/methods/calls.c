@@ -1,7 +1,7 @@
 /* What workers say: check, finish and record. */
 #include "broker/methods/calls.h"
 
-#include "broker/ledger/details.h"
+#include "broker/audit/details.h"
 #include "broker/ledger/resend.h"
 #include "broker/methods/answer.h"
 #include "broker/methods/methods.h"
@@ -201,8 +201,8 @@ bool method_record(Rpc *rpc) {
         return FAIL(&rpc->fault, FAULT_FORBIDDEN,
                     "`type` must be under request., guard., repair., budget. or app.");
 
-    event.details =
-        audit_json(ledger, &(Digested){policy_redact(ledger->active->policy, details, &ledger->arena)}, NULL);
+    event.details = audit_json(&(Digested){policy_redact(ledger->active->policy, details, &ledger->arena)},
+                               NULL, &ledger->arena);
     ledger_log(ledger, &event, rpc->caller);
     group_integer(&rpc->result, "event_id", event.id);
     return true;

@@ -1,4 +1,4 @@
-#include "broker/ledger/details.h"
+#include "broker/audit/details.h"
 #include "broker/methods/methods.h"
 #include "proto/wire/limits.h"
 
@@ -72,7 +72,7 @@ static void log_forbidden(Rpc *rpc, const Method *method, Value *params) {
         event.request_id = params_id(&rpc->params, "request_id");
         details_add_text(&details, "id", params_id(&rpc->params, "id"));
     }
-    event.details = details_to_json(rpc->ledger, &details);
+    event.details = details_to_json(&details, &rpc->ledger->arena);
     ledger_begin(rpc->ledger);
     ledger_log(rpc->ledger, &event, rpc->caller);
 }

@@ -7,7 +7,7 @@
 #include "broker/store/store.h"
 
 enum {
-    MAX_STATEMENTS = 256
+    MAX_STATEMENTS = 512
 };
 
 /* A driver may keep what it has prepared under the slot, which is below MAX_STATEMENTS. */

@@ -2,20 +2,36 @@
 
 #include "broker/store/record.h"
 
+#include <assert.h>
+
 #define FIELD(member, type)                                                                                  \
     { #member, FIELD_##type, offsetof(Event, member) }
 
 static const Field FIELDS[] = {
-    FIELD(id, NUMBER),       FIELD(time, TIME),        FIELD(type, TEXT),          FIELD(request_id, TEXT),
-    FIELD(session_id, TEXT), FIELD(user_id, TEXT),     FIELD(agent_id, TEXT),      FIELD(tool, TEXT),
-    FIELD(action, TEXT),     FIELD(resource, TEXT),    FIELD(call_id, TEXT),       FIELD(decision, TEXT),
-    FIELD(code, TEXT),       FIELD(reason, TEXT),      FIELD(rule, TEXT),          FIELD(approval_id, TEXT),
-    FIELD(grant_id, TEXT),   FIELD(parent_id, NUMBER), FIELD(actor, TEXT),         FIELD(amount, AMOUNT),
-    FIELD(currency, TEXT),   FIELD(args, TEXT),        FIELD(details, TEXT),       FIELD(host, TEXT),
-    FIELD(pid, NUMBER),      FIELD(uid, NUMBER),       FIELD(policy, TEXT),        FIELD(count, NUMBER),
-    FIELD(attempt, TEXT),    FIELD(hash, BYTES),       FIELD(fingerprint, NUMBER), FIELD(answer, BYTES),
+    FIELD(id, NUMBER),       FIELD(time, TIME),           FIELD(type, TEXT),     FIELD(request_id, TEXT),
+    FIELD(session_id, TEXT), FIELD(user_id, TEXT),        FIELD(agent_id, TEXT), FIELD(tool, TEXT),
+    FIELD(action, TEXT),     FIELD(resource, TEXT),       FIELD(call_id, TEXT),  FIELD(decision, TEXT),
+    FIELD(code, TEXT),       FIELD(reason, TEXT),         FIELD(rule, TEXT),     FIELD(approval_id, TEXT),
+    FIELD(grant_id, TEXT),   FIELD(parent_id, NUMBER),    FIELD(actor, TEXT),    FIELD(amount, AMOUNT),
+    FIELD(currency, TEXT),   FIELD(args, TEXT),           FIELD(details, TEXT),  FIELD(host, TEXT),
+    FIELD(pid, NUMBER),      FIELD(uid, NUMBER),          FIELD(policy, TEXT),   FIELD(count, NUMBER),
+    FIELD(attempt, TEXT),    FIELD(hash, BYTES),          FIELD(erasure, TEXT),  FIELD(fingerprint, NUMBER),
+    FIELD(answer, BYTES),    FIELD(hash_version, NUMBER), FIELD(salt, BYTES),    FIELD(payload_digest, BYTES),
 };
-static const Shape SHAPE = {FIELDS, COUNT_OF(FIELDS), COUNT_OF(FIELDS) - 2};
+static_assert(COUNT_OF(FIELDS) <= MAX_COLUMNS, "a query's cells must hold a whole event");
+
+enum {
+    PRIVATE_FIELDS = 5
+};
+
+static const Shape SHAPE = {FIELDS, COUNT_OF(FIELDS), COUNT_OF(FIELDS) - PRIVATE_FIELDS};
+
+/* In the order of FIELDS. */
+#define SELECT_EVENTS                                                                                        \
+    "SELECT id, time, type, request_id, session_id, user_id, agent_id, tool, action, resource, call_id,"     \
+    " decision, code, reason, rule, approval_id, grant_id, parent_id, actor, amount, currency, args,"        \
+    " details, host, pid, uid, policy, count, attempt, hash, erasure, fingerprint, answer, hash_version,"    \
+    " salt, payload_digest FROM event_rows"
 
 Event event_of_type(Text type) {
     return (Event){.type = type,
@@ -25,18 +41,6 @@ Event event_of_type(Text type) {
                    .uid = NO_NUMBER,
                    .count = NO_NUMBER,
                    .fingerprint = NO_NUMBER};
-}
-
-void event_pack_content(const Event *event, Buffer *out) {
-    size_t all_but_the_hash = SHAPE.public_count - 1;
-    pack_array(out, all_but_the_hash);
-    for (size_t i = 0; i < all_but_the_hash; i++) {
-        Value cell = field_cell(&FIELDS[i], event, NULL);
-        if (cell.type == MSGPACK_OBJECT_POSITIVE_INTEGER || cell.type == MSGPACK_OBJECT_NEGATIVE_INTEGER)
-            pack_integer(out, cell.via.i64);
-        else
-            pack_text(out, value_text(&cell));
-    }
 }
 
 void event_pack(const Event *event, Buffer *out) {
@@ -106,15 +110,21 @@ void store_append(Store *store, const Event *event, int64_t request, int64_t loa
         bytes_cell(event->answer),
         text_cell(event->details),
         text_cell(event->args),
+        number_cell(event->hash_version),
+        bytes_cell(event->salt),
     };
-    sql_write(
-        store,
-        "INSERT INTO events VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16,"
-        " ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24, ?25, ?26, ?27, ?28, ?29, ?30, ?31)",
-        (Cells){row, COUNT_OF(row)});
+    static_assert(COUNT_OF(row) <= MAX_COLUMNS, "a driver binds no more cells than that for a row");
+    sql_write(store,
+              "INSERT INTO events (id, time, type, request, load, session_id, user_id, agent_id, tool, count,"
+              " attempt, decision, action, resource, call_id, code, reason, rule, approval_id, grant_id,"
+              " parent_id, actor, amount, currency, pid, uid, hash, fingerprint, answer, details, args,"
+              " hash_version, salt)"
+              " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16,"
+              " ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24, ?25, ?26, ?27, ?28, ?29, ?30, ?31, ?32, ?33)",
+              (Cells){row, COUNT_OF(row)});
 }
 
-#define IN_RANGE "SELECT * FROM event_rows WHERE id > ?1 AND id < ?2"
+#define IN_RANGE SELECT_EVENTS " WHERE id > ?1 AND id < ?2"
 #define OF_REQUEST " AND request = (SELECT key FROM requests WHERE request_id = ?4)"
 
 Rows store_events(Store *store, EventRange range) {
@@ -134,7 +144,7 @@ bool rows_next_event(Rows *rows, Event *event) {
 
 bool store_find_event(Store *store, int64_t id, Arena *arena, Event *event) {
     CLEANUP(rows_deinit)
-    Rows rows = sql_query(store, "SELECT * FROM event_rows WHERE id = ?1", CELLS(number_cell(id)));
+    Rows rows = sql_query(store, SELECT_EVENTS " WHERE id = ?1", CELLS(number_cell(id)));
     return record_next(&SHAPE, &rows, event, arena);
 }
 

@@ -12,7 +12,7 @@ typedef struct Hash {
     uint8_t bytes[HASH_SIZE];
 } Hash;
 
-/* A row of the audit view, and two private fields. Absent numbers are NO_NUMBER. */
+/* A row of the audit view, and then the private fields. Absent numbers are NO_NUMBER. */
 typedef struct Event {
     int64_t id;
     Millis time;
@@ -27,15 +27,16 @@ typedef struct Event {
     int64_t count;
     Text attempt;
     Text hash;
+    Text erasure; /* "erased" or "masked", if args and details are no longer as they were written */
 
     int64_t fingerprint;
     Text answer;
+    int64_t hash_version; /* these three are explained in audit/chain.h */
+    Text salt, payload_digest;
 } Event;
 
 /* An event in which all else is absent. */
 Event event_of_type(Text type);
-/* Adds the columns that the hash covers, as one MessagePack array. */
-void event_pack_content(const Event *event, Buffer *out);
 /* Packs the row as the audit view shows it. */
 void event_pack(const Event *event, Buffer *out);
 

@@ -1,5 +1,6 @@
 #include "broker/store/sql.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -90,8 +91,10 @@ StoreSize store_measure(Store *store) {
 
 static Statement statement_of(Store *store, const char *sql) {
     size_t slot = (uintptr_t)sql / sizeof(void *) % MAX_STATEMENTS;
-    while (store->statements[slot] && store->statements[slot] != sql)
+    for (size_t tried = 1; store->statements[slot] && store->statements[slot] != sql; tried++) {
+        assert(tried < MAX_STATEMENTS && "the program has more statements than MAX_STATEMENTS");
         slot = (slot + 1) % MAX_STATEMENTS;
+    }
     store->statements[slot] = sql;
     return (Statement){sql, slot};
 }
@@ -113,6 +116,7 @@ Rows sql_query(Store *store, const char *sql, Cells params) {
 }
 
 bool rows_next(Rows *rows, size_t columns) {
+    assert(columns <= COUNT_OF(rows->cells));
     Store *store = rows->store;
     return !store_fault(store) && store->driver->next_row(store, rows_statement(rows), rows->cells, columns);
 }

@@ -60,7 +60,7 @@ typedef struct StoreSize {
 StoreSize store_measure(Store *store);
 
 enum {
-    MAX_COLUMNS = 32
+    MAX_COLUMNS = 48
 };
 
 /* An open query. Declare it CLEANUP(rows_deinit). */

@@ -14,7 +14,7 @@ recipe() {
 }
 
 trail() {
-    "$callwarden" sql --json 'SELECT * FROM audit ORDER BY id'
+    "$callwarden" sql --json 'SELECT * FROM audit JOIN audit_chain USING (id) ORDER BY id'
 }
 
 echo 'tools: {pay: {amount_arg: amount}}' >"$CALLWARDEN_DIR/policy.yaml"

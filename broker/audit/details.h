@@ -2,7 +2,6 @@
 #pragma once
 
 #include "broker/audit/digest.h"
-#include "broker/ledger/ledger.h"
 
 /* A few named values. Zero it to start. */
 typedef struct Details {
@@ -17,6 +16,6 @@ void details_add_number(Details *details, const char *key, int64_t number);
 void details_add_flag(Details *details, const char *key, bool flag);
 void details_add_texts(Details *details, const char *key, TextList list, Arena *arena);
 
-Text details_to_json(Ledger *ledger, Details *details);
+Text details_to_json(Details *details, Arena *arena);
 /* Absent for a NULL value. `was_cut` may be NULL. */
-Text audit_json(Ledger *ledger, Digested *whole, bool *was_cut);
+Text audit_json(Digested *whole, bool *was_cut, Arena *arena);

@@ -1,4 +1,4 @@
-#include "broker/ledger/details.h"
+#include "broker/audit/details.h"
 
 #include "proto/wire/limits.h"
 
@@ -43,11 +43,11 @@ void details_add_texts(Details *details, const char *key, TextList list, Arena *
     add(details, key, (Value){.type = MSGPACK_OBJECT_ARRAY, .via.array = {(uint32_t)list.count, items}});
 }
 
-Text details_to_json(Ledger *ledger, Details *details) {
+Text details_to_json(Details *details, Arena *arena) {
     if (!details->count)
         return TEXT("{}");
     Value map = {.type = MSGPACK_OBJECT_MAP, .via.map = {details->count, details->members}};
-    return audit_json(ledger, &(Digested){&map}, NULL);
+    return audit_json(&(Digested){&map}, NULL, arena);
 }
 
 static void replace_with_cut(Buffer *json, const Hash *digest, Arena *arena) {
@@ -58,14 +58,14 @@ static void replace_with_cut(Buffer *json, const Hash *digest, Arena *arena) {
     buffer_add_text(json, TEXT("}}"));
 }
 
-Text audit_json(Ledger *ledger, Digested *whole, bool *was_cut) {
+Text audit_json(Digested *whole, bool *was_cut, Arena *arena) {
     if (!whole->value)
         return NO_TEXT;
-    ledger->room.size = 0;
-    bool fits = value_to_json_within(&ledger->room, whole->value, MAX_AUDIT_JSON_BYTES);
+    CLEANUP(buffer_deinit) Buffer json = {0};
+    bool fits = value_to_json_within(&json, whole->value, MAX_AUDIT_JSON_BYTES);
     if (!fits)
-        replace_with_cut(&ledger->room, digest_of(whole), &ledger->arena);
+        replace_with_cut(&json, digest_of(whole), arena);
     if (was_cut)
         *was_cut = !fits;
-    return text_copy(&ledger->arena, buffer_text(&ledger->room));
+    return text_copy(arena, buffer_text(&json));
 }
