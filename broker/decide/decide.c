@@ -28,9 +28,11 @@ static void measure(Finding *finding, const Counter *counter, const Risk *risk, 
 
 static void find_clauses(Verdict *verdict, const Plan *plan, const State *state, Millis now, Arena *arena) {
     verdict->findings = arena_new(arena, plan->candidates.count * sizeof *verdict->findings);
+    /* Shadow clauses have their own share, so that they cannot change an answer by using it up. */
+    Work binding = {WORK_ON_LABELS}, shadow = {WORK_ON_LABELS};
     for (size_t i = 0; i < plan->candidates.count; i++) {
         const Candidate *candidate = &plan->candidates.items[i];
-        if (!candidate_applies(candidate, state->labels))
+        if (!candidate_applies(candidate, state->labels, candidate->clause->shadow ? &shadow : &binding))
             continue;
         Finding *finding = &verdict->findings[verdict->finding_count++];
         *finding = (Finding){.clause = candidate->clause, .candidate = i, .fires = true};

@@ -53,6 +53,7 @@ typedef struct Plan {
     Risk risk;
     TextList leaves;
     Candidates candidates;
+    Files *files; /* what matching asked about them, or NULL. With any answer missing, the plan is a guess */
     bool needs_labels;
     bool listed_for_approval;
     bool approval_asserted; /* the worker's own list asks, and the worker says that it has been met */
@@ -60,6 +61,8 @@ typedef struct Plan {
 } Plan;
 
 Plan plan_call(const Policy *policy, const Call *call, Arena *arena);
+/* Whether one of these restricting patterns meets the tool, by either of its names. */
+bool call_is_listed(const Call *call, TextList patterns);
 
 /* What bears on a call that has tiers. Statuses are as of now. */
 typedef struct ApprovalState {

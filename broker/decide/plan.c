@@ -15,6 +15,10 @@ static bool is_left_out(TextList allow, Text tool) {
     return allow.count && !patterns_permit(allow, tool);
 }
 
+bool call_is_listed(const Call *call, TextList patterns) {
+    return patterns_restrict(patterns, call->tool) || patterns_restrict(patterns, call->alias);
+}
+
 static Plan refused(const Call *call, Code code, unsigned line) {
     return (Plan){.call = call, .refusal = code, .line = line, .risk = call->risk};
 }
@@ -26,9 +30,9 @@ static Plan screen(const Policy *policy, const Call *call) {
         return refused(call, CODE_TOOL_NOT_ALLOWED, policy->lines.allow);
     if (is_left_out(call->options.allow, call->tool))
         return refused(call, CODE_TOOL_NOT_ALLOWED, 0);
-    if (patterns_restrict(policy->deny, call->tool))
+    if (call_is_listed(call, policy->deny))
         return refused(call, CODE_TOOL_DENIED, policy->lines.deny);
-    if (patterns_restrict(call->options.deny, call->tool))
+    if (call_is_listed(call, call->options.deny))
         return refused(call, CODE_TOOL_DENIED, 0);
     if (!policy_permits(policy, call))
         return refused(call, CODE_POLICY_NO_MATCHING_PERMISSION, policy->lines.agents);
@@ -40,15 +44,16 @@ static Plan match_tool(const Policy *policy, const Call *call, Arena *arena) {
     if (plan.refusal)
         return plan;
     const Options *own = &call->options;
-    bool asks_itself = patterns_restrict(own->require_approval, call->tool);
+    bool asks_itself = call_is_listed(call, own->require_approval);
     plan.approval_asserted = asks_itself && own->approved;
     plan.listed_for_approval =
-        (asks_itself && !own->approved) || patterns_restrict(policy->require_approval, call->tool);
+        (asks_itself && !own->approved) || call_is_listed(call, policy->require_approval);
     plan.max_calls = own->max_calls_per_request < policy->max_calls_per_request
                          ? own->max_calls_per_request
                          : policy->max_calls_per_request;
     plan.risk = policy_assess(policy, call, arena, &plan.leaves);
-    plan.candidates = policy_candidates(policy, call, &plan.risk, arena);
+    plan.files = files_new(call, arena);
+    plan.candidates = policy_candidates(policy, call, &plan.risk, plan.files, arena);
     return plan;
 }
 
@@ -69,7 +74,8 @@ static Candidates with_session_cost(Candidates others, const Call *call, Arena *
 
 static Plan match_model(const Policy *policy, const Call *call, Arena *arena) {
     Plan plan = {.call = call, .risk = call->risk, .max_calls = NO_MAXIMUM};
-    plan.candidates = policy_candidates(policy, call, &plan.risk, arena);
+    plan.files = files_new(call, arena);
+    plan.candidates = policy_candidates(policy, call, &plan.risk, plan.files, arena);
     if (call->session_id.data)
         plan.candidates = with_session_cost(plan.candidates, call, arena);
     return plan;

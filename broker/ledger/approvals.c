@@ -23,6 +23,7 @@ Approval *ledger_find_approval(Ledger *ledger, Text id) {
 
 static Text binding_of(const Plan *plan, Digested *args, Arena *arena) {
     const Call *call = plan->call;
+    UsedFacts facts = files_used(plan->files);
     Value parts[] = {
         value_of_text(call->agent_id),
         value_of_text(call->user_id),
@@ -34,8 +35,13 @@ static Text binding_of(const Plan *plan, Digested *args, Arena *arena) {
         value_of_text(text_lower(arena, plan->risk.currency)),
         value_of_text(plan->risk.data_class),
         value_of_integer(plan->risk.irreversible),
+        value_of_text(facts.cwd),
+        value_of_text(facts.home),
+        facts.links ? *facts.links : value_of_text(NO_TEXT),
     };
-    Digested all = {&(Value){.type = MSGPACK_OBJECT_ARRAY, .via.array = {COUNT_OF(parts), parts}}};
+    /* The last three say where its paths lead. Approvals that were stored without them must still match. */
+    uint32_t count = COUNT_OF(parts) - (facts.cwd.data || facts.home.data || facts.links ? 0 : 3);
+    Digested all = {&(Value){.type = MSGPACK_OBJECT_ARRAY, .via.array = {count, parts}}};
     return text_copy(arena, hash_bytes(digest_of(&all)));
 }
 

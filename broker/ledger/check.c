@@ -35,6 +35,12 @@ static Text describe(Ledger *ledger, const Check *check, const Ruling *ruling, b
     details_add_texts(&details, "labels", check->call.labels, arena);
     details_add_texts(&details, "inherited_labels", ruling->inherited_labels, arena);
     details_add_texts(&details, "shadow", verdict_shadows(&ruling->verdict, arena), arena);
+    details_add_text(&details, "alias", check->call.alias);
+    UsedFacts facts = files_used(ruling->plan.files);
+    details_add_text(&details, "cwd", facts.cwd);
+    details_add_text(&details, "home", facts.home);
+    details_add(&details, "links", facts.links);
+    details_add(&details, "folders", facts.folders);
     details_add(&details, "risk", check->risk);
     details_add(&details, "options", check->options);
     details_add_flag(&details, "approval_asserted", ruling->plan.approval_asserted);
@@ -136,10 +142,6 @@ void ledger_apply(Ledger *ledger, const Check *check, Ruling *ruling, Text answe
         ledger_charge(ledger, &ruling->verdict, ruling->state.counters);
         ledger_leave_labels(ledger, &check->call, ruling->plan.leaves);
     }
-}
-
-Ruling ledger_check(Ledger *ledger, const Check *check) {
-    return ledger_follow_plan(ledger, check, plan_call(ledger->active->policy, &check->call, &ledger->arena));
 }
 
 Ruling ledger_follow_plan(Ledger *ledger, const Check *check, Plan plan) {

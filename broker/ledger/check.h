@@ -38,10 +38,7 @@ Ruling ledger_decide(Ledger *ledger, const Check *check, Plan plan);
  */
 void ledger_apply(Ledger *ledger, const Check *check, Ruling *ruling, Text answer);
 
-/* Plans, decides and applies, for a rehearsal, which answers nobody. */
-Ruling ledger_check(Ledger *ledger, const Check *check);
-/* The same from plan_call() on, for a replay that must amend the plan of a call whose arguments are hidden.
- */
+/* Decides and applies, for a rehearsal, which answers nobody. */
 Ruling ledger_follow_plan(Ledger *ledger, const Check *check, Plan plan);
 
 typedef struct Finish {

@@ -29,7 +29,8 @@ static bool pause_stops(const Pause *pause, const Call *call) {
     if (text_is(pause->scope, "request_id"))
         return pattern_restricts(pause->pattern, call->request_id);
     if (text_is(pause->scope, "tool"))
-        return !call->is_model && pattern_restricts(pause->pattern, call->tool);
+        return !call->is_model && (pattern_restricts(pause->pattern, call->tool) ||
+                                   pattern_restricts(pause->pattern, call->alias));
     return true;
 }
 

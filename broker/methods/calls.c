@@ -4,6 +4,7 @@
 #include "broker/audit/details.h"
 #include "broker/ledger/resend.h"
 #include "broker/methods/answer.h"
+#include "broker/methods/files.h"
 #include "broker/methods/methods.h"
 #include "proto/wire/limits.h"
 
@@ -88,6 +89,8 @@ static Call read_call(Params *params, uid_t uid) {
     call.user_id = params_id(params, "user_id");
     call.agent_id = params_id(params, "agent_id");
     call.args = params_value(params, "args");
+    call.alias = storable_name(params_text(params, "alias"), params->arena);
+    call.files = file_facts_read(params);
     call.risk = read_risk(params);
     call.labels = params_ids(params, "labels");
     call.options = read_options(params);
@@ -113,8 +116,12 @@ Check check_read(Params *params, Caller caller) {
 
 static void answer(Rpc *rpc, const Check *check) {
     Ledger *ledger = rpc->ledger;
-    Ruling ruling =
-        ledger_decide(ledger, check, plan_call(ledger->active->policy, &check->call, &ledger->arena));
+    Plan plan = plan_call(ledger->active->policy, &check->call, &ledger->arena);
+    if (files_are_missing(plan.files)) {
+        look_pack(&rpc->result, files_missing(plan.files));
+        return;
+    }
+    Ruling ruling = ledger_decide(ledger, check, plan);
     answer_pack(&rpc->result, &ruling.verdict, &ruling.plan, &ledger->arena);
     if (check->dry_run) {
         explanation_pack(&rpc->result, &ruling.verdict, &ruling.plan, ledger->active->policy);

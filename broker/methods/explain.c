@@ -1,7 +1,5 @@
 #include "broker/methods/answer.h"
 
-#include "broker/policy/match/pattern.h"
-
 static const struct {
     const char *name;
     bool for_models;
@@ -17,8 +15,7 @@ static unsigned deciding_line(const Verdict *verdict, const Plan *plan, const Po
     if (verdict->cause)
         return verdict->cause->clause->line;
     if (code_step(verdict->code) == STEP_APPROVAL)
-        return patterns_restrict(policy->require_approval, plan->call->tool) ? policy->lines.require_approval
-                                                                             : 0;
+        return call_is_listed(plan->call, policy->require_approval) ? policy->lines.require_approval : 0;
     if (verdict->code == CODE_MAX_CALLS_EXCEEDED)
         return plan->max_calls == policy->max_calls_per_request ? policy->lines.max_calls_per_request : 0;
     return verdict->code == plan->refusal ? plan->line : 0;

@@ -31,6 +31,15 @@ typedef struct Options {
     Amount max_cost_per_session;   /* or NO_MAXIMUM */
 } Options;
 
+/* What a worker says of its files. */
+typedef struct FileFacts {
+    Text cwd;
+    Text home;
+    bool can_look;      /* it will answer questions about them. A stored call has its answers, and no more */
+    const Value *links; /* a map from paths to real paths or false; or NULL */
+    const Value *folders; /* a map from paths to lists of names or false; or NULL */
+} FileFacts;
+
 typedef struct Call {
     bool is_model;
     Text tool; /* the model's name, in a model call */
@@ -48,4 +57,6 @@ typedef struct Call {
     bool open_approval;
     bool prepare; /* the real check comes later, so an allow has no effect */
     uid_t uid;
+    Text alias; /* another name of the tool, which only restrictions meet; may be absent */
+    FileFacts files;
 } Call;

@@ -39,8 +39,8 @@ struct PolicyIndex {
     PatternIndex clauses_by_model;
 };
 
-/* The `tools` entries that match a name, as one. */
-ToolEntry policy_tool_entry(const Policy *policy, Text tool, Arena *arena);
+/* The `tools` entries that match a name or its alias (which may be absent), as one. */
+ToolEntry policy_tool_entry(const Policy *policy, Text tool, Text alias, Arena *arena);
 /* All the clauses that could be about the call's tool or model, and perhaps more. */
 Selection policy_select_clauses(const Policy *policy, const Call *call, Arena *arena);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "broker/policy/call.h"
-#include "broker/policy/match/work.h"
+#include "broker/policy/match/files.h"
 #include "proto/base/timestamp.h"
 
 #define MASK "[redacted]"
@@ -105,7 +105,6 @@ typedef struct Candidate {
     bool needs_labels; /* whether labels left by earlier calls can change the outcome */
     bool unless_holds; /* there is an `unless`, and all of it but its `labels` holds */
     bool uncertain;    /* see hidden.h */
-    Work *work;        /* what is left for matching labels */
 } Candidate;
 
 typedef struct Candidates {
@@ -114,8 +113,9 @@ typedef struct Candidates {
 } Candidates;
 
 /* Does a bounded amount of work. A model call meets only the limits whose `when` has `models`. */
-Candidates policy_candidates(const Policy *policy, const Call *call, const Risk *risk, Arena *arena);
-bool candidate_applies(const Candidate *candidate, TextList labels);
+Candidates policy_candidates(const Policy *policy, const Call *call, const Risk *risk, Files *files,
+                             Arena *arena);
+bool candidate_applies(const Candidate *candidate, TextList labels, Work *work);
 
 /* The value with MASK under every key to redact: the same pointer if there is none. It takes NULL. */
 const Value *policy_redact(const Policy *policy, const Value *value, Arena *arena);

@@ -1,5 +1,6 @@
 /* A directory, a newline and a path: `under` agrees with resolving both as strings and comparing those. */
 #include "broker/policy/match/path.h"
+#include "broker/policy/match/under.h"
 
 #include "proto/base/buffer.h"
 #include "tests/fuzz/fuzz.h"
@@ -22,7 +23,9 @@ void fuzz(Text input, Arena *arena) {
     Text directory = take_until(&input, "\n");
     if (!path_is_clear(directory))
         return;
-    Truth truth = path_is_under(input, path_resolve(directory, arena));
+    Call call = {0};
+    Truth truth = path_is_under(input, (TextList){&directory, 1}, SIDE_PERMITS, files_new(&call, arena),
+                                &(Work){SIZE_MAX}, arena);
     if (!text_starts_with(input, TEXT("/")) || memchr(input.data, '\0', input.size))
         MUST(truth == TRUTH_UNCLEAR);
     else

@@ -10,14 +10,15 @@ static void judge(const Policy *policy, const Call *call, Arena *arena) {
     Risk risk = policy_assess(policy, call, arena, &leaves);
     MUST(risk.amount == NO_AMOUNT || (risk.amount >= 0 && risk.amount <= AMOUNT_MAX));
 
-    Candidates candidates = policy_candidates(policy, call, &risk, arena);
+    Candidates candidates = policy_candidates(policy, call, &risk, files_new(call, arena), arena);
     const Clause *earliest = policy->clauses;
     for (size_t i = 0; i < candidates.count; i++) {
         const Candidate *candidate = &candidates.items[i];
         MUST(candidate->clause >= earliest && candidate->clause < policy->clauses + policy->clause_count);
         earliest = candidate->clause + 1;
-        bool applies = candidate_applies(candidate, leaves);
-        MUST(candidate->needs_labels || applies == candidate_applies(candidate, call->labels));
+        bool applies = candidate_applies(candidate, leaves, &(Work){WORK_ON_LABELS});
+        MUST(candidate->needs_labels ||
+             applies == candidate_applies(candidate, call->labels, &(Work){WORK_ON_LABELS}));
     }
 }
 

@@ -60,6 +60,40 @@ Test(policy_arguments, matches) {
     judge_values("{matches: '.*'}", UNCLEAR, STRINGS("5"));
 }
 
+Test(policy_arguments, any_spelling_of_a_name_restricts_and_all_must_permit) {
+    const char *test = "{file.path: {equals: a}}";
+    judge(test, HOLDS, STRINGS("{'file':{'path':'a','PATH':'a'},'File':{'Path':'a'}}"));
+    judge(test, FAILS, STRINGS("{'file':{'Path':'b'}}", "{'file':{'paths':'a'}}"));
+    judge(test, UNCLEAR,
+          STRINGS("{'File':{'Path':'a'}}", "{'file':{'path':'a','Path':'b'}}",
+                  "{'file':{'path':'b','Path':'a'}}", "{'file':{'path':'a'},'FILE':{'path':'b'}}",
+                  "{'file':{'path':'a','Path':null}}", "{'file':[{'path':'a'},{'Path':'a'}]}"));
+}
+
+Test(policy_arguments, an_amount_or_currency_has_one_spelling) {
+    const Policy *policy = policy_of("tools: {pay: {amount_arg: a.sum, currency_arg: unit, currency: USD}}");
+    const char *unusable[] = {"{'a':{'sum':1,'Sum':900}}", "{'a':{'sum':1},'A':{'sum':900}}",
+                              "{'A':{'sum':1}}", "{'a':{'sum':1},'Unit':'BTC'}",
+                              "{'a':{'sum':1},'unit':'USD','UNIT':'BTC'}"};
+    TextList leaves;
+    for (size_t i = 0; i < COUNT_OF(unusable); i++) {
+        Call call = call_of("pay", unusable[i]);
+        cr_assert(policy_assess(policy, &call, scratch_arena(), &leaves).unusable.data, "%s", unusable[i]);
+    }
+    Call call = call_of("pay", "{'a':{'sum':1,'SUM':1}}");
+    cr_assert_null(policy_assess(policy, &call, scratch_arena(), &leaves).unusable.data);
+}
+
+Test(policy_arguments, a_named_tool_without_its_amount_cannot_be_judged) {
+    const Policy *policy =
+        policy_of("rules:\n"
+                  "- {name: named, when: {tools: [x, pay], min_amount: 9, currency: USD}, then: deny}\n"
+                  "- {name: wild, when: {tools: 'p*', min_amount: 9}, then: deny}\n"
+                  "- {name: any, when: {amount_above: 9}, then: deny}");
+    assert_string(clauses_met(policy, call_of("Pay", NULL)), "named");
+    assert_string(clauses_met(policy, call_of("ping", NULL)), "");
+}
+
 Test(policy_arguments, under_and_host) {
     judge_values("{under: [/a, /b/]}", HOLDS, STRINGS("'/b'", "['/a/x','/b/y']"));
     judge_values("{under: [/a, /b/]}", FAILS, STRINGS("'/a/../c'"));
@@ -79,8 +113,7 @@ Test(policy_arguments, one_element_restricts_and_all_must_permit) {
 
 Test(policy_arguments, paths) {
     judge("{argv.1: {equals: a}}", HOLDS, STRINGS("{'argv':['x','a']}", "{'argv':{'1':'a'}}"));
-    judge("{argv.1: {equals: a}}", FAILS,
-          STRINGS("{'argv':['a']}", "{'argv':null}", "{}", "null", "{'Argv':['x','a']}"));
+    judge("{argv.1: {equals: a}}", FAILS, STRINGS("{'argv':['a']}", "{'argv':null}", "{}", "null"));
     judge("{argv.1: {equals: a}}", UNCLEAR, STRINGS("{'argv':'x a'}", "'text'"));
     judge("{0: {equals: a}}", HOLDS, STRINGS("['a','b']"));
     judge("{a: {min: 1}, b: {min: 1}}", FAILS, STRINGS("{'a':1,'b':0}", "{'a':'x'}"));

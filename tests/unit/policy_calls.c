@@ -51,7 +51,8 @@ Test(policy_calls, labels_are_wanted_only_when_they_matter) {
                                      "- {name: b, unless: {labels: safe, tools: t}, then: deny}\n"
                                      "- {name: c, unless: {labels: safe, tools: u}, then: deny}");
     Call call = call_of("t", NULL);
-    Candidates found = policy_candidates(policy, &call, &call.risk, scratch_arena());
+    Candidates found =
+        policy_candidates(policy, &call, &call.risk, files_new(&call, scratch_arena()), scratch_arena());
     cr_assert(found.count == 3 && found.items[0].needs_labels && found.items[1].needs_labels &&
               !found.items[2].needs_labels);
     assert_string(clauses_met(policy, call), "b c");

@@ -137,7 +137,7 @@ Test(policy_files, a_slip_is_named_with_its_line) {
         {TEST_ON_V("{contains: ''}"), "\"contains\" has an empty text"},
         {TEST_ON_V("{matches: '(a'}"), "missing closing parenthesis"},
         {TEST_ON_V("{matches: '\\X+'}"), "\\X is not supported"},
-        {TEST_ON_V("{under: ~/src}"), "an absolute directory"},
+        {TEST_ON_V("{under: src}"), "an absolute directory"},
         {TEST_ON_V("{under: /srv/*}"), "an absolute directory"},
         {LIMIT("per: agent"), "p:2: a limit needs \"max_calls\" or \"max_amount\""},
         {LIMIT("per: agents"), "p:3: \"per\" cannot be \"agents\": did you mean \"agent\"?"},

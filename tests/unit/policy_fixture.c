@@ -41,11 +41,13 @@ const char *joined_texts(TextList texts, const char *between) {
 const char *clauses_met(const Policy *policy, Call call) {
     TextList leaves;
     Risk risk = policy_assess(policy, &call, scratch_arena(), &leaves);
-    Candidates candidates = policy_candidates(policy, &call, &risk, scratch_arena());
+    Candidates candidates =
+        policy_candidates(policy, &call, &risk, files_new(&call, scratch_arena()), scratch_arena());
     Text *names = arena_new(scratch_arena(), candidates.count * sizeof *names);
     size_t count = 0;
+    Work work = {WORK_ON_LABELS};
     for (size_t i = 0; i < candidates.count; i++)
-        if (candidate_applies(&candidates.items[i], call.labels))
+        if (candidate_applies(&candidates.items[i], call.labels, &work))
             names[count++] = candidates.items[i].clause->name;
     return joined_texts((TextList){names, count}, " ");
 }

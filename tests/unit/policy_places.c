@@ -1,13 +1,17 @@
 /* Paths and URLs. */
 #include "broker/policy/match/host.h"
 #include "broker/policy/match/path.h"
+#include "broker/policy/match/under.h"
 #include "tests/support/dice.h"
 #include "tests/unit/policy_fixture.h"
 
 SUITE(policy_places);
 
 static Truth under(Text path, const char *directory) {
-    return path_is_under(path, path_resolve(text_of(directory), scratch_arena()));
+    Text written = text_of(directory);
+    Call call = {0};
+    return path_is_under(path, (TextList){&written, 1}, SIDE_PERMITS, files_new(&call, scratch_arena()),
+                         &(Work){WORK_ON_ARGUMENTS}, scratch_arena());
 }
 
 Test(policy_places, paths_are_resolved_as_text) {
@@ -42,8 +46,8 @@ static const char *random_path(Dice *dice, uint64_t longest) {
 }
 
 static Text resolved(const char *path) {
-    TextList names = path_resolve(text_of(path), scratch_arena());
-    return text_of(formatted("/%s%s", joined_texts(names, "/"), names.count ? "/" : ""));
+    Text normal = path_normalize(text_of(path), scratch_arena());
+    return text_of(formatted("%s%s", normal.data, normal.size > 1 ? "/" : ""));
 }
 
 Test(policy_places, under_means_a_prefix_once_both_are_resolved) {

@@ -1,13 +1,14 @@
 #include "broker/commands/policy/cases.h"
 
 #include "broker/methods/calls.h"
+#include "broker/policy/match/path.h"
 #include "broker/policy/yaml/node.h"
 
 #include <pwd.h>
 
 #define CALL_KEYS                                                                                            \
     "tool", "model", "request_id", "session_id", "user_id", "agent_id", "action", "resource", "args",        \
-        "risk", "labels", "options"
+        "risk", "labels", "options", "alias", "cwd", "home"
 /* No `os_users` can list it. */
 #define NOBODY ((uid_t)-1)
 
@@ -17,8 +18,8 @@ enum {
 };
 
 static Words PARAM_KEYS = {CALL_KEYS, NULL};
-static Words CASE_KEYS = {CALL_KEYS,  "expect", "name",    "times", "os_user",
-                          "approver", "spent",  "advance", NULL};
+static Words CASE_KEYS = {CALL_KEYS, "expect",  "name",  "times",   "os_user", "approver",
+                          "spent",   "advance", "links", "folders", NULL};
 static Words EXPECTATION_KEYS = {"decision", "code", "rule", "tier", "shadow", NULL};
 
 /* The decisions, then the codes, then NULL. */
@@ -93,6 +94,24 @@ static Check read_check(Document *document, const Node *node) {
     return check;
 }
 
+/* A map from absolute paths to a name each, or to a list of names each. */
+static const Value *read_files(Document *document, const Node *map, bool has_lists) {
+    Nodes members = node_members(document, map, MAX_FILE_FACTS);
+    for (const Node *member = members.items; member < members.items + members.count; member++) {
+        if (!path_is_clear(member->key) ||
+            !text_equal(member->key, path_normalize(member->key, document->results)))
+            document_fail(document, member->line, "%s must be an absolute path, with no ., .. or extra /",
+                          document_quote(document, member->key));
+        if (has_lists && member->kind != NODE_LIST)
+            node_reject(document, member, "a list of names");
+        else if (!has_lists)
+            node_name(document, member);
+        for (size_t i = 0; has_lists && i < member->count; i++)
+            node_name(document, &member->items[i]);
+    }
+    return node_value(document, map);
+}
+
 static Case read_case(Document *document, const Node *node) {
     static Words answers = {"approves", "rejects", NULL};
     static const Status statuses[] = {STATUS_APPROVED, STATUS_REJECTED, STATUS_NONE};
@@ -105,6 +124,8 @@ static Case read_case(Document *document, const Node *node) {
         return read;
 
     read.check = read_check(document, node);
+    read.files = (StatedFiles){read_files(document, node_get(node, "links"), false),
+                               read_files(document, node_get(node, "folders"), true)};
     read.expected = read_expectation(document, node_require(document, node, "a case", "expect"));
     read.answer = statuses[node_choice(document, node_get(node, "approver"), answers, 2)];
     read.spent = node_amount(document, node_get(node, "spent"));

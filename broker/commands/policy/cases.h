@@ -1,6 +1,7 @@
 /* The file of cases that `policy test` runs. */
 #pragma once
 
+#include "broker/commands/policy/stated_files.h"
 #include "broker/ledger/check.h"
 
 /* What is absent is not checked. */
@@ -19,6 +20,7 @@ typedef struct Case {
     Millis advance; /* before the call */
     int64_t times;  /* 0 if it only moves the clock */
     Check check;
+    StatedFiles files;
     Expectation expected;
     Status answer; /* the approver's, or STATUS_NONE */
     Amount spent;  /* or NO_AMOUNT */

@@ -33,6 +33,11 @@ static msgpack_object_kv param_from(const Value *details, const char *key) {
     return param(key, value ? *value : value_of_text(NO_TEXT));
 }
 
+static const Value *map_in(const Value *details, const char *key) {
+    const Value *value = value_get(details, key);
+    return value_is(value, MSGPACK_OBJECT_MAP) ? value : NULL;
+}
+
 static bool read_check(Recorded *recorded, Arena *arena) {
     const Event *event = recorded->event;
     msgpack_object_kv members[] = {
@@ -43,6 +48,9 @@ static bool read_check(Recorded *recorded, Arena *arena) {
         param("agent_id", value_of_text(event->agent_id)),
         param("action", value_of_text(event->action)),
         param("resource", value_of_text(event->resource)),
+        param_from(recorded->details, "alias"),
+        param_from(recorded->details, "cwd"),
+        param_from(recorded->details, "home"),
         param_from(recorded->details, "risk"),
         param_from(recorded->details, "labels"),
         param_from(recorded->details, "options"),
@@ -51,6 +59,8 @@ static bool read_check(Recorded *recorded, Arena *arena) {
     Value map = {.type = MSGPACK_OBJECT_MAP, .via.map = {COUNT_OF(members), members}};
     Params params = {.map = &map, .prefix = "", .arena = arena, .fault = &fault};
     recorded->check = check_read(&params, (Caller){event->pid, event->uid});
+    recorded->check.call.files.links = map_in(recorded->details, "links");
+    recorded->check.call.files.folders = map_in(recorded->details, "folders");
     /* They are only for the new row, and point into this frame. */
     recorded->check.risk = recorded->check.options = NULL;
     return params_close(&params);

@@ -85,7 +85,9 @@ static Text follow_up(Ledger *ledger, const Case *tried, const Ruling *ruling) {
 /* Returns what went wrong, or an absent text. */
 static Text try_call(Ledger *ledger, const Case *tried) {
     Arena *arena = &ledger->arena;
-    Ruling ruling = ledger_check(ledger, &tried->check);
+    Check check = tried->check;
+    Ruling ruling = ledger_follow_plan(
+        ledger, &check, plan_with_files(ledger->active->policy, &check.call, tried->files, arena));
     Expectation actual = outcome_of(&ruling.verdict, arena);
     if (meets(&actual, &tried->expected))
         return follow_up(ledger, tried, &ruling);

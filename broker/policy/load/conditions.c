@@ -73,18 +73,11 @@ static const Regex *load_regex(Document *document, const Node *node, PolicyIndex
     return regex;
 }
 
-static void load_under(Document *document, const Node *node, ArgumentTest *test) {
-    Nodes nodes = node_one_or_more(document, node);
-    TextList *directories = arena_new(document->results, nodes.count * sizeof *directories);
-    for (size_t i = 0; i < nodes.count; i++) {
-        Text path = node_name(document, &nodes.items[i]);
-        if (path_is_clear(path) && !strchr(path.data, '*'))
-            directories[i] = path_resolve(path, document->results);
-        else
-            node_reject(document, &nodes.items[i], "an absolute directory, without a *");
-    }
-    test->under = directories;
-    test->under_count = nodes.count;
+static Text load_directory(Document *document, const Node *node) {
+    Text path = node_name(document, node);
+    if (!(path_is_clear(path) || path_is_from_home(path)) || strchr(path.data, '*'))
+        node_reject(document, node, "an absolute directory or one in ~/, without a *");
+    return path;
 }
 
 static void load_hosts(Document *document, const Node *node, ArgumentTest *test) {
@@ -117,7 +110,7 @@ static ArgumentTest load_test(Document *document, const Node *node, PolicyIndex 
     test.max = load_bound(document, node_get(node, "max"));
     test.contains = node_texts(document, node_get(node, "contains"), node_text);
     test.matches = load_regex(document, node_get(node, "matches"), index);
-    load_under(document, node_get(node, "under"), &test);
+    test.under = node_texts(document, node_get(node, "under"), load_directory);
     load_hosts(document, node_get(node, "host"), &test);
     if (test.min && test.max && value_number(test.min) > value_number(test.max))
         document_warn(document, node->line, "no number passes this test: \"min\" is above \"max\"");

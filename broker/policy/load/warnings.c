@@ -141,7 +141,7 @@ static void review_amounts(Review *review, const Clause *clause) {
         Text tool = clause->when->tools.items[i];
         if (pattern_is_literal(tool) &&
             work_spend(&review->work, SUGGESTION_COST + review->policy->index->tool_count) &&
-            !policy_tool_entry(review->policy, tool, &review->document->scratch).amount_arg.count)
+            !policy_tool_entry(review->policy, tool, NO_TEXT, &review->document->scratch).amount_arg.count)
             document_warn(
                 review->document, clause->line,
                 "%s has no \"amount_arg\" under \"tools\", so %s sees only an amount that the worker states",

@@ -1,8 +1,8 @@
 #include "broker/policy/match/argument.h"
 
 #include "broker/policy/match/host.h"
-#include "broker/policy/match/path.h"
 #include "broker/policy/match/pattern.h"
+#include "broker/policy/match/under.h"
 #include "broker/policy/policy.h"
 
 #include "broker/policy/match/number.h"
@@ -58,6 +58,31 @@ const Value *argument_at(const ArgumentPath *path, const Value *args) {
     return value_is(args, MSGPACK_OBJECT_NIL) ? NULL : args;
 }
 
+static size_t member_count(const Value *value) {
+    return value_is(value, MSGPACK_OBJECT_MAP) ? value->via.map.size : 0;
+}
+
+/* The member at this place in a map, if its key is the step's in any ASCII case. */
+static const Value *spelling_at(const PathStep *step, const Value *map, size_t place) {
+    const msgpack_object_kv *member = &map->via.map.ptr[place];
+    return text_equal_folded(step->key, value_text(&member->key)) ? &member->val : NULL;
+}
+
+static bool differs_from(const ArgumentPath *path, size_t step, const Value *value, const Value *exact) {
+    if (!value || value->type == MSGPACK_OBJECT_NIL)
+        return value && exact;
+    if (step == path->count)
+        return value != exact && !(exact && value_equal(value, exact));
+    for (size_t i = 0; i < member_count(value); i++)
+        if (differs_from(path, step + 1, spelling_at(&path->steps[step], value, i), exact))
+            return true;
+    return differs_from(path, step + 1, value_at(value, path->steps[step].position), exact);
+}
+
+bool argument_is_ambiguous(const ArgumentPath *path, const Value *args) {
+    return differs_from(path, 0, args, argument_at(path, args));
+}
+
 static bool is_same_type(const Value *a, const Value *b) {
     return a->type == b->type || (value_is_number(a) && value_is_number(b));
 }
@@ -111,14 +136,6 @@ static Truth contains_any(TextList parts, Text text, Work *work) {
     return TRUTH_NO;
 }
 
-static Truth is_under_any(const ArgumentTest *test, Text path, Work *work) {
-    Truth truth = TRUTH_NO;
-    for (size_t i = 0; i < test->under_count && truth == TRUTH_NO; i++)
-        truth =
-            work_spend(work, WORK_STEP + 2 * path.size) ? path_is_under(path, test->under[i]) : TRUTH_UNCLEAR;
-    return truth;
-}
-
 static Truth has_host(TextList patterns, Text url, Work *work) {
     char room[HOST_TEXT_SIZE];
     if (!work_spend(work, PARSE_COST + 2 * (url.size < HOST_URL_REACH ? url.size : HOST_URL_REACH)))
@@ -128,7 +145,8 @@ static Truth has_host(TextList patterns, Text url, Work *work) {
     return host.data ? patterns_match(patterns, host, SIDE_PERMITS, work) : TRUTH_UNCLEAR;
 }
 
-static bool passes(const ArgumentTest *test, const Value *value, Side side, Work *work) {
+static bool passes(const ArgumentTest *test, const Value *value, Side side, Inspection *inspection) {
+    Work *work = &inspection->work;
     Text text = value_text(value);
     if (test->equals && !truth_holds(is_among(test->equals, 1, value, work), side))
         return false;
@@ -136,7 +154,9 @@ static bool passes(const ArgumentTest *test, const Value *value, Side side, Work
         return false;
     if ((test->min || test->max) && !truth_holds(is_in_range(test, value, work), side))
         return false;
-    if (test->under_count && !truth_holds(is_under_any(test, text, work), side))
+    if (test->under.count &&
+        !truth_holds(path_is_under(text, test->under, side, inspection->files, work, inspection->arena),
+                     side))
         return false;
     if (test->has_hosts && !truth_holds(has_host(test->hosts, text, work), side))
         return false;
@@ -152,32 +172,65 @@ static bool is_crossed(const ArgumentPath *path, size_t step, const Value *value
            (step == path->count || path->steps[step].position == NO_POSITION);
 }
 
-static bool holds_from(const ArgumentTest *test, size_t step, const Value *value, Side side, Work *work) {
+/* One test on its way through the arguments. */
+typedef struct Walk {
+    const ArgumentTest *test;
+    Side side;
+    Inspection *inspection;
+} Walk;
+
+/* `as_written`: every name so far is spelled as in the policy. */
+static bool holds_from(const Walk *walk, size_t step, const Value *value, bool as_written);
+
+/*
+ * Some tools read names in any ASCII case, and others only as written. So any spelling is enough to restrict,
+ * and to permit, the policy's own must be there and every one must pass.
+ */
+static bool holds_in_map(const Walk *walk, size_t step, const Value *map, bool as_written) {
+    const PathStep *name = &walk->test->path.steps[step];
+    const Value *exact = take_step(name, map);
+    bool decisive = walk->side == SIDE_RESTRICTS, is_present = false;
+    if (!work_spend(&walk->inspection->work, member_count(map) * (2 + name->key.size / 4)))
+        return decisive;
+    for (size_t i = 0; i < member_count(map); i++) {
+        const Value *member = spelling_at(name, map, i);
+        if (member && holds_from(walk, step + 1, member, as_written && member == exact) == decisive)
+            return decisive;
+        is_present |= member != NULL;
+    }
+    return !decisive && (as_written ? exact != NULL : is_present);
+}
+
+static bool holds_from(const Walk *walk, size_t step, const Value *value, bool as_written) {
+    const ArgumentPath *path = &walk->test->path;
+    Work *work = &walk->inspection->work;
     if (!value || value->type == MSGPACK_OBJECT_NIL)
         return false;
     if (!work_spend(work, 2 * WORK_STEP))
-        return truth_holds(TRUTH_UNCLEAR, side);
-    if (is_crossed(&test->path, step, value)) {
+        return truth_holds(TRUTH_UNCLEAR, walk->side);
+    if (is_crossed(path, step, value)) {
         /* One element is enough to restrict, and one that fails is enough not to permit. */
-        bool decisive = side == SIDE_RESTRICTS;
+        bool decisive = walk->side == SIDE_RESTRICTS;
         size_t count = value_count(value);
         if (!work_spend(work, 4 * count))
             return decisive;
         for (size_t i = 0; i < count; i++)
-            if (holds_from(test, step, value_at(value, i), side, work) == decisive)
+            if (holds_from(walk, step, value_at(value, i), as_written) == decisive)
                 return decisive;
         return count && !decisive;
     }
-    if (step == test->path.count)
-        return passes(test, value, side, work);
+    if (step == path->count)
+        return passes(walk->test, value, walk->side, walk->inspection);
     bool has_members = value->type == MSGPACK_OBJECT_MAP || value->type == MSGPACK_OBJECT_ARRAY;
-    if (!has_members || !work_spend(work, 2 * WORK_STEP + test->path.steps[step].key.size))
-        return truth_holds(TRUTH_UNCLEAR, side);
-    return holds_from(test, step + 1, take_step(&test->path.steps[step], value), side, work);
+    if (!has_members || !work_spend(work, 2 * WORK_STEP + path->steps[step].key.size))
+        return truth_holds(TRUTH_UNCLEAR, walk->side);
+    if (value->type == MSGPACK_OBJECT_MAP)
+        return holds_in_map(walk, step, value, as_written);
+    return holds_from(walk, step + 1, take_step(&path->steps[step], value), as_written);
 }
 
-bool argument_test_holds(const ArgumentTest *test, const Value *args, Side side, Work *work) {
-    return holds_from(test, 0, args, side, work);
+bool argument_test_holds(const ArgumentTest *test, const Value *args, Side side, Inspection *inspection) {
+    return holds_from(&(Walk){test, side, inspection}, 0, args, true);
 }
 
 static bool is_masked_from(const ArgumentPath *path, size_t step, const Value *value) {
@@ -185,10 +238,13 @@ static bool is_masked_from(const ArgumentPath *path, size_t step, const Value *v
     if (is_crossed(path, step, value)) {
         for (size_t i = 0; i < value_count(value) && !masked; i++)
             masked = is_masked_from(path, step, value_at(value, i));
+    } else if (step < path->count && value_is(value, MSGPACK_OBJECT_ARRAY)) {
+        masked = is_masked_from(path, step + 1, take_step(&path->steps[step], value));
     } else if (step < path->count) {
-        masked = masked || (value && is_masked_from(path, step + 1, take_step(&path->steps[step], value)));
-    } else if (value_is(value, MSGPACK_OBJECT_MAP)) {
-        for (size_t i = 0; i < value->via.map.size && !masked; i++)
+        for (size_t i = 0; i < member_count(value) && !masked; i++)
+            masked = is_masked_from(path, step + 1, spelling_at(&path->steps[step], value, i));
+    } else {
+        for (size_t i = 0; i < member_count(value) && !masked; i++)
             masked = is_masked_from(path, step, &value->via.map.ptr[i].val);
     }
     return masked;

@@ -1,6 +1,7 @@
 /* Paths into a call's arguments, and tests on what they lead to. */
 #pragma once
 
+#include "broker/policy/match/files.h"
 #include "broker/policy/match/regex.h"
 #include "proto/wire/value.h"
 
@@ -21,6 +22,8 @@ typedef struct ArgumentPath {
 bool argument_path_parse(Text text, Arena *arena, ArgumentPath *path);
 /* The one value there, crossing no list; NULL if it is absent or nil. The arguments are canonical. */
 const Value *argument_at(const ArgumentPath *path, const Value *args);
+/* Whether the path, in another ASCII case, leads to another value. A tool might read either. */
+bool argument_is_ambiguous(const ArgumentPath *path, const Value *args);
 
 /* One value must pass every test that is set. */
 typedef struct ArgumentTest {
@@ -31,12 +34,18 @@ typedef struct ArgumentTest {
     const Value *max;
     TextList contains;
     const Regex *matches;
-    const TextList *under; /* resolved directories */
-    size_t under_count;
+    TextList under;
     bool has_hosts;
     TextList hosts;
 } ArgumentTest;
 
-bool argument_test_holds(const ArgumentTest *test, const Value *args, Side side, Work *work);
+/* What the tests on one call's arguments draw on. */
+typedef struct Inspection {
+    Work work;
+    Files *files;
+    Arena *arena;
+} Inspection;
+
+bool argument_test_holds(const ArgumentTest *test, const Value *args, Side side, Inspection *inspection);
 /* Whether the path leads to a value that has been masked, or through one. */
 bool argument_is_masked(const ArgumentPath *path, const Value *args);

@@ -26,12 +26,12 @@ static void merge(ToolEntry *merged, const ToolEntry *later, Arena *arena) {
     merged->leaves = joined(merged->leaves, later->leaves, arena);
 }
 
-ToolEntry policy_tool_entry(const Policy *policy, Text tool, Arena *arena) {
+ToolEntry policy_tool_entry(const Policy *policy, Text tool, Text alias, Arena *arena) {
     ToolEntry merged = {0};
-    Selection selection = pattern_index_select(&policy->index->tools_by_name, tool, arena);
+    Selection selection = pattern_index_select_either(&policy->index->tools_by_name, tool, alias, arena);
     for (size_t i = 0; i < selection.count; i++) {
         const ToolEntry *entry = &policy->index->tools[selection.entries[i]];
-        if (pattern_restricts(entry->pattern, tool))
+        if (pattern_restricts(entry->pattern, tool) || pattern_restricts(entry->pattern, alias))
             merge(&merged, entry, arena);
     }
     return merged;
@@ -40,7 +40,9 @@ ToolEntry policy_tool_entry(const Policy *policy, Text tool, Arena *arena) {
 static void read_amount(Risk *risk, const ArgumentPath *path, const Value *args, Arena *arena) {
     const Value *value = argument_at(path, args);
     risk->amount = NO_AMOUNT;
-    const char *problem = value ? amount_from_value(value, &risk->amount) : "is missing";
+    const char *problem = !value                              ? "is missing"
+                          : argument_is_ambiguous(path, args) ? "is given twice, in different case"
+                                                              : amount_from_value(value, &risk->amount);
     risk->unusable =
         problem ? text_format(arena, "The amount in the argument '%.*s' %s", TEXT_ARGS(path->text), problem)
                 : NO_TEXT;
@@ -61,12 +63,13 @@ static bool is_currency(Text text) {
 
 static void read_currency(Risk *risk, const ToolEntry *entry, const Value *args, Arena *arena) {
     const Value *value = argument_at(&entry->currency_arg, args);
-    bool usable = is_currency(value_text(value));
+    bool is_ambiguous = argument_is_ambiguous(&entry->currency_arg, args);
+    bool usable = !is_ambiguous && is_currency(value_text(value));
     risk->currency = usable ? value_text(value) : value ? NO_TEXT : entry->currency;
-    if (value && !usable && !risk->unusable.data) {
+    if ((value || is_ambiguous) && !usable && !risk->unusable.data) {
         risk->amount = NO_AMOUNT;
-        risk->unusable =
-            text_format(arena, "The argument '%.*s' is not a currency", TEXT_ARGS(entry->currency_arg.text));
+        risk->unusable = text_format(arena, "The argument '%.*s' %s", TEXT_ARGS(entry->currency_arg.text),
+                                     is_ambiguous ? "is given in a different case" : "is not a currency");
     }
 }
 
@@ -76,7 +79,7 @@ Risk policy_assess(const Policy *policy, const Call *call, Arena *arena, TextLis
     if (call->is_model || !policy->index->tool_count)
         return risk;
 
-    ToolEntry entry = policy_tool_entry(policy, call->tool, arena);
+    ToolEntry entry = policy_tool_entry(policy, call->tool, call->alias, arena);
     *leaves = entry.leaves;
     risk.currency = text_or(entry.currency, risk.currency);
     risk.data_class = text_or(entry.data_class, risk.data_class);

@@ -5,12 +5,12 @@ typedef struct Inquiry {
     const Call *call;
     const Risk *risk;
     /* Kept apart, so that huge arguments cannot blur whom and what a clause is for. */
-    Work *on_names;
-    Work on_arguments;
+    Work on_names;
+    Inspection on_arguments;
 } Inquiry;
 
 static bool holds_but_for_labels(const Condition *condition, Inquiry *inquiry) {
-    return condition_holds_for_call(condition, inquiry->call, inquiry->risk, inquiry->on_names) &&
+    return condition_holds_for_call(condition, inquiry->call, inquiry->risk, &inquiry->on_names) &&
            condition_holds_for_args(condition, inquiry->call->args, &inquiry->on_arguments);
 }
 
@@ -26,7 +26,6 @@ static Candidate consider(const Clause *clause, Inquiry *inquiry) {
         .clause = clause,
         .needs_labels = unless_holds || (clause->when && clause->when->labels.count),
         .unless_holds = unless_holds,
-        .work = inquiry->on_names,
     };
 }
 
@@ -40,22 +39,21 @@ static Candidates without_gaps(Candidate *items, size_t count) {
 
 Selection policy_select_clauses(const Policy *policy, const Call *call, Arena *arena) {
     const PolicyIndex *index = policy->index;
-    return pattern_index_select(call->is_model ? &index->clauses_by_model : &index->clauses_by_tool,
-                                call->tool, arena);
+    return pattern_index_select_either(call->is_model ? &index->clauses_by_model : &index->clauses_by_tool,
+                                       call->tool, call->alias, arena);
 }
 
-Candidates policy_candidates(const Policy *policy, const Call *call, const Risk *risk, Arena *arena) {
+Candidates policy_candidates(const Policy *policy, const Call *call, const Risk *risk, Files *files,
+                             Arena *arena) {
     Selection selection = policy_select_clauses(policy, call, arena);
     if (!selection.count)
         return (Candidates){0};
 
     Candidate *items = arena_new(arena, selection.count * sizeof *items);
-    Work *on_names = arena_new(arena, 2 * sizeof *on_names);
-    Inquiry inquiry = {.call = call, .risk = risk, .on_arguments = {WORK_ON_ARGUMENTS}};
+    Inquiry inquiry = {.call = call, .risk = risk, .on_arguments = {{WORK_ON_ARGUMENTS}, files, arena}};
     /* Shadow clauses go last: work that they used up could otherwise change an answer. */
     for (int shadow = 0; shadow <= 1; shadow++) {
-        inquiry.on_names = &on_names[shadow];
-        inquiry.on_names->left = WORK_ON_NAMES;
+        inquiry.on_names.left = WORK_ON_NAMES;
         for (size_t i = 0; i < selection.count; i++)
             if (policy->clauses[selection.entries[i]].shadow == shadow)
                 items[i] = consider(&policy->clauses[selection.entries[i]], &inquiry);
@@ -63,9 +61,9 @@ Candidates policy_candidates(const Policy *policy, const Call *call, const Risk 
     return without_gaps(items, selection.count);
 }
 
-bool candidate_applies(const Candidate *candidate, TextList labels) {
+bool candidate_applies(const Candidate *candidate, TextList labels, Work *work) {
     const Clause *clause = candidate->clause;
-    if (clause->when && !condition_holds_for_labels(clause->when, labels, candidate->work))
+    if (clause->when && !condition_holds_for_labels(clause->when, labels, work))
         return false;
-    return !candidate->unless_holds || !condition_holds_for_labels(clause->unless, labels, candidate->work);
+    return !candidate->unless_holds || !condition_holds_for_labels(clause->unless, labels, work);
 }

@@ -7,7 +7,7 @@ typedef struct Inquiry {
     const Risk *risk;
     TextList labels;
     Hidden hidden;
-    Work *work;
+    Inspection *inspection;
 } Inquiry;
 
 static bool is_hidden(const ArgumentPath *path, const Call *call, Hidden hidden) {
@@ -15,20 +15,21 @@ static bool is_hidden(const ArgumentPath *path, const Call *call, Hidden hidden)
 }
 
 bool policy_risk_is_hidden(const Policy *policy, const Call *call, Hidden hidden, Arena *arena) {
-    ToolEntry entry = call->is_model ? (ToolEntry){0} : policy_tool_entry(policy, call->tool, arena);
+    ToolEntry entry =
+        call->is_model ? (ToolEntry){0} : policy_tool_entry(policy, call->tool, call->alias, arena);
     return is_hidden(&entry.amount_arg, call, hidden) || is_hidden(&entry.currency_arg, call, hidden);
 }
 
 static Truth condition_truth(const Condition *condition, const Inquiry *inquiry) {
-    if (!condition_holds_for_call(condition, inquiry->call, inquiry->risk, inquiry->work) ||
-        !condition_holds_for_labels(condition, inquiry->labels, inquiry->work))
+    if (!condition_holds_for_call(condition, inquiry->call, inquiry->risk, &inquiry->inspection->work) ||
+        !condition_holds_for_labels(condition, inquiry->labels, &inquiry->inspection->work))
         return TRUTH_NO;
     Truth truth = TRUTH_YES;
     for (size_t i = 0; i < condition->arg_count; i++) {
         const ArgumentTest *test = &condition->args[i];
         if (is_hidden(&test->path, inquiry->call, inquiry->hidden))
             truth = TRUTH_UNCLEAR;
-        else if (!argument_test_holds(test, inquiry->call->args, condition->side, inquiry->work))
+        else if (!argument_test_holds(test, inquiry->call->args, condition->side, inquiry->inspection))
             return TRUTH_NO;
     }
     return truth;
@@ -44,8 +45,8 @@ static Truth clause_truth(const Clause *clause, const Inquiry *inquiry) {
 
 Candidates policy_possible_candidates(const Policy *policy, const Call *call, const Risk *risk,
                                       TextList labels, Hidden hidden, Arena *arena) {
-    Inquiry inquiry = {call, risk, labels, hidden, arena_new(arena, sizeof(Work))};
-    inquiry.work->left = WORK_ON_NAMES + WORK_ON_ARGUMENTS;
+    Inspection inspection = {{WORK_ON_NAMES + WORK_ON_ARGUMENTS}, files_new(call, arena), arena};
+    Inquiry inquiry = {call, risk, labels, hidden, &inspection};
     Selection selection = policy_select_clauses(policy, call, arena);
     Candidate *items = arena_new(arena, selection.count * sizeof *items);
     size_t count = 0;
@@ -54,8 +55,7 @@ Candidates policy_possible_candidates(const Policy *policy, const Call *call, co
         Truth truth =
             clause_is_on_models(clause) == call->is_model ? clause_truth(clause, &inquiry) : TRUTH_NO;
         if (truth != TRUTH_NO)
-            items[count++] =
-                (Candidate){.clause = clause, .uncertain = truth == TRUTH_UNCLEAR, .work = inquiry.work};
+            items[count++] = (Candidate){.clause = clause, .uncertain = truth == TRUTH_UNCLEAR};
     }
     return (Candidates){items, count};
 }

@@ -1,12 +1,15 @@
-/* File paths, judged as text: `.`, `..` and `//` are resolved, and links are not followed. */
+/* File paths as text. files.h follows links. */
 #pragma once
 
-#include "broker/policy/match/work.h"
 #include "proto/base/text.h"
 
 /* Absolute, and without a NUL. */
 bool path_is_clear(Text path);
-/* The names that lead from the root to a clear path. They point into it. */
-TextList path_resolve(Text path, Arena *arena);
-/* Whether the path is that resolved directory, or inside it. */
-Truth path_is_under(Text path, TextList directory);
+/* `~`, or `~/` and more. */
+bool path_is_from_home(Text path);
+/* Whether it starts like `file:/` or `https:/`. */
+bool path_has_scheme(Text path);
+/* A clear path with its `.`, `..`, `//` and last `/` resolved as text. */
+Text path_normalize(Text path, Arena *arena);
+/* Whether the path is that directory, or inside it. Both are normalized; an absent one is in nothing. */
+bool path_is_within(Text path, Text directory);

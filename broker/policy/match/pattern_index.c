@@ -107,3 +107,20 @@ Selection pattern_index_select(const PatternIndex *index, Text name, Arena *aren
         mark(&marks, i);
     return list_marked(index, &marks, arena);
 }
+
+Selection pattern_index_select_either(const PatternIndex *index, Text name, Text other, Arena *arena) {
+    Selection first = pattern_index_select(index, name, arena);
+    if (!other.data)
+        return first;
+    Selection second = pattern_index_select(index, other, arena);
+    uint32_t *merged = arena_new(arena, (first.count + second.count) * sizeof *merged);
+    size_t count = 0;
+    for (size_t i = 0, j = 0; i < first.count || j < second.count; count++) {
+        uint32_t left = i < first.count ? first.entries[i] : UINT32_MAX;
+        uint32_t right = j < second.count ? second.entries[j] : UINT32_MAX;
+        merged[count] = left < right ? left : right;
+        i += left <= right;
+        j += right <= left;
+    }
+    return (Selection){merged, count};
+}

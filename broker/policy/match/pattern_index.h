@@ -25,3 +25,5 @@ typedef struct Selection {
 
 /* Every entry with a pattern that matches the name in any ASCII case, and perhaps a few more. */
 Selection pattern_index_select(const PatternIndex *index, Text name, Arena *arena);
+/* The same for two names, of which the second may be absent. */
+Selection pattern_index_select_either(const PatternIndex *index, Text name, Text other, Arena *arena);
