@@ -126,6 +126,7 @@ static bool open_service(Broker *broker, const Invocation *invocation, const Set
             option_given(invocation, "no-policy") ? NULL : path_of(invocation, "policy", DEFAULT_POLICY),
         .policy_is_optional = !option_given(invocation, "policy"),
         .database_path = setup->database,
+        .agent_socket = setup->agent_socket,
         .started_at = clock_millis(CLOCK_REALTIME),
         .workers_have_admin = setup->agent_group == NO_GROUP || setup->agent_group == setup->admin_group,
     };

@@ -43,8 +43,9 @@ typedef struct Approval {
     Text note;
 
     int64_t key;
-    Text binding; /* a digest of the one call that it is for */
-    int64_t size; /* the bytes that it holds in the queue */
+    Text binding;   /* a digest of the one call that it is for */
+    int64_t size;   /* the bytes that it holds in the queue */
+    int64_t opener; /* the ProcessId of the worker that asked */
 } Approval;
 
 bool approval_covers(const Approval *approval, TextList tiers);

@@ -122,6 +122,7 @@ const Approval *ledger_open_approval(Ledger *ledger, const Plan *plan, const Ver
     approval->opened_at = ledger->now;
     approval->expires_at = ledger->now + ledger->active->policy->pending_for;
     approval->binding = approvals->binding;
+    approval->opener = caller.process;
     approval->size = (int64_t)args.size;
 
     Event event = event_about(ledger, approval, TEXT("opened"));

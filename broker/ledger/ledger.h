@@ -11,14 +11,16 @@
 #include "broker/policy/policy.h"
 #include "broker/store/control.h"
 #include "broker/store/events.h"
+#include "proto/base/lineage.h"
 
 /* The process behind an operation, as the kernel names it. */
 typedef struct Caller {
     int64_t pid;
     int64_t uid;
+    ProcessId process;
 } Caller;
 
-#define THE_BROKER ((Caller){NO_NUMBER, NO_NUMBER})
+#define THE_BROKER ((Caller){NO_NUMBER, NO_NUMBER, NO_PROCESS})
 
 /* The person behind a decision, as the caller vouches. */
 typedef struct Author {

@@ -1,4 +1,5 @@
 #include "broker/audit/details.h"
+#include "broker/methods/access.h"
 #include "broker/methods/methods.h"
 #include "proto/wire/limits.h"
 
@@ -64,8 +65,9 @@ static const Method *find_method(Text name) {
 }
 
 /* What the attempt was aimed at, as far as its params are sound. */
-static void log_forbidden(Rpc *rpc, const Method *method, Value *params) {
+static void log_forbidden(Rpc *rpc, const Method *method, Value *params, const char *reason) {
     Event event = event_of_type(TEXT("broker.forbidden"));
+    event.reason = text_of(reason);
     Details details = {0};
     details_add_text(&details, "method", text_of(method->name));
     if (params_open(&rpc->params, params, &rpc->ledger->arena, &rpc->fault)) {
@@ -87,7 +89,7 @@ bool service_call(Rpc *rpc, Text name, Value *params, Buffer *out) {
                     TEXT_ARGS(text_cut(name, MAX_ID_BYTES)));
     if (!is_open_to(method, rpc)) {
         if (method->access == ADMIN_CHANGES)
-            log_forbidden(rpc, method, params);
+            log_forbidden(rpc, method, params, NULL);
         return FAIL(&rpc->fault, FAULT_FORBIDDEN, "`%s` is only for the admin socket", method->name);
     }
     if (!params_open(&rpc->params, params, &rpc->ledger->arena, &rpc->fault))
@@ -95,6 +97,11 @@ bool service_call(Rpc *rpc, Text name, Value *params, Buffer *out) {
 
     if (method->handle != method_hello)
         ledger_begin(rpc->ledger);
+    const char *objection = method->access == ADMIN_CHANGES ? access_objection(rpc, name) : NULL;
+    if (objection) {
+        log_forbidden(rpc, method, params, objection);
+        return FAIL(&rpc->fault, FAULT_FORBIDDEN, "`%s` is refused: %s", method->name, objection);
+    }
     rpc->result = group_begin_map(out);
     bool succeeded = method->handle(rpc);
     group_end(&rpc->result);

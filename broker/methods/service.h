@@ -26,6 +26,7 @@ typedef struct Service {
     const char *policy_path; /* NULL to run without one */
     bool policy_is_optional; /* nobody named the file, so it may be missing while there has been no policy */
     const char *database_path; /* NULL if the store is not a file */
+    const char *agent_socket;
     Millis started_at;
     bool workers_have_admin;
     Meters meters;

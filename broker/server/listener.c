@@ -33,7 +33,8 @@ static void admit(Listener *listener, int fd) {
     if (!is_admin && (peer.uid == 0 || peer.uid == geteuid() ||
                       (admins != NO_GROUP && system_peer_is_in_group(fd, &peer, admins))))
         server->service->workers_have_admin = true;
-    connection_open(server, fd, (Caller){peer.pid, peer.uid}, is_admin);
+    ProcessId process = is_admin ? process_id(peer.pid) : lineage_mark_worker(peer.pid);
+    connection_open(server, fd, (Caller){peer.pid, peer.uid, process}, is_admin);
 }
 
 static void complain(Listener *listener, int error) {

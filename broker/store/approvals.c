@@ -12,9 +12,9 @@ static const Field FIELDS[] = {
     FIELD(data_class, TEXT), FIELD(irreversible, FLAG),  FIELD(tiers, LIST),      FIELD(reason, TEXT),
     FIELD(masked, FLAG),     FIELD(opened_at, TIME),     FIELD(expires_at, TIME), FIELD(decided_at, TIME),
     FIELD(decided_by, TEXT), FIELD(decided_uid, NUMBER), FIELD(note, TEXT),       FIELD(key, NUMBER),
-    FIELD(binding, BYTES),   FIELD(size, NUMBER),
+    FIELD(binding, BYTES),   FIELD(size, NUMBER),        FIELD(opener, NUMBER),
 };
-static const Shape SHAPE = {FIELDS, COUNT_OF(FIELDS), COUNT_OF(FIELDS) - 3};
+static const Shape SHAPE = {FIELDS, COUNT_OF(FIELDS), COUNT_OF(FIELDS) - 4};
 
 #define SELECT_WHERE "SELECT * FROM approval_rows WHERE "
 #define PAGE "key > ?1 ORDER BY key LIMIT ?2"
@@ -23,7 +23,7 @@ void store_add_approval(Store *store, const Approval *approval, Text args, Arena
     sql_write(
         store,
         "INSERT INTO approval_rows VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15,"
-        " ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24, ?25, ?26)",
+        " ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24, ?25, ?26, ?27)",
         record_cells(&SHAPE, approval, arena));
     if (args.data)
         sql_write(store, "INSERT INTO approval_args VALUES (?1, ?2)",

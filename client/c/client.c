@@ -1,5 +1,6 @@
 #include "client/c/client.h"
 
+#include "proto/base/lineage.h"
 #include "proto/base/paths.h"
 
 #include <errno.h>
@@ -149,4 +150,8 @@ void client_on_hold(callwarden_client *client, callwarden_callback *callback, vo
     Pipeline *pipeline = &client_connection(client)->pipeline;
     pipeline->on_hold = callback;
     pipeline->hold_context = context;
+}
+
+bool client_guard_descendants(const callwarden_client *client, pid_t pid) {
+    return lineage_mark_guard(pid, client->connection.path);
 }

@@ -30,7 +30,7 @@ const Option CALL_OPTIONS[] = {
 static void announce_wait(void *context, const callwarden_result *refusal) {
     const Invocation *invocation = context;
     const char *advice = decision_advice(invocation, refusal);
-    print_error("waiting up to %s for a person. %s", option_text(invocation, "wait"), advice ? advice : "");
+    print_error("waiting up to %s. %s", option_text(invocation, "wait"), advice ? advice : "");
 }
 
 callwarden_client *worker_client_new(const Invocation *invocation) {
@@ -122,9 +122,7 @@ const char *decision_advice(const Invocation *invocation, const callwarden_resul
     const char *code = callwarden_result_code(result), *id = callwarden_result_text(result, "approval_id");
     bool pending = strcmp(code, "APPROVAL_REQUIRED") == 0 || strcmp(code, "APPROVAL_PENDING") == 0;
     if (pending && id)
-        return text_format(arena, "To approve it: %s",
-                           command_hint(invocation, text_format(arena, "approve %s", id).data))
-            .data;
+        return text_format(arena, "It waits for a person as %s.", id).data;
     Millis retry_after = callwarden_result_integer(result, "retry_after_ms");
     if (retry_after > 0)
         return text_format(arena, "It may pass in %s.", rounded_up(retry_after, room).data).data;

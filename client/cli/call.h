@@ -14,5 +14,5 @@ callwarden_call call_from_options(const Invocation *invocation);
 
 /* One line, such as "denied: rm: Tool is denied (TOOL_DENIED)". */
 const char *decision_summary(const Invocation *invocation, const callwarden_result *result);
-/* What can be done about a refusal, or NULL. */
+/* More about a refusal, or NULL. A model may read it, so it never says how to approve. */
 const char *decision_advice(const Invocation *invocation, const callwarden_result *result);

@@ -81,6 +81,8 @@ static void die_of_interrupt(void) {
 static int execute_and_report(const Invocation *invocation, callwarden_client *client) {
     int64_t event_id = callwarden_result_integer(callwarden_last_result(client), "event_id");
     setenv("CALLWARDEN_REQUEST_ID", callwarden_request_id(client), true);
+    if (!client_guard_descendants(client, getpid()))
+        print_error("cannot keep the command from making admin changes: %s", strerror(errno));
     Millis started = clock_millis(CLOCK_MONOTONIC);
     int status = execute(invocation->program);
     if (!callwarden_finish(client, event_id,

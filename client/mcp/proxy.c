@@ -150,9 +150,8 @@ static void proxy_deinit(Proxy *proxy) {
     event_base_free(proxy->base);
 }
 
-static void relay(Proxy *proxy, const callwarden_options *options) {
+static void relay(Proxy *proxy) {
     struct event_base *base = proxy->base;
-    guard_init(&proxy->guard, options);
     reader_init(&proxy->from_host, base, STDIN_FILENO, (ReaderHandlers){on_host_line, advance}, proxy);
     reader_init(&proxy->from_server, base, proxy->server.output, (ReaderHandlers){on_server_line, advance},
                 proxy);
@@ -168,7 +167,6 @@ static void relay(Proxy *proxy, const callwarden_options *options) {
 
     event_free(proxy->broker_ready);
     event_free(proxy->patience);
-    guard_deinit(&proxy->guard);
     writer_deinit(&proxy->to_server);
     writer_deinit(&proxy->to_host);
     reader_deinit(&proxy->from_server);
@@ -188,11 +186,15 @@ static int end_as_server_did(int status) {
 int proxy_run(const callwarden_options *options, Text prefix, Millis wait, char *const *server) {
     Proxy proxy = {.guard = {prefix, wait, &proxy.to_host, &proxy.to_server}};
     proxy_init(&proxy);
+    guard_init(&proxy.guard, options);
+    if (!client_guard_descendants(proxy.guard.broker, getpid()))
+        print_error("cannot keep the server from making admin changes: %s", strerror(errno));
     int error = child_start(&proxy.server, server);
     if (error)
         print_error("cannot run %s: %s", server[0], strerror(error));
     else
-        relay(&proxy, options);
+        relay(&proxy);
+    guard_deinit(&proxy.guard);
     proxy_deinit(&proxy);
     if (error)
         return error == ENOENT ? EXIT_NO_SUCH_COMMAND : EXIT_CANNOT_RUN;

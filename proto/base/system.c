@@ -1,8 +1,13 @@
 #include "proto/base/system.h"
 
+#include "proto/base/file.h"
+
+#include <dirent.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/timerfd.h>
 
@@ -70,4 +75,77 @@ void system_timer_set(int timer, Millis time) {
 
 void system_timer_clear(int timer) {
     timerfd_settime(timer, 0, &(struct itimerspec){0}, NULL);
+}
+
+static bool read_process_file(pid_t pid, const char *name, Buffer *content) {
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
+    return file_read(path, content, 1 << 20);
+}
+
+bool system_process_status(pid_t pid, ProcessStatus *status) {
+    CLEANUP(buffer_deinit) Buffer line = {0};
+    /* The fields are counted from the end of the program's name, which may hold anything. */
+    const char *field = read_process_file(pid, "stat", &line) ? strrchr(buffer_string(&line), ')') : NULL;
+    for (int number = 3; field && (field = strchr(field + 1, ' ')); number++) {
+        if (number == 4)
+            status->parent = (pid_t)strtol(field, NULL, 10);
+        if (number == 22) {
+            status->started = strtoull(field, NULL, 10);
+            return true;
+        }
+    }
+    return false;
+}
+
+size_t system_children(pid_t pid, pid_t *children, size_t most) {
+    char name[64];
+    snprintf(name, sizeof name, "/proc/%d/task", pid);
+    DIR *threads = opendir(name);
+    if (!threads)
+        return 0;
+    CLEANUP(buffer_deinit) Buffer list = {0};
+    for (struct dirent *thread; (thread = readdir(threads));) {
+        snprintf(name, sizeof name, "task/%.16s/children", thread->d_name);
+        if (thread->d_name[0] != '.')
+            read_process_file(pid, name, &list);
+    }
+    closedir(threads);
+    size_t count = 0;
+    char *rest = (char *)buffer_string(&list);
+    while (count < most && (children[count] = (pid_t)strtol(rest, &rest, 10)) > 0)
+        count++;
+    return count;
+}
+
+bool system_command_line(pid_t pid, Buffer *words) {
+    return read_process_file(pid, "cmdline", words);
+}
+
+#define MARK_PREFIX UINT64_C(0x43)
+
+static const struct {
+    int resource;
+    const char *label;
+} MARKS[] = {
+    [MARK_GUARD] = {RLIMIT_LOCKS, "Max file locks"},
+    [MARK_WORKER] = {RLIMIT_RSS, "Max resident set"},
+};
+
+/* From /proc, since prlimit() does not tell the limits of another user's process. */
+int64_t system_mark(pid_t pid, MarkKind kind) {
+    CLEANUP(buffer_deinit) Buffer limits = {0};
+    const char *label = MARKS[kind].label;
+    const char *line =
+        read_process_file(pid, "limits", &limits) ? strstr(buffer_string(&limits), label) : NULL;
+    uint64_t limit = line ? strtoull(line + strlen(label), NULL, 10) : 0;
+    return limit >> MARK_BITS == MARK_PREFIX ? (int64_t)(limit ^ MARK_PREFIX << MARK_BITS) : NO_MARK;
+}
+
+bool system_set_mark(pid_t pid, MarkKind kind, int64_t mark) {
+    struct rlimit limit;
+    if (prlimit(pid, MARKS[kind].resource, NULL, &limit) < 0)
+        return false;
+    limit.rlim_cur = MARK_PREFIX << MARK_BITS | (uint64_t)mark;
+    return prlimit(pid, MARKS[kind].resource, &limit, NULL) == 0;
 }

@@ -1,6 +1,7 @@
 /* Every call that only Linux has. A port to another system would start here. */
 #pragma once
 
+#include "proto/base/buffer.h"
 #include "proto/base/timestamp.h"
 
 #include <sys/types.h>
@@ -35,3 +36,34 @@ void system_poll_set_remove(int set, int fd);
 int system_timer_open(void);
 void system_timer_set(int timer, Millis time);
 void system_timer_clear(int timer);
+
+typedef struct ProcessStatus {
+    pid_t parent;
+    uint64_t started; /* in clock ticks since the machine started */
+} ProcessStatus;
+
+/* False if there is no such process, or it is hidden from us. */
+bool system_process_status(pid_t pid, ProcessStatus *status);
+/* Returns how many it has listed. */
+size_t system_children(pid_t pid, pid_t *children, size_t most);
+/* Adds the process's command line, with a NUL after each word. */
+bool system_command_line(pid_t pid, Buffer *words);
+
+/*
+ * A mark is a number that a process hands down to all that it starts, through setsid, exec and an emptied
+ * environment. It is kept in a resource limit that Linux no longer enforces, as a value too large to be real.
+ */
+typedef enum MarkKind {
+    MARK_GUARD,
+    MARK_WORKER,
+} MarkKind;
+
+enum {
+    MARK_BITS = 56
+};
+
+#define NO_MARK INT64_C(-1)
+
+int64_t system_mark(pid_t pid, MarkKind kind);
+/* Only on a process of the same OS user. */
+bool system_set_mark(pid_t pid, MarkKind kind, int64_t mark);

@@ -34,8 +34,8 @@ Test(cli_admin, an_approver_sees_all_of_a_call_and_none_of_it_reaches_the_termin
 
 Test(cli_admin, the_first_decision_wins) {
     Daemon *daemon = DAEMON(.policy = POLICY);
-    const char *first = assert_held(daemon, "'tool':'mail','args':1");
-    const char *second = assert_held(daemon, "'tool':'mail','args':2");
+    const char *first = held_elsewhere(daemon, "'tool':'mail','args':1");
+    const char *second = held_elsewhere(daemon, "'tool':'mail','args':2");
     assert_string(expect(0, "approve", first, "--by", "ops", "--note", "").out,
                   formatted("approved: %s\n", first));
     assert_contains(expect(1, "reject", first).err, "ALREADY_DECIDED");
@@ -69,7 +69,7 @@ Test(cli_admin, lists_go_past_one_page) {
 Test(cli_admin, a_grant_covers_what_is_pending_in_its_request_and_says_so) {
     Daemon *daemon = DAEMON(.policy = POLICY);
     const char *payment = "'tool':'pay','risk':{'amount':500,'currency':'USD'}";
-    const char *id = assert_held(daemon, "%s", payment);
+    const char *id = held_elsewhere(daemon, payment);
     assert_like(json_parsed(expect(0, "grant", "--request=other", "--json").out),
                 "{'tiers':['require_approval'],'superseded':[]}");
     assert_contains(expect(0, "grant", "--request=r", "--tiers=none").out, "does not cover: 1");

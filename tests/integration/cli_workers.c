@@ -14,7 +14,7 @@ Test(cli_workers, the_status_of_check_is_the_decision) {
     assert_like(json_parsed(expect(0, "--json", "check", "--request=r", "t").out), "{'count':2}");
     assert_string(expect(1, "check", "t", "--request", "r").out,
                   "denied: t: Max calls exceeded (2) (MAX_CALLS_EXCEEDED)\n");
-    assert_contains(expect(3, "check", "pay").out, "To approve it: callwarden approve ap_");
+    assert_contains(expect(3, "check", "pay").out, "It waits for a person as ap_");
     assert_contains(expect(1, "check", "a\033b").out, "denied: a\\u001bb");
     assert_contains(expect(2, "check", "t", "--agent", repeated("a", 257)).err, "agent_id");
     daemon_stop(daemon);
@@ -92,7 +92,7 @@ Test(cli_workers, run_waits_for_a_person_and_passes_on_a_signal) {
     Program run =
         program_start((Launch){.argv = STRINGS((CALLWARDEN), "run", "pay", "--dir", daemon->dir, "--wait=1m",
                                                "--", "sh", "-c", "echo ran; exec sleep 100")});
-    eventually(strstr(program_err(&run), "callwarden approve ap_"));
+    eventually(strstr(program_err(&run), "for a person as ap_"));
     assert_string(program_out(&run), "");
     approve(daemon, daemon_sql(daemon, "SELECT id FROM approvals"));
     eventually(*program_out(&run));

@@ -1,11 +1,27 @@
 #include "tests/support/checks.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 Value *call_params(const char *format, ...) {
     va_list values;
     va_start(values, format);
     const char *members = formatted_list(format, values);
     va_end(values);
     return json_value("{%s%s}", members, strstr(members, "'request_id'") ? "" : ",'request_id':'r'");
+}
+
+const char *held_elsewhere(Daemon *daemon, const char *members) {
+    pid_t worker = fork();
+    if (worker == 0) {
+        Wire *wire = wire_open(daemon->agent_socket);
+        const Value *result = ask_at(wire, "check", call_params("%s", members), false, __FILE__, __LINE__);
+        _exit(!value_is_like(result, json_value("{'code':'APPROVAL_REQUIRED'}")));
+    }
+    int status;
+    require(waitpid(worker, &status, 0) == worker && status == 0, "%s was not held", members);
+    return daemon_sql(daemon,
+                      "SELECT approval_id FROM audit WHERE decision = 'escalate' ORDER BY id DESC LIMIT 1");
 }
 
 const char *approve(Daemon *daemon, const char *approval_id) {

@@ -20,6 +20,9 @@ Value *call_params(const char *format, ...) PRINTF_LIKE(1, 2);
         assert_like(decide(daemon, __VA_ARGS__), "{'decision':'escalate','code':'APPROVAL_REQUIRED'}"),      \
         "approval_id")
 
+/* The same from another process, so that the commands which the test starts may decide it. */
+const char *held_elsewhere(Daemon *daemon, const char *members);
+
 /* Returns the error's message. */
 #define assert_error(wire, code, method, ...)                                                                \
     string_at(assert_like(ask_error(wire, method, __VA_ARGS__), "{'code':'%s'}", code), "message")

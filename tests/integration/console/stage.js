@@ -8,6 +8,7 @@ import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
+import { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -39,9 +40,7 @@ export async function eventually(attempt) {
 }
 
 /** Calls may be pipelined. */
-async function connectTo(path) {
-  const socket = connect(path);
-  await once(socket, "connect");
+function caller(socket) {
   const waiting = new Map();
   let last = 0;
   (async () => {
@@ -61,6 +60,22 @@ async function connectTo(path) {
       }
       socket.write(encode([0, last, method, [params]], { ignoreUndefined: true, useBigInt64: true }));
     });
+}
+
+async function connectTo(path) {
+  const socket = connect(path);
+  await once(socket, "connect");
+  return caller(socket);
+}
+
+/** The console descends from the test, so it could not decide what the test had asked for itself. */
+async function connectFromAnotherProcess(path) {
+  const relay = `const socket = net.connect(process.argv[1], () => process.stdin.pipe(socket).pipe(process.stdout));
+    socket.on("error", () => {}).on("close", () => process.stdin.destroy());`;
+  const child = spawn(process.execPath, ["-e", relay, path], { stdio: ["pipe", "pipe", "inherit"] });
+  const call = caller(Duplex.from({ readable: child.stdout, writable: child.stdin }));
+  await call("hello");
+  return call;
 }
 
 export class Stage {
@@ -98,9 +113,10 @@ export class Stage {
   async startBroker() {
     this.broker = this.run("serve", ...this.serveOptions);
     const gone = () => this.broker.exitCode !== null;
-    const reach = (socket) => eventually(() => gone() || connectTo(join(this.dir, socket)));
-    this.admin = await reach("admin.sock");
-    this.agent = await reach("agent/agent.sock");
+    this.admin = await eventually(() => gone() || connectTo(join(this.dir, "admin.sock")));
+    this.agent = await eventually(
+      () => gone() || connectFromAnotherProcess(join(this.dir, "agent/agent.sock")),
+    );
     if (gone()) assert.fail((await this.broker.result).stderr);
   }
 
