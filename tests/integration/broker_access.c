@@ -11,10 +11,11 @@ SUITE(broker_access);
 
 /* A script that leaves its session, its parent and its environment, and then waits for the file DIR/go. */
 static const char *in_hiding(const Daemon *daemon, const char *command) {
+    const char *wait =
+        formatted("for i in $(seq 3000); do [ -e %s/go ] && break; sleep 0.01; done", daemon->dir);
     return formatted(
-        "(setsid env -i /bin/sh -c 'for i in $(seq 3000); do [ -e %s/go ] && break; sleep 0.01; done; "
-        "%s %s --dir %s' >/dev/null 2>&1 &)",
-        daemon->dir, CALLWARDEN, command, daemon->dir);
+        "(setsid env -i /bin/sh -c 'echo; exec >/dev/null; %s; %s %s --dir %s' &) 2>/dev/null | read _", wait,
+        CALLWARDEN, command, daemon->dir);
 }
 
 static void let_go(const Daemon *daemon) {
