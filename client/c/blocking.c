@@ -56,6 +56,13 @@ bool callwarden_finish(callwarden_client *client, int64_t event_id, const callwa
     return await(client);
 }
 
+bool callwarden_observe(callwarden_client *client, const callwarden_observation *observation) {
+    if (!may_block(client))
+        return false;
+    callwarden_start_observe(client, observation, keep, &client);
+    return await(client);
+}
+
 bool callwarden_send(callwarden_client *client, const char *method, const char *params_json) {
     if (!may_block(client))
         return false;
@@ -82,8 +89,8 @@ static void run_and_report(callwarden_client *client, callwarden_tool *tool, voi
 bool callwarden_guard(callwarden_client *client, const callwarden_call *call, callwarden_tool *tool,
                       void *context) {
     callwarden_call known;
-    if (sized_copy(&known, sizeof known, call) && known.dry_run)
-        return refuse(client, "INVALID_PARAMS", "a dry run cannot allow a tool to run");
+    if (sized_copy(&known, sizeof known, call) && (known.dry_run || known.prepare))
+        return refuse(client, "INVALID_PARAMS", "a dry run or a prepared check cannot allow a tool to run");
     if (!callwarden_check(client, call))
         return false;
     /* The report, and any call that the tool makes, replace the last result. */

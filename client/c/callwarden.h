@@ -27,6 +27,8 @@ typedef struct callwarden_result callwarden_result;
 #define CALLWARDEN_OPTIONS(...) (&(callwarden_options){.size = sizeof(callwarden_options), __VA_ARGS__})
 #define CALLWARDEN_CALL(...) (&(callwarden_call){.size = sizeof(callwarden_call), __VA_ARGS__})
 #define CALLWARDEN_REPORT(...) (&(callwarden_report){.size = sizeof(callwarden_report), __VA_ARGS__})
+#define CALLWARDEN_OBSERVATION(...)                                                                          \
+    (&(callwarden_observation){.size = sizeof(callwarden_observation), __VA_ARGS__})
 #define CALLWARDEN_LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 typedef struct callwarden_options {
@@ -77,6 +79,11 @@ typedef struct callwarden_call {
     bool no_open_approval;   /* if it needs approval, say so without asking anyone */
     bool dry_run;            /* decide and change nothing */
     int64_t wait_ms;         /* if it needs approval, wait this long for a person, then ask again */
+    bool prepare;            /* open an approval if it needs one, but spend and count nothing */
+
+    /* Absolute paths from which the tool takes a relative path, and `~`. */
+    const char *cwd;
+    const char *home;
 } callwarden_call;
 
 /* How an allowed call went. */
@@ -87,6 +94,17 @@ typedef struct callwarden_report {
     const char *error;
     const char *amount; /* what was really spent */
 } callwarden_report;
+
+/* Where a value came from, for rules that ask that of an argument. */
+typedef struct callwarden_observation {
+    size_t size;
+    const char *source; /* such as "user" or "tool:search_contacts" */
+    const char *text;
+    const char *value_json; /* in place of text */
+    const char *request_id;
+    const char *session_id;
+    int64_t event_id; /* of the allowed call whose result it is */
+} callwarden_observation;
 
 /* NULL options are the defaults. Returns NULL, with EINVAL, only for options that it cannot understand. */
 callwarden_client *callwarden_new(const callwarden_options *options);
@@ -131,6 +149,8 @@ const callwarden_result *callwarden_last_result(const callwarden_client *client)
 bool callwarden_check(callwarden_client *client, const callwarden_call *call);
 /* Reports on the call that was allowed with this event_id. True once that is recorded. */
 bool callwarden_finish(callwarden_client *client, int64_t event_id, const callwarden_report *report);
+/* True once it is recorded, so that later calls from any process see it. */
+bool callwarden_observe(callwarden_client *client, const callwarden_observation *observation);
 /* Any method of the protocol. NULL params are none. True on success, which for "check" is an allow. */
 bool callwarden_send(callwarden_client *client, const char *method, const char *params_json);
 
@@ -160,6 +180,8 @@ void callwarden_start_check(callwarden_client *client, const callwarden_call *ca
                             callwarden_callback *callback, void *context);
 void callwarden_start_finish(callwarden_client *client, int64_t event_id, const callwarden_report *report,
                              callwarden_callback *callback, void *context);
+void callwarden_start_observe(callwarden_client *client, const callwarden_observation *observation,
+                              callwarden_callback *callback, void *context);
 void callwarden_start_send(callwarden_client *client, const char *method, const char *params_json,
                            callwarden_callback *callback, void *context);
 /* No callback of a call in flight will run with this context. What was sent may still take effect. */

@@ -120,6 +120,14 @@ void callwarden_start_finish(callwarden_client *client, int64_t event_id, const 
     connection_submit(connection, request);
 }
 
+void callwarden_start_observe(callwarden_client *client, const callwarden_observation *observation,
+                              callwarden_callback *callback, void *context) {
+    Connection *connection = client_connection(client);
+    Request *request = pipeline_request(&connection->pipeline, "observe", callback, context);
+    params_add_observation(request, observation, &client->identity);
+    connection_submit(connection, request);
+}
+
 void callwarden_start_send(callwarden_client *client, const char *method, const char *params_json,
                            callwarden_callback *callback, void *context) {
     Connection *connection = client_connection(client);

@@ -44,12 +44,12 @@ static void add_flag(Group *map, const char *key, bool set) {
         group_bool(map, key, true);
 }
 
-static void add_json_args(Request *request, Text json) {
+static void add_json(Request *request, const char *key, Text json) {
     CLEANUP(arena_deinit) Arena arena;
     arena_init(&arena);
-    Value args;
-    if (parse_json(request, "args", json, &arena, &args))
-        group_value(&request->params, "args", &args);
+    Value value;
+    if (parse_json(request, key, json, &arena, &value))
+        group_value(&request->params, key, &value);
 }
 
 static void add_args(Request *request, const callwarden_call *call) {
@@ -57,7 +57,7 @@ static void add_args(Request *request, const callwarden_call *call) {
     if (call->args_json && packed.data)
         request_fail(request, "INVALID_PARAMS", "give args_json or args_msgpack, not both");
     else if (call->args_json)
-        add_json_args(request, text_of(call->args_json));
+        add_json(request, "args", text_of(call->args_json));
     else if (packed.data && request_accepts(request, "args_msgpack", packed))
         buffer_add_text(group_key(&request->params, "args"), packed);
 }
@@ -111,6 +111,9 @@ void params_add_call(Request *request, const callwarden_call *given, const Ident
     add_risk(params, &call);
     add_options(params, &call);
     add_flag(params, "dry_run", call.dry_run);
+    add_flag(params, "prepare", call.prepare);
+    group_string(params, "cwd", call.cwd);
+    group_string(params, "home", call.home);
     if (call.no_open_approval)
         group_bool(params, "open_approval", false);
     request->approval_id = text_duplicate(text_of(call.approval_id));
@@ -140,17 +143,39 @@ void params_add_report(Request *request, int64_t event_id, const callwarden_repo
     group_string(&request->params, "amount", report.amount);
 }
 
+void params_add_observation(Request *request, const callwarden_observation *given, const Identity *identity) {
+    callwarden_observation seen;
+    if (!read_sized(request, "callwarden_observation", &seen, sizeof seen, given))
+        return;
+    Group *params = &request->params;
+    group_string(params, "source", seen.source);
+    group_string(params, "request_id", seen.request_id ? seen.request_id : identity->request_id);
+    group_string(params, "session_id", seen.session_id ? seen.session_id : identity->session_id);
+    if (seen.event_id)
+        group_integer(params, "event_id", seen.event_id);
+    if (!seen.text == !seen.value_json)
+        request_fail(request, "INVALID_PARAMS", "give either text or value_json");
+    else if (seen.text)
+        group_string(params, "value", seen.text);
+    else
+        add_json(request, "value", text_of(seen.value_json));
+}
+
 static void add_default(Request *request, const Value *given, const char *key, const char *value) {
-    if (request->kind == REQUEST_CHECK && !value_get(given, key))
+    if (!value_get(given, key))
         group_string(&request->params, key, value);
 }
 
 static void add_value(Request *request, const Value *given, const Identity *identity) {
     request_add_params(request, given);
-    add_default(request, given, "request_id", identity->request_id);
-    add_default(request, given, "agent_id", identity->agent_id);
-    add_default(request, given, "session_id", identity->session_id);
-    add_default(request, given, "user_id", identity->user_id);
+    if (request->kind == REQUEST_CHECK || request->kind == REQUEST_OBSERVE) {
+        add_default(request, given, "request_id", identity->request_id);
+        add_default(request, given, "session_id", identity->session_id);
+    }
+    if (request->kind == REQUEST_CHECK) {
+        add_default(request, given, "agent_id", identity->agent_id);
+        add_default(request, given, "user_id", identity->user_id);
+    }
 }
 
 void params_add_json(Request *request, Text json, const Identity *identity) {

@@ -19,6 +19,8 @@ bool sized_copy(void *ours, size_t our_size, const void *theirs);
 
 void params_add_call(Request *request, const callwarden_call *call, const Identity *identity);
 void params_add_report(Request *request, int64_t event_id, const callwarden_report *report);
+void params_add_observation(Request *request, const callwarden_observation *observation,
+                            const Identity *identity);
 /* NO_TEXT is no params. */
 void params_add_json(Request *request, Text json, const Identity *identity);
 void params_add_packed(Request *request, Text packed, const Identity *identity);

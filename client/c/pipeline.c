@@ -241,6 +241,8 @@ static bool release(Pipeline *pipeline, Request *request, callwarden_result *res
     }
     request->kind = REQUEST_CHECK;
     request->resend = false;
+    /* A link may have changed while the call waited. */
+    file_facts_deinit(&request->files);
     launch(pipeline, request, now);
     return true;
 }
@@ -261,10 +263,24 @@ static void stand(Pipeline *pipeline, Request *request, callwarden_result result
     tell(pipeline, callback, request->context, result);
 }
 
+/* Sends the check again with what the broker has asked about files. Its deadline stays, which ends the
+ * rounds. */
+static void look(Pipeline *pipeline, Request *request, const Value *questions, Millis now) {
+    if (file_facts_gather(&request->files, questions, request->room))
+        enqueue(pipeline, request, now);
+    else
+        fail(pipeline, request, "TOO_LARGE",
+             "what the policy asks about this call's files does not fit in a message");
+}
+
 /* Whether the request has more to do after this result. */
 static bool goes_on(Pipeline *pipeline, Request *request, callwarden_result *result, Millis now) {
     switch (request->kind) {
     case REQUEST_CHECK:
+        if (!request->own_files && text_is(value_text(value_get(&result->value, "decision")), "look")) {
+            look(pipeline, request, &result->value, now);
+            return true;
+        }
         return result->outcome != CALLWARDEN_ALLOWED && hold(pipeline, request, result, now);
     case REQUEST_HELD_CHECK:
         return release(pipeline, request, result, now);

@@ -10,7 +10,7 @@
 /* Room for the params that request_encode() adds, so that a message which fits also fits when resent. */
 enum {
     SPARE_BYTES = 128 + MAX_ID_BYTES,
-    SPARE_VALUES = 6
+    SPARE_VALUES = 12
 };
 
 static RequestKind kind_of(const char *method) {
@@ -21,7 +21,7 @@ static RequestKind kind_of(const char *method) {
         {"check", REQUEST_CHECK}, {"wait", REQUEST_WAIT},   {"watch", REQUEST_WATCH},
         {"grant", REQUEST_GRANT}, {"hello", REQUEST_READ},  {"approvals", REQUEST_READ},
         {"grants", REQUEST_READ}, {"events", REQUEST_READ}, {"status", REQUEST_READ},
-        {"tally", REQUEST_READ},  {"limits", REQUEST_READ},
+        {"tally", REQUEST_READ},  {"limits", REQUEST_READ}, {"observe", REQUEST_OBSERVE},
     };
     for (size_t i = 0; i < COUNT_OF(KINDS); i++)
         if (strcmp(method, KINDS[i].method) == 0)
@@ -41,6 +41,7 @@ Request *request_new(uint32_t id, const char *method, callwarden_callback *callb
 void request_free(Request *request) {
     buffer_deinit(&request->answer);
     buffer_deinit(&request->message);
+    file_facts_deinit(&request->files);
     free(request->approval_id);
     free(request);
 }
@@ -58,18 +59,20 @@ void request_fail(Request *request, const char *code, const char *format, ...) {
     failure_pack(&request->answer, code, message);
 }
 
-static bool accepts_within(Request *request, const char *name, Text packed, Bounds bounds) {
+/* Returns what is left of the bounds. */
+static Bounds accept_within(Request *request, const char *name, Text packed, Bounds bounds) {
     Scan scan = {0};
     ScanResult result = scan_message(&scan, packed, bounds);
     if (result == SCAN_TOO_LONG || result == SCAN_TOO_MANY_VALUES || result == SCAN_TOO_DEEP)
         request_fail(request, "TOO_LARGE", "%s", scan_problem(result));
     else if (result != SCAN_COMPLETE || scan.size != packed.size)
         request_fail(request, "INVALID_PARAMS", "%s is not exactly one MessagePack value", name);
-    return !request->failed;
+    return (Bounds){bounds.bytes - scan.size, bounds.values - scan.values};
 }
 
 bool request_accepts(Request *request, const char *name, Text packed) {
-    return accepts_within(request, name, packed, REQUEST_BOUNDS);
+    accept_within(request, name, packed, REQUEST_BOUNDS);
+    return !request->failed;
 }
 
 static bool is_id(Text text) {
@@ -95,7 +98,7 @@ static bool take_changing(Request *request, Text key, const Value *value) {
 /* Nil means absent, and must not stand beside a param of the same name that is added later. */
 static bool is_left_out(Text key, const Value *value) {
     static const char *const ADDED[] = {"attempt",    "resend",   "approval_id", "timeout_ms", "after",
-                                        "request_id", "agent_id", "session_id",  "user_id"};
+                                        "request_id", "agent_id", "session_id",  "user_id",    "files"};
     for (size_t i = 0; value_is(value, MSGPACK_OBJECT_NIL) && i < COUNT_OF(ADDED); i++)
         if (text_is(key, ADDED[i]))
             return true;
@@ -108,6 +111,7 @@ void request_add_params(Request *request, const Value *map) {
         return;
     }
     request->own_attempt = value_get(map, "attempt");
+    request->own_files = value_get(map, "files");
     for (size_t i = 0; i < map->via.map.size; i++) {
         const msgpack_object_kv *member = &map->via.map.ptr[i];
         Text key = value_text(&member->key);
@@ -122,8 +126,9 @@ void request_seal(Request *request) {
     group_end(&request->params);
     if (request->approval_id && strlen(request->approval_id) > MAX_ID_BYTES)
         request_fail(request, "INVALID_PARAMS", "approval_id is longer than %d bytes", MAX_ID_BYTES);
-    accepts_within(request, "the message", buffer_text(&request->message),
-                   (Bounds){MAX_MESSAGE_BYTES - SPARE_BYTES, MAX_MESSAGE_VALUES - SPARE_VALUES});
+    request->room =
+        accept_within(request, "the message", buffer_text(&request->message),
+                      (Bounds){MAX_MESSAGE_BYTES - SPARE_BYTES, MAX_MESSAGE_VALUES - SPARE_VALUES});
 }
 
 static Group begin_params(const Request *request, Buffer *out) {
@@ -141,6 +146,8 @@ void request_encode(const Request *request, Buffer *out, Millis now) {
     RequestKind kind = request->kind;
     if (kind != REQUEST_HELD_CHECK && request->attempt[0])
         group_string(&params, "attempt", request->attempt);
+    if (kind == REQUEST_CHECK && !request->own_files)
+        file_facts_pack(&request->files, group_key(&params, "files"));
     if (kind == REQUEST_CHECK && request->resend)
         group_bool(&params, "resend", true);
     if (kind == REQUEST_HELD_CHECK || (kind == REQUEST_WAIT && request->wait))

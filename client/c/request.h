@@ -1,6 +1,7 @@
 /* One call in flight: what to send, now or again on a new connection, and whom to tell. */
 #pragma once
 
+#include "client/c/files.h"
 #include "client/c/result.h"
 #include "proto/wire/pack.h"
 
@@ -15,6 +16,7 @@ enum {
 typedef enum RequestKind {
     REQUEST_CHANGE, /* must not be sent twice */
     REQUEST_READ,
+    REQUEST_OBSERVE,
     REQUEST_GRANT,
     REQUEST_CHECK,
     REQUEST_HELD_CHECK, /* a check that is waiting for a person: on the wire, a wait */
@@ -38,6 +40,9 @@ typedef struct Request {
     Group params;
     char attempt[TOKEN_SIZE];
     bool own_attempt; /* the caller gave one among the params */
+    bool own_files;   /* likewise */
+    FileFacts files;
+    Bounds room; /* what the message has left for those */
     bool resend;
     char *approval_id;
     Millis wait;       /* as asked for */

@@ -1,6 +1,9 @@
 #include "client/cli/call.h"
 
 #include "client/cli/rows.h"
+#include "proto/base/paths.h"
+
+#include <unistd.h>
 
 const Option CALL_OPTIONS[] = {
     {"request", OPTION_TEXT, "ID", "Whose counts it shares ($CALLWARDEN_REQUEST_ID, or a new request)"},
@@ -54,6 +57,21 @@ static const char *const *option_strings(const Invocation *invocation, const cha
     return list.count ? strings : NULL;
 }
 
+static const char *if_absolute(Text path, Arena *arena) {
+    return text_starts_with(path, TEXT("/")) && text_is_utf8(path) ? text_copy(arena, path).data : NULL;
+}
+
+const char *working_folder(Arena *arena) {
+    CLEANUP(memory_release) char *path = getcwd(NULL, 0);
+    return if_absolute(text_of(path), arena);
+}
+
+const char *home_folder(Arena *arena) {
+    CLEANUP(buffer_deinit) Buffer path = {0};
+    path_add_home(&path);
+    return if_absolute(buffer_text(&path), arena);
+}
+
 callwarden_call call_from_options(const Invocation *invocation) {
     static const char *const EVERY_TOOL[] = {"*", NULL};
     int64_t *max_calls = arena_new(invocation->arena, sizeof *max_calls);
@@ -79,6 +97,8 @@ callwarden_call call_from_options(const Invocation *invocation) {
         .approval_id = option_text(invocation, "approval"),
         .no_open_approval = option_given(invocation, "no-open-approval"),
         .wait_ms = option_number(invocation, "wait", 0),
+        .cwd = working_folder(invocation->arena),
+        .home = home_folder(invocation->arena),
     };
 }
 

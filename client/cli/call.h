@@ -9,6 +9,10 @@ extern const Option CALL_OPTIONS[];
 callwarden_client *worker_client_new(const Invocation *invocation);
 void worker_client_release(callwarden_client **client);
 
+/* For a call's `cwd` and `home`. NULL if there is none that the broker would take. */
+const char *working_folder(Arena *arena);
+const char *home_folder(Arena *arena);
+
 /* All but the arguments. It lasts as long as the invocation. */
 callwarden_call call_from_options(const Invocation *invocation);
 

@@ -2,23 +2,22 @@
 #include "client/cli/commands.h"
 #include "client/cli/explain.h"
 #include "client/cli/rows.h"
+#include "proto/base/file.h"
 #include "proto/wire/json.h"
 #include "proto/wire/limits.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #define BYTE_ORDER_MARK TEXT("\xef\xbb\xbf")
 
 /* JSON can be several times as long as the message that it becomes. */
 enum {
-    MAX_INPUT_BYTES = 8 * MAX_MESSAGE_BYTES,
-    READ_BYTES = 64 << 10
+    MAX_INPUT_BYTES = 8 * MAX_MESSAGE_BYTES
 };
 
 static bool read_input(Buffer *input, Fault *fault) {
-    while (!feof(stdin) && !ferror(stdin) && input->size <= MAX_INPUT_BYTES)
-        input->size += fread(buffer_reserve(input, READ_BYTES), 1, READ_BYTES, stdin);
-    if (ferror(stdin))
+    if (!file_read_from(STDIN_FILENO, input, MAX_INPUT_BYTES) && errno != EFBIG)
         return FAIL(fault, FAULT_INVALID_PARAMS, "cannot read standard input: %s", strerror(errno));
     if (text_starts_with(buffer_text(input), BYTE_ORDER_MARK))
         buffer_consume(input, BYTE_ORDER_MARK.size);
@@ -47,7 +46,9 @@ static void print_decision(const Invocation *invocation, const callwarden_result
     bool dry_run = option_given(invocation, "dry-run");
     const char *advice = decision_advice(invocation, result);
     print_coloured(row_colour(decision), "%s%s", decision_summary(invocation, result),
-                   dry_run ? " [dry run]" : "");
+                   dry_run                               ? " [dry run]"
+                   : option_given(invocation, "prepare") ? " [prepared]"
+                                                         : "");
     if (dry_run)
         print_explanation(value_get(decision, "explain"));
     else if (advice)
@@ -76,6 +77,7 @@ static int check(const Invocation *invocation) {
     call.args_msgpack = args.data;
     call.args_msgpack_size = args.size;
     call.dry_run = option_given(invocation, "dry-run");
+    call.prepare = option_given(invocation, "prepare");
     if (call.dry_run && call.wait_ms)
         return usage_error(invocation, "--dry-run asks nobody, so there is nothing to --wait for");
     if (option_given(invocation, "model")) {
@@ -91,14 +93,15 @@ const Command CHECK_COMMAND = {
     .name = "check",
     .operands = "TOOL",
     .summary = "Ask whether a tool may run",
-    .details = "An allow is counted and charged, unless it is a dry run.\n"
+    .details = "An allow is counted and charged, unless it is a dry run or prepared.\n"
                "Exit status: 0 allowed, 1 denied, 2 usage, 3 needs approval, 4 could not ask.",
     .min_operands = 1,
     .max_operands = 1,
-    .options =
-        OPTIONS({"args", OPTION_TEXT, "JSON", "The tool's arguments; - reads them from standard input"},
-                {"dry-run", OPTION_FLAG, NULL, "Explain the decision, and change nothing"},
-                {"model", OPTION_FLAG, NULL, "TOOL names a model, and --amount is its estimated cost"}),
+    .options = OPTIONS(
+        {"args", OPTION_TEXT, "JSON", "The tool's arguments; - reads them from standard input"},
+        {"dry-run", OPTION_FLAG, NULL, "Explain the decision, and change nothing"},
+        {"prepare", OPTION_FLAG, NULL, "Open an approval if it needs one, but spend and count nothing"},
+        {"model", OPTION_FLAG, NULL, "TOOL names a model, and --amount is its estimated cost"}),
     .shared_options = CALL_OPTIONS,
     .run = check,
 };

@@ -1,7 +1,5 @@
 #include "proto/base/paths.h"
 
-#include "proto/base/buffer.h"
-
 #include <errno.h>
 #include <pwd.h>
 #include <stdlib.h>
@@ -13,7 +11,7 @@ const char *environment_value(const char *name) {
     return value && *value ? value : NULL;
 }
 
-static void add_home(Buffer *path) {
+void path_add_home(Buffer *path) {
     struct passwd entry, *user = NULL;
     char room[4096];
     const char *home = environment_value("HOME");
@@ -30,7 +28,7 @@ char *path_in_dir(const char *dir, const char *name) {
     } else if (state_home) {
         buffer_format(&path, "%s/callwarden", state_home);
     } else {
-        add_home(&path);
+        path_add_home(&path);
         buffer_format(&path, "/.local/state/callwarden");
     }
     if (name)

@@ -1,7 +1,7 @@
 /* Where the broker keeps its files, and so where clients look for them. */
 #pragma once
 
-#include <stdbool.h>
+#include "proto/base/buffer.h"
 
 #define AGENT_DIRECTORY "agent"
 #define AGENT_SOCKET AGENT_DIRECTORY "/agent.sock"
@@ -15,6 +15,9 @@
  * result.
  */
 char *path_in_dir(const char *dir, const char *name);
+
+/* Adds $HOME, else the user's home folder, else nothing. */
+void path_add_home(Buffer *path);
 
 /* Makes the directories that lead to a file, for their owner alone. False, with errno, if it cannot. */
 bool path_make_parents(const char *path);

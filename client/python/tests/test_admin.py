@@ -1,6 +1,7 @@
 """The admin clients, and the approval bot that is built on them."""
 
 import asyncio
+import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +11,7 @@ from itertools import islice
 import pytest
 
 from callwarden import Admin, AsyncAdmin, BrokerError, BrokerUnavailableError, Warden
-from support import PATIENCE, ROOT
+from support import CALLWARDEN, PATIENCE, ROOT
 
 
 @pytest.fixture
@@ -134,23 +135,29 @@ def bot():
             process.kill()
 
 
+def hold_elsewhere(amount, tool="refund", currency="USD"):
+    """The bot descends from the test, so it could not approve what the test had asked for itself."""
+    command = [CALLWARDEN, "check", tool, f"--amount={amount}", f"--currency={currency}", "--require-approval", "--json"]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)["approval_id"]
+
+
 def test_the_bot_misses_nothing_when_it_or_the_broker_is_killed(broker, warden):
     broker.set_policy("rules: [{name: odd, when: {min_amount: 49}, unless: {min_amount: 50}, then: approval}]")
-    small = [hold(warden, 1)]
-    others = [hold(warden, 50.01), hold(warden, 1, tool="pay"), hold(warden, 1, currency="EUR"), hold(warden, 49)]
+    small = [hold_elsewhere(1)]
+    others = [hold_elsewhere(50.01), hold_elsewhere(1, tool="pay"), hold_elsewhere(1, currency="EUR"), hold_elsewhere(49)]
     with bot() as said:
         assert [next(said).split() for _ in range(5)] == [[small[0], "approved"], *([id, "left"] for id in others)]
-        small.append(hold(warden, 50))
+        small.append(hold_elsewhere(50))
         assert warden.wait(small[-1], PATIENCE) == "approved"
-    small += [hold(warden, n) for n in range(2, 20)]
+    small += [hold_elsewhere(n) for n in range(2, 20)]
     with bot():
-        small += [hold(warden, n) for n in range(20, 40)]
+        small += [hold_elsewhere(n) for n in range(20, 40)]
         assert {warden.wait(id, PATIENCE) for id in small} == {"approved"}
     with bot() as said:
-        small.append(hold(warden, 40))
+        small.append(hold_elsewhere(40))
         assert any(line.split() == [small[-1], "approved"] for line in said)
         broker.restart()
-        small.append(hold(warden, 41))
+        small.append(hold_elsewhere(41))
         assert warden.wait(small[-1], PATIENCE) == "approved"
     assert sorted(row["approval_id"] for row in broker.rows("approval.approved")) == sorted(small)
     assert ids(broker.admin.approvals(status="pending")) == others
