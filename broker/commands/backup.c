@@ -4,6 +4,7 @@
 #include "broker/commands/location.h"
 #include "broker/server/directory.h"
 #include "broker/store/copy.h"
+#include "broker/store/shared.h"
 #include "proto/cli/terminal.h"
 
 #include <fcntl.h>

@@ -101,6 +101,11 @@ void *cache_get(Cache *cache, CacheKey key, size_t size, bool *is_new) {
     return (*recent)->value;
 }
 
+void *cache_find(const Cache *cache, CacheKey key) {
+    CacheEntry *entry = *find_link(cache, key, hash_key(cache, key));
+    return entry && entry->epoch == cache->epochs[key.kind] ? entry->value : NULL;
+}
+
 void cache_forget(Cache *cache, CacheKey key) {
     CacheEntry **link = find_link(cache, key, hash_key(cache, key));
     if (*link)

@@ -42,6 +42,9 @@ bool cache_is_full(const Cache *cache);
 /* The value under a key. One that was not there is made, zeroed, for the caller to fill. */
 void *cache_get(Cache *cache, CacheKey key, size_t size, bool *is_new);
 
+/* The value under a key, or NULL. */
+void *cache_find(const Cache *cache, CacheKey key);
+
 /* Between batches. A value that is made again after the first has a new address; after the second, the same.
  */
 void cache_forget(Cache *cache, CacheKey key);

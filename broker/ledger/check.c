@@ -13,6 +13,21 @@ static bool is_masked(const Arguments *args) {
     return args->redacted.value != args->real.value;
 }
 
+void ledger_prefetch_check(Ledger *ledger, const Plan *plan) {
+    const Call *call = plan->call;
+    ledger_prefetch_request(ledger, call->request_id, call->is_model ? NO_TEXT : call->tool);
+    if (plan->needs_labels || plan->leaves.count)
+        ledger_prefetch_labels(ledger, call);
+    ledger_prefetch_counters(ledger, plan, &(Digested){call->args});
+}
+
+void ledger_prefetch_finish(Ledger *ledger, int64_t event_id) {
+    Event check;
+    if (store_find_event(ledger->store, event_id, &ledger->arena, &check) && check.request_id.data)
+        ledger_prefetch_request(ledger, check.request_id, NO_TEXT);
+    ledger_prefetch_reservations(ledger, event_id);
+}
+
 static State gather(Ledger *ledger, const Plan *plan, Arguments *args) {
     const Call *call = plan->call;
     State state = {.paused = ledger_is_paused(ledger, call), .labels = call->labels};
@@ -25,6 +40,9 @@ static State gather(Ledger *ledger, const Plan *plan, Arguments *args) {
     state.counters = ledger_counters(ledger, plan, &args->real);
     if (may_need_approval(plan, &state, ledger->now, &ledger->arena))
         state.approvals = ledger_approval_state(ledger, plan, &args->real);
+    /* Grants may belong to the session. */
+    if (state.approvals)
+        store_depend_on_session(ledger->store, call->session_id);
     return state;
 }
 

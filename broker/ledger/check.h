@@ -32,6 +32,10 @@ typedef struct Ruling {
     TextList inherited_labels; /* from its request and session, if any rule asked */
 } Ruling;
 
+/* These two ask a shared store for what the call will read. See ledger_load(). */
+void ledger_prefetch_check(Ledger *ledger, const Plan *plan);
+void ledger_prefetch_finish(Ledger *ledger, int64_t event_id);
+
 /* Loads what the plan may need, and decides. An approval is opened here, because the answer names it. */
 Ruling ledger_decide(Ledger *ledger, const Check *check, Plan plan);
 /* Logs the call, and spends and charges what an allow does. `answer` is kept for a resend, if there is one.

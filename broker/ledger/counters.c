@@ -10,7 +10,8 @@ enum {
 struct CachedCounter {
     Counter counter; /* first, so that the Counter given to decide() leads back here */
     CounterName name;
-    Millis unsaved_from; /* the earliest expiry among its changed charges; 0 if it has none */
+    bool is_unsaved;
+    NewCharge added; /* by the batch's calls; its expiry is 0 if there is nothing */
     CachedCounter *next_unsaved;
 };
 
@@ -25,7 +26,7 @@ static CachedCounter *find_counter(Ledger *ledger, CounterName name) {
         cache_get(&ledger->cache, (CacheKey){CACHED_COUNTER, name.limit, name.key}, sizeof *cached, &is_new);
     if (is_new) {
         cached->name = (CounterName){name.limit, cache_copy(&ledger->cache, name.key)};
-        CLEANUP(rows_deinit) Rows rows = store_charges(ledger->store, name, ledger->now);
+        CLEANUP(rows_deinit) Rows rows = store_charges(ledger->store, name);
         Text key;
         for (Charge charge; rows_next_charge(&rows, &key, &charge);)
             append_charge(&ledger->cache, &cached->counter, charge);
@@ -78,14 +79,31 @@ static int64_t limit_id(const ActivePolicy *active, const Clause *limit) {
     return limit->line ? active->limit_ids[limit - active->policy->clauses] : SESSION_COST_LIMIT;
 }
 
+static CounterName counter_name(Ledger *ledger, const Clause *limit, const Call *call, Digested *args) {
+    return (CounterName){limit_id(ledger->active, limit), counter_key(ledger, limit, call, args)};
+}
+
+void ledger_prefetch_counters(Ledger *ledger, const Plan *plan, Digested *args) {
+    for (size_t i = 0; i < plan->candidates.count; i++) {
+        const Clause *limit = plan->candidates.items[i].clause;
+        if (limit->kind != CLAUSE_RULE)
+            rows_skip(store_charges(ledger->store, counter_name(ledger, limit, plan->call, args)));
+    }
+}
+
+void ledger_prefetch_reservations(Ledger *ledger, int64_t event) {
+    CLEANUP(rows_deinit) Rows rows = store_reservations(ledger->store, event);
+    CounterName name;
+    for (Charge reserved; rows_next_reservation(&rows, &name, &reserved);)
+        rows_skip(store_charges(ledger->store, name));
+}
+
 Counter **ledger_counters(Ledger *ledger, const Plan *plan, Digested *args) {
     Counter **counters = arena_new(&ledger->arena, plan->candidates.count * sizeof(Counter *));
     for (size_t i = 0; i < plan->candidates.count; i++) {
         const Clause *limit = plan->candidates.items[i].clause;
-        if (limit->kind == CLAUSE_RULE)
-            continue;
-        CounterName name = {limit_id(ledger->active, limit), counter_key(ledger, limit, plan->call, args)};
-        counters[i] = &find_counter(ledger, name)->counter;
+        if (limit->kind != CLAUSE_RULE)
+            counters[i] = &find_counter(ledger, counter_name(ledger, limit, plan->call, args))->counter;
     }
     return counters;
 }
@@ -106,24 +124,38 @@ static Charge *find_charge(const Counter *counter, Millis expires_at) {
     return NULL;
 }
 
-static void mark_unsaved(Ledger *ledger, CachedCounter *cached, Millis expires_at) {
-    if (!cached->unsaved_from) {
+static void save(Ledger *ledger, CachedCounter *cached) {
+    if (cached->added.charge.expires_at)
+        store_add_charge(ledger->store, cached->name, &cached->added);
+    cached->added = (NewCharge){0};
+}
+
+/* `maximum` is what the call was found to fit under, or NO_MAXIMUM if its answer did not rest on that. */
+static void note_unsaved(Ledger *ledger, CachedCounter *cached, const NewCharge *call, int64_t maximum) {
+    if (!cached->is_unsaved) {
+        cached->is_unsaved = true;
         cached->next_unsaved = ledger->unsaved;
         ledger->unsaved = cached;
     }
-    if (!cached->unsaved_from || expires_at < cached->unsaved_from)
-        cached->unsaved_from = expires_at;
+    NewCharge *added = &cached->added;
+    /* A rehearsal's clock moves within a batch. */
+    if (added->charge.expires_at != call->charge.expires_at) {
+        save(ledger, cached);
+        *added = (NewCharge){{call->charge.expires_at}, call->window, NO_MAXIMUM};
+    }
+    added->charge.used = amount_add(added->charge.used, call->charge.used);
+    if (maximum != NO_MAXIMUM && maximum - added->charge.used < added->ceiling)
+        added->ceiling = maximum - added->charge.used;
 }
 
-static void add_charge(Ledger *ledger, CachedCounter *cached, Charge charge) {
-    Charge *slice = find_charge(&cached->counter, charge.expires_at);
+static void add_to_cache(Ledger *ledger, Counter *counter, Charge charge) {
+    Charge *slice = find_charge(counter, charge.expires_at);
     if (slice) {
         slice->used = amount_add(slice->used, charge.used);
     } else {
-        drop_expired(&cached->counter, ledger->now);
-        append_charge(&ledger->cache, &cached->counter, charge);
+        drop_expired(counter, ledger->now);
+        append_charge(&ledger->cache, counter, charge);
     }
-    mark_unsaved(ledger, cached, charge.expires_at);
 }
 
 void ledger_charge(Ledger *ledger, const Verdict *verdict, Counter *const *counters) {
@@ -133,10 +165,11 @@ void ledger_charge(Ledger *ledger, const Verdict *verdict, Counter *const *count
         if (limit->kind == CLAUSE_RULE || finding->unfit.data)
             continue;
         CachedCounter *cached = (CachedCounter *)counters[finding->candidate];
-        Charge charge = {charge_expiry(limit->window, ledger->now), finding->cost};
-        add_charge(ledger, cached, charge);
+        NewCharge added = {{charge_expiry(limit->window, ledger->now), finding->cost}, limit->window};
+        add_to_cache(ledger, &cached->counter, added.charge);
+        note_unsaved(ledger, cached, &added, finding->fires ? NO_MAXIMUM : limit->maximum);
         if (limit->settle && limit->kind == CLAUSE_MAX_AMOUNT)
-            store_add_reservation(ledger->store, ledger->head.id, cached->name, charge);
+            store_add_reservation(ledger->store, ledger->head.id, cached->name, &added);
     }
 }
 
@@ -147,7 +180,10 @@ static void correct_charge(Ledger *ledger, CounterName name, Charge reserved, Am
     if (!slice || slice->used == INT64_MAX)
         return;
     slice->used = amount_add(slice->used - reserved.used, spent);
-    mark_unsaved(ledger, cached, reserved.expires_at);
+    /* The store takes changes in the order they were made, so each ceiling meets the sum that its calls saw.
+     */
+    save(ledger, cached);
+    store_change_charge(ledger->store, cached->name, (Charge){reserved.expires_at, spent - reserved.used});
 }
 
 bool ledger_correct_charges(Ledger *ledger, int64_t event, Amount spent) {
@@ -163,10 +199,8 @@ bool ledger_correct_charges(Ledger *ledger, int64_t event, Amount spent) {
 
 void ledger_save_counters(Ledger *ledger) {
     for (CachedCounter *cached = ledger->unsaved; cached; cached = cached->next_unsaved) {
-        for (size_t i = 0; i < cached->counter.count; i++)
-            if (cached->counter.charges[i].expires_at >= cached->unsaved_from)
-                store_save_charge(ledger->store, cached->name, cached->counter.charges[i]);
-        cached->unsaved_from = 0;
+        save(ledger, cached);
+        cached->is_unsaved = false;
     }
     ledger->unsaved = NULL;
 }

@@ -6,6 +6,8 @@
 #include "broker/decide/decide.h"
 #include "broker/ledger/ledger.h"
 
+void ledger_prefetch_counters(Ledger *ledger, const Plan *plan, Digested *args);
+void ledger_prefetch_reservations(Ledger *ledger, int64_t event);
 /* One for each of the plan's candidates, or NULL for a rule. */
 Counter **ledger_counters(Ledger *ledger, const Plan *plan, Digested *args);
 /* Charges an allowed call, whose event is the last one logged, to each limit that applies. */

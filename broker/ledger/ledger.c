@@ -1,11 +1,11 @@
 #include "broker/ledger/ledger.h"
 
 #include "broker/audit/chain.h"
-#include "broker/ledger/catch_up.h"
 #include "broker/ledger/counters.h"
 #include "broker/ledger/requests.h"
-
+#include "broker/ledger/shared.h"
 #include "proto/base/system.h"
+
 #include <stdlib.h>
 
 enum {
@@ -46,13 +46,10 @@ void ledger_free(Ledger *ledger) {
 static Millis open_batch(Ledger *ledger) {
     Millis time = store_begin(ledger->store);
     ledger->is_open = true;
-    if (ledger->knows_head && !store_is_shared(ledger->store))
-        return time;
-    Link head = store_head(ledger->store);
-    if (head.id != ledger->head.id || !text_equal(hash_bytes(&head.hash), hash_bytes(&ledger->head.hash)))
-        ledger_catch_up(ledger, head.id);
-    ledger->head = head;
-    ledger->knows_head = true;
+    ledger->batch++;
+    if (!ledger->knows_head || store_is_shared(ledger->store))
+        ledger_catch_up(ledger);
+    ledger->position = (LogPosition){ledger->head.id, ledger->head.id + 1, ledger->head};
     return time;
 }
 
@@ -83,6 +80,16 @@ void ledger_begin_at(Ledger *ledger, Millis now) {
     ledger->now = latest_of(ledger->now, latest_of(now, ledger->head.time));
 }
 
+void ledger_clear_cache(Ledger *ledger) {
+    ledger_save_counters(ledger);
+    ledger->added_requests = NULL;
+    cache_clear(&ledger->cache);
+}
+
+int64_t ledger_final_id(const Ledger *ledger, int64_t id) {
+    return store_final_id(ledger->store, id);
+}
+
 bool ledger_commit(Ledger *ledger, Fault *fault) {
     if (!ledger->is_open)
         return true;
@@ -92,12 +99,17 @@ bool ledger_commit(Ledger *ledger, Fault *fault) {
     /* If only the sync failed, the next batch sees these changes, and must not answer by them unsynced. */
     ledger->must_sync &= !committed;
     keep_only(ledger, committed ? ledger->active : ledger->committed);
+    if (committed && store_is_shared(ledger->store))
+        ledger_take_final_ids(ledger);
+    ledger->added_requests = NULL;
     if (!committed || cache_is_full(&ledger->cache))
-        cache_clear(&ledger->cache);
+        ledger_clear_cache(ledger);
     if (!committed) {
         ledger->knows_head = false;
-        ledger->due = ledger->now + RETRY_AFTER_FAILURE_MS;
+        ledger->head = ledger->position.head;
     }
+    if (!committed && fault->code != FAULT_STALE)
+        ledger->due = ledger->now + RETRY_AFTER_FAILURE_MS;
     if (ledger->room.capacity > KEPT_ROOM)
         buffer_deinit(&ledger->room);
     return committed;
@@ -105,7 +117,7 @@ bool ledger_commit(Ledger *ledger, Fault *fault) {
 
 void ledger_log(Ledger *ledger, Event *event, Caller caller) {
     const Load *load = &ledger->active->load;
-    event->id = ledger->head.id + 1;
+    event->id = store_next_event_id(ledger->store, ledger->head.id);
     event->time = ledger->now;
     event->host = load->host;
     event->policy = load->policy;
@@ -113,7 +125,10 @@ void ledger_log(Ledger *ledger, Event *event, Caller caller) {
     event->uid = caller.uid;
     chain_prepare(event, &ledger->arena);
     Hash digest = chain_digest(event, &ledger->room);
-    ledger->head = chain_seal(&ledger->head.hash, event->id, event->time, &digest);
+    /* A shared store seals the row itself, once it knows the row before. */
+    ledger->head = store_is_shared(ledger->store)
+                       ? (Link){event->id, event->time, digest}
+                       : chain_seal(&ledger->head.hash, event->id, event->time, &digest);
     event->hash = hash_bytes(&ledger->head.hash);
     store_append(ledger->store, event, ledger_enter_request(ledger, event), load->key);
     ledger->must_sync |= ledger->settings.sync_always;

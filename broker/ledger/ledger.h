@@ -10,7 +10,7 @@
 #include "broker/ledger/cache.h"
 #include "broker/policy/policy.h"
 #include "broker/store/control.h"
-#include "broker/store/events.h"
+#include "broker/store/shared.h"
 #include "proto/base/lineage.h"
 
 /* The process behind an operation, as the kernel names it. */
@@ -44,6 +44,7 @@ typedef struct ActivePolicy {
 } ActivePolicy;
 
 typedef struct CachedCounter CachedCounter;
+typedef struct Request Request;
 
 typedef struct Ledger {
     Store *store;
@@ -57,10 +58,13 @@ typedef struct Ledger {
     Millis clock_offset; /* from system_uptime(); it only grows */
     Millis due;          /* when ledger_maintain() next has work */
 
+    uint64_t batch; /* how many have been opened */
     bool knows_head;
-    Link head;
+    Link head;            /* the last event; in a shared store, the open batch's ids are provisional */
+    LogPosition position; /* in an open batch, `seen` is the last event before it */
     Cache cache;
     CachedCounter *unsaved;
+    Request *added_requests;
 
     Arena arena;
     Buffer room; /* for one function at a time to work in */
@@ -74,8 +78,13 @@ void ledger_free(Ledger *ledger);
 void ledger_begin(Ledger *ledger);
 /* The same by a clock of the caller's own, which moves within a batch too. Time never goes back. */
 void ledger_begin_at(Ledger *ledger, Millis now);
-/* True if no batch was open. */
+/* True if no batch was open. After FAULT_STALE, do all of the batch again at once. */
 bool ledger_commit(Ledger *ledger, Fault *fault);
+
+/* Saves what only the cache holds, and empties it. */
+void ledger_clear_cache(Ledger *ledger);
+/* After a commit: the id that an event of that batch has for good. */
+int64_t ledger_final_id(const Ledger *ledger, int64_t id);
 
 /* The broker's time between batches. */
 Millis ledger_clock(const Ledger *ledger);

@@ -56,8 +56,7 @@ static bool sweep(Ledger *ledger) {
 static void prune_through(Ledger *ledger, const Event *last) {
     Link anchor = store_anchor(ledger->store);
     store_prune(ledger->store, last);
-    ledger_save_counters(ledger);
-    cache_clear(&ledger->cache);
+    ledger_clear_cache(ledger);
 
     /* The row vouches for where the chain now starts. */
     Link start = store_anchor(ledger->store);
@@ -76,6 +75,7 @@ static bool prune(Ledger *ledger) {
         store_prunable_through(ledger->store, ledger->now - ledger->settings.retain, PRUNE_STEP);
     if (!store_find_event(ledger->store, through, &ledger->arena, &last))
         return false;
+    store_lock(ledger->store);
     if (!store_note_activity(ledger->store, ledger->head.id, ACTIVITY_STEP))
         return true;
     bool is_full_step = through - store_anchor(ledger->store).id == PRUNE_STEP;
@@ -85,6 +85,8 @@ static bool prune(Ledger *ledger) {
 
 void ledger_maintain(Ledger *ledger) {
     ledger->due = ledger->now + LONGEST_REST_MS;
+    if (!store_claim_maintenance(ledger->store))
+        return;
     expire_approvals(ledger, STATUS_PENDING);
     expire_approvals(ledger, STATUS_APPROVED);
     expire_grants(ledger);

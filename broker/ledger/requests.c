@@ -2,11 +2,13 @@
 
 #include "broker/store/requests.h"
 
-typedef struct Request {
+struct Request {
     int64_t key;
     int64_t length; /* events; exact only up to SHORT_REQUEST */
     bool is_fresh;  /* the cache has seen all its life, so a count that is not cached is 0 */
-} Request;
+    uint64_t batch; /* the last that read it */
+    Request *next_added;
+};
 
 static Request *find_request(Ledger *ledger, Text request_id) {
     bool is_new;
@@ -17,7 +19,28 @@ static Request *find_request(Ledger *ledger, Text request_id) {
         request->is_fresh = request->key == NO_NUMBER;
         request->length = request->is_fresh ? 0 : store_request_length(ledger->store, request->key);
     }
+    if (request->batch != ledger->batch)
+        store_depend_on_request(ledger->store, request_id);
+    request->batch = ledger->batch;
     return request;
+}
+
+void ledger_prefetch_request(Ledger *ledger, Text request_id, Text tool) {
+    const Request *cached = cache_find(&ledger->cache, (CacheKey){CACHED_REQUEST, 0, request_id});
+    int64_t key = cached ? cached->key : store_find_request(ledger->store, request_id);
+    if (key == NO_NUMBER || (cached && cached->is_fresh))
+        return;
+    if (!cached)
+        store_request_length(ledger->store, key);
+    Text folded = text_lower(&ledger->arena, tool);
+    if (tool.data && !cache_find(&ledger->cache, (CacheKey){CACHED_COUNT, (intptr_t)cached, folded}))
+        store_load_count(ledger->store, key, folded);
+}
+
+void ledger_finalize_requests(Ledger *ledger) {
+    for (Request *request = ledger->added_requests; request; request = request->next_added)
+        request->key = store_final_id(ledger->store, request->key);
+    ledger->added_requests = NULL;
 }
 
 static int64_t *find_count(Ledger *ledger, const Request *request, Text folded) {
@@ -35,6 +58,8 @@ int64_t ledger_enter_request(Ledger *ledger, const Event *event) {
     Request *request = find_request(ledger, event->request_id);
     if (request->key == NO_NUMBER) {
         request->key = event->id;
+        request->next_added = ledger->added_requests;
+        ledger->added_requests = request;
         store_add_request(ledger->store, request->key, event->request_id);
     }
     request->length++;
@@ -107,7 +132,13 @@ static TextList join(TextList first, const Labels *more, Arena *arena) {
     return (TextList){all, count};
 }
 
+void ledger_prefetch_labels(Ledger *ledger, const Call *call) {
+    for (Scope scope = 0; scope < SCOPE_COUNT && owner_of(call, scope).data; scope++)
+        rows_skip(store_labels(ledger->store, text_of(SCOPE_NAMES[scope]), owner_of(call, scope)));
+}
+
 TextList ledger_labels(Ledger *ledger, const Call *call) {
+    store_depend_on_session(ledger->store, call->session_id);
     TextList all = call->labels;
     for (Scope scope = 0; scope < SCOPE_COUNT && owner_of(call, scope).data; scope++)
         all = join(all, find_labels(ledger, scope, owner_of(call, scope)), &ledger->arena);
@@ -122,7 +153,7 @@ void ledger_leave_labels(Ledger *ledger, const Call *call, TextList labels) {
                 continue;
             remember_label(&ledger->cache, held, labels.items[i]);
             store_add_label(ledger->store, text_of(SCOPE_NAMES[scope]), owner_of(call, scope),
-                            labels.items[i], ledger->head.id);
+                            labels.items[i], ledger->position.seen + 1);
         }
     }
 }

@@ -14,5 +14,10 @@ int64_t ledger_count(Ledger *ledger, Text request_id, Text tool);
 TextList ledger_labels(Ledger *ledger, const Call *call);
 void ledger_leave_labels(Ledger *ledger, const Call *call, TextList labels);
 
+/* The tool may be absent. */
+void ledger_prefetch_request(Ledger *ledger, Text request_id, Text tool);
+void ledger_prefetch_labels(Ledger *ledger, const Call *call);
+/* After a commit: gives the requests that the batch added their final keys. */
+void ledger_finalize_requests(Ledger *ledger);
 /* Between batches: drops the request and its counts from the cache. */
 void ledger_forget_request(Ledger *ledger, Text request_id);

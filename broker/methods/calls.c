@@ -116,7 +116,7 @@ Check check_read(Params *params, Caller caller) {
 
 static void answer(Rpc *rpc, const Check *check) {
     Ledger *ledger = rpc->ledger;
-    Plan plan = plan_call(ledger->active->policy, &check->call, &ledger->arena);
+    Plan plan = rpc->planned.plan;
     if (files_are_missing(plan.files)) {
         look_pack(&rpc->result, files_missing(plan.files));
         return;
@@ -137,30 +137,42 @@ static void answer(Rpc *rpc, const Check *check) {
     rpc->decision = code_decision(ruling.verdict.code);
 }
 
-bool method_check(Rpc *rpc) {
+void method_check_plan(Rpc *rpc) {
     Params *params = &rpc->params;
-    Check check = check_read(params, rpc->caller);
-    bool is_resend = params_flag(params, "resend", false) && !check.dry_run && !check.call.prepare;
-    if (is_resend)
+    Check *check = &rpc->planned.check;
+    *check = check_read(params, rpc->caller);
+    rpc->planned.is_resend = params_flag(params, "resend", false) && !check->dry_run && !check->call.prepare;
+    if (rpc->planned.is_resend)
         params_require(params, "attempt", NULL);
-    if (!params_close(params))
-        return false;
+    if (params_close(params))
+        rpc->planned.plan = plan_call(rpc->ledger->active->policy, &check->call, params->arena);
+}
 
+void method_check_prefetch(Rpc *rpc) {
+    ledger_prefetch_check(rpc->ledger, &rpc->planned.plan);
+}
+
+bool method_check(Rpc *rpc) {
+    Check *check = &rpc->planned.check;
     Event first;
-    Resend resend = is_resend ? ledger_resend(rpc->ledger, &check, &first) : RESEND_UNKNOWN;
+    Resend resend = rpc->planned.is_resend ? ledger_resend(rpc->ledger, check, &first) : RESEND_UNKNOWN;
     if (resend == RESEND_OF_ANOTHER_CALL)
         return FAIL(&rpc->fault, FAULT_INVALID_PARAMS, "`attempt` was first sent with a different call");
     /* The attempt keeps its first answer, or a resend after the pause would be charged again. */
     if (resend == RESEND_PAUSED)
-        check.attempt = NO_TEXT;
+        check->attempt = NO_TEXT;
     /* Preparing twice does no harm, and the real check may carry the same attempt. */
-    if (check.call.prepare)
-        check.attempt = NO_TEXT;
+    if (check->call.prepare)
+        check->attempt = NO_TEXT;
     if (resend == RESEND_ANSWERED)
         answer_repeat(&rpc->result, &first, &rpc->ledger->arena);
     else
-        answer(rpc, &check);
+        answer(rpc, check);
     return true;
+}
+
+void method_finish_prefetch(Rpc *rpc) {
+    ledger_prefetch_finish(rpc->ledger, value_integer(value_get(rpc->params.map, "event_id")));
 }
 
 bool method_finish(Rpc *rpc) {

@@ -80,12 +80,16 @@ static Policy *load_policy(const Service *service, Fault *fault) {
 }
 
 bool service_take_policy(Service *service, Fault *fault) {
-    Policy *policy = load_policy(service, fault);
-    if (!policy)
-        return false;
-    ledger_begin(service->ledger);
-    ledger_adopt(service->ledger, policy, THE_BROKER);
-    return ledger_commit(service->ledger, fault);
+    do {
+        Policy *policy = load_policy(service, fault);
+        if (!policy)
+            return false;
+        ledger_begin(service->ledger);
+        ledger_adopt(service->ledger, policy, THE_BROKER);
+        if (ledger_commit(service->ledger, fault))
+            return true;
+    } while (fault->code == FAULT_STALE);
+    return false;
 }
 
 void service_announce_policy(const Service *service) {

@@ -27,7 +27,10 @@ bool page_has_room(Page *page);
 /* Reads `by` and `note`. */
 Author author_read(Rpc *rpc);
 
+void method_check_plan(Rpc *rpc);
+void method_check_prefetch(Rpc *rpc);
 bool method_check(Rpc *rpc);
+void method_finish_prefetch(Rpc *rpc);
 bool method_finish(Rpc *rpc);
 bool method_record(Rpc *rpc);
 

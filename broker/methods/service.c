@@ -1,4 +1,5 @@
 #include "broker/audit/details.h"
+#include "broker/ledger/requests.h"
 #include "broker/methods/access.h"
 #include "broker/methods/methods.h"
 #include "proto/wire/limits.h"
@@ -9,17 +10,19 @@ typedef enum Access {
     ADMIN_CHANGES,
 } Access;
 
-typedef struct Method {
+struct Method {
     const char *name;
     Access access;
     bool (*handle)(Rpc *rpc);
-} Method;
+    void (*plan)(Rpc *rpc);     /* may be NULL */
+    void (*prefetch)(Rpc *rpc); /* NULL for only the request that the params name */
+};
 
 static bool method_hello(Rpc *rpc);
 
 static const Method METHODS[] = {
-    {"check", ANYONE, method_check},
-    {"finish", ANYONE, method_finish},
+    {"check", ANYONE, method_check, method_check_plan, method_check_prefetch},
+    {"finish", ANYONE, method_finish, NULL, method_finish_prefetch},
     {"record", ANYONE, method_record},
     {"wait", ANYONE, method_wait},
     {"hello", ANYONE, method_hello},
@@ -79,25 +82,68 @@ static void log_forbidden(Rpc *rpc, const Method *method, Value *params, const c
     ledger_log(rpc->ledger, &event, rpc->caller);
 }
 
-bool service_call(Rpc *rpc, Text name, Value *params, Buffer *out) {
+void service_plan(Rpc *rpc, Text name, Value *params, Arena *arena) {
     rpc->ledger = rpc->service->ledger;
     rpc->fault.code = FAULT_NONE;
     rpc->after_commit = AFTER_COMMIT_NONE;
-    const Method *method = find_method(name);
+    rpc->sent_params = params;
+    const Method *method = rpc->method = find_method(name);
     if (!method)
-        return FAIL(&rpc->fault, FAULT_UNKNOWN_METHOD, "there is no method `%.*s`; `hello` lists them",
-                    TEXT_ARGS(text_cut(name, MAX_ID_BYTES)));
+        fault_set(&rpc->fault, FAULT_UNKNOWN_METHOD, "there is no method `%.*s`; `hello` lists them",
+                  TEXT_ARGS(text_cut(name, MAX_ID_BYTES)));
+    else if (is_open_to(method, rpc) && params_open(&rpc->params, params, arena, &rpc->fault) && method->plan)
+        method->plan(rpc);
+}
+
+bool rpc_needs_store(const Rpc *rpc) {
+    return !rpc->fault.code && rpc->method->handle != method_hello;
+}
+
+bool rpc_is_for_admins(const Rpc *rpc) {
+    return rpc->method && rpc->method->access != ANYONE && is_open_to(rpc->method, rpc);
+}
+
+void service_prefetch(Rpc *rpc) {
+    if (rpc->fault.code || rpc->method->access != ANYONE)
+        return;
+    Text request_id = value_text(value_get(rpc->params.map, "request_id"));
+    if (rpc->method->prefetch)
+        rpc->method->prefetch(rpc);
+    else if (request_id.data && request_id.size <= MAX_ID_BYTES)
+        ledger_prefetch_request(rpc->ledger, request_id, NO_TEXT);
+}
+
+void service_finalize(const Rpc *rpc, Text result, Buffer *out) {
+    Value map;
+    Value *id = value_decode(result, &rpc->ledger->arena, &map) ? (Value *)value_get(&map, "event_id") : NULL;
+    if (!id) {
+        buffer_add_text(out, result);
+        return;
+    }
+    *id = value_of_integer(ledger_final_id(rpc->ledger, value_integer(id)));
+    pack_value(out, &map);
+}
+
+bool service_call(Rpc *rpc, Text name, Value *params, Buffer *out) {
+    service_plan(rpc, name, params, &rpc->service->ledger->arena);
+    return service_run(rpc, out);
+}
+
+bool service_run(Rpc *rpc, Buffer *out) {
+    const Method *method = rpc->method;
+    Value *params = rpc->sent_params;
+    if (rpc->fault.code)
+        return false;
     if (!is_open_to(method, rpc)) {
         if (method->access == ADMIN_CHANGES)
             log_forbidden(rpc, method, params, NULL);
         return FAIL(&rpc->fault, FAULT_FORBIDDEN, "`%s` is only for the admin socket", method->name);
     }
-    if (!params_open(&rpc->params, params, &rpc->ledger->arena, &rpc->fault))
-        return false;
 
-    if (method->handle != method_hello)
+    if (rpc_needs_store(rpc))
         ledger_begin(rpc->ledger);
-    const char *objection = method->access == ADMIN_CHANGES ? access_objection(rpc, name) : NULL;
+    const char *objection =
+        method->access == ADMIN_CHANGES ? access_objection(rpc, text_of(method->name)) : NULL;
     if (objection) {
         log_forbidden(rpc, method, params, objection);
         return FAIL(&rpc->fault, FAULT_FORBIDDEN, "`%s` is refused: %s", method->name, objection);

@@ -1,8 +1,7 @@
 /* The broker without its sockets: a request goes in, and a result or a fault comes out. */
 #pragma once
 
-#include "broker/decide/answer.h"
-#include "broker/ledger/ledger.h"
+#include "broker/ledger/check.h"
 #include "broker/methods/filter.h"
 
 enum {
@@ -45,13 +44,23 @@ typedef enum AfterCommit {
     AFTER_COMMIT_WATCH,
 } AfterCommit;
 
+typedef struct Method Method;
+
 typedef struct Rpc {
     Service *service;
     Caller caller;
     bool is_admin;
 
     Ledger *ledger;
+    const Method *method; /* NULL if there is none of that name */
+    Value *sent_params;
     Params params;
+    struct {
+        Check check;
+        Plan plan;
+        bool is_resend;
+    } planned;
+
     Group result;
     Fault fault;
 
@@ -68,8 +77,25 @@ typedef struct Rpc {
 } Rpc;
 
 /*
- * Runs a method in the ledger's batch, opening one if need be. The caller fills in the first three members.
- * On success the result is added to `out`; it stands only if the batch is committed. All else lives in the
- * ledger's arena, or in the params.
+ * A request goes through these in order. The caller fills in the first three members of the Rpc.
+ *
+ * Planning reads the params, and matches a call against the policy. It needs no state, and keeps its results
+ * in the given arena. The policy must not change before the request is run.
  */
+void service_plan(Rpc *rpc, Text method, Value *params, Arena *arena);
+/* Asks a shared store for what the request will read. See ledger_load(). */
+void service_prefetch(Rpc *rpc);
+/*
+ * Runs it in the ledger's batch, opening one if need be. On success the result is added to `out`; it stands
+ * only if the batch is committed. All else lives in the ledger's arena, or in the plan's.
+ */
+bool service_run(Rpc *rpc, Buffer *out);
+/* After a shared store's commit: packs a result again, with its event's final id. */
+void service_finalize(const Rpc *rpc, Text result, Buffer *out);
+
+/* Plans and runs it, in the ledger's arena. */
 bool service_call(Rpc *rpc, Text method, Value *params, Buffer *out);
+
+bool rpc_needs_store(const Rpc *rpc);
+/* Whether it may look at the log or change the policy. In a shared store it then needs a batch to itself. */
+bool rpc_is_for_admins(const Rpc *rpc);

@@ -51,10 +51,22 @@ static void note_after_commit(Entry *entry, const Rpc *rpc, int64_t received_us)
         entry->check.decision = rpc->decision;
         entry->check.received_us = received_us;
     } else if (rpc->after_commit == AFTER_COMMIT_WAIT) {
-        entry->wait = wait_terms(rpc->wait.approval_id, rpc->wait.timeout, rpc->ledger->head.id);
+        entry->wait = wait_terms(rpc->wait.approval_id, rpc->wait.timeout, rpc->ledger->position.seen);
     } else if (rpc->after_commit == AFTER_COMMIT_WATCH) {
         entry->watch = watch_new(&rpc->watch.filter, rpc->watch.after);
     }
+}
+
+void batch_hold(Connection *connection, uint32_t id, const Rpc *rpc, Text result, int64_t received_us) {
+    Batch *batch = &connection->server->batch;
+    size_t start = batch->replies.size;
+    if (rpc->after_commit != AFTER_COMMIT_WAIT) {
+        message_begin_result(&batch->replies, id);
+        service_finalize(rpc, result, &batch->replies);
+    }
+    Entry entry = {.connection = connection, .id = id, .reply_size = batch->replies.size - start};
+    note_after_commit(&entry, rpc, received_us);
+    hold(batch, &entry);
 }
 
 void batch_run(Connection *connection, Message *message, int64_t received_us) {
@@ -83,7 +95,7 @@ void batch_run(Connection *connection, Message *message, int64_t received_us) {
 }
 
 bool batch_is_full(const Batch *batch) {
-    return batch->replies.size + batch->entries.size > FULL_BYTES;
+    return batch->replies.size + batch->entries.size > FULL_BYTES || shared_batch_is_full(&batch->shared);
 }
 
 static bool is_young_with_several_peers(const Batch *batch, size_t count) {
@@ -92,10 +104,9 @@ static bool is_young_with_several_peers(const Batch *batch, size_t count) {
            clock_micros(CLOCK_MONOTONIC) - batch->opened_us < GATHER_MICROS;
 }
 
-/* The turn at a shared store was waited for, so there the first look is always worth it. */
-bool batch_should_gather(Batch *batch, bool is_shared) {
+bool batch_should_gather(Batch *batch) {
     size_t count = batch->entries.size / sizeof(Entry), before = batch->gathered;
-    bool should = count > before && ((is_shared && !before) || is_young_with_several_peers(batch, count));
+    bool should = count > before && is_young_with_several_peers(batch, count);
     batch->gathered = should ? count : 0;
     return should;
 }
@@ -140,7 +151,7 @@ static void deliver(Server *server, const Entry *entries, size_t count) {
     }
 }
 
-static void complain(Batch *batch, const Fault *fault) {
+void batch_complain(Batch *batch, const Fault *fault) {
     Millis now = clock_millis(CLOCK_MONOTONIC);
     if (batch->complained_at && now - batch->complained_at < QUIET_AFTER_COMPLAINT_MS)
         return;
@@ -150,11 +161,12 @@ static void complain(Batch *batch, const Fault *fault) {
 
 void batch_commit(Server *server) {
     Batch *batch = &server->batch;
+    shared_batch_commit(server);
     Entry *entries = (Entry *)batch->entries.data;
     size_t count = batch->entries.size / sizeof *entries;
     Fault fault;
     if (!ledger_commit(server->service->ledger, &fault)) {
-        complain(batch, &fault);
+        batch_complain(batch, &fault);
         if (count)
             replace_replies(batch, entries, count, &fault);
     }

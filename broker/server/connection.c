@@ -86,7 +86,8 @@ static void on_writable(evutil_socket_t fd, short what, void *context) {
 static void refuse_stream(Connection *connection, Text bytes, FaultCode code, const char *problem) {
     Fault fault;
     fault_set(&fault, code, "%s", problem);
-    batch_refuse(connection, message_peek_id(bytes), &fault);
+    (connection->server->is_shared ? shared_batch_refuse : batch_refuse)(connection, message_peek_id(bytes),
+                                                                         &fault);
     connection->is_ending = true;
 }
 
@@ -106,16 +107,19 @@ static size_t take_message(Connection *connection, Text bytes, int64_t received_
     Message message;
     bytes.size = connection->scan.size;
     connection->scan = (Scan){0};
-    if (message_decode(bytes, arena, &message) && message.kind != MESSAGE_REPLY)
-        batch_run(connection, &message, received_us);
-    else
+    if (!message_decode(bytes, arena, &message) || message.kind == MESSAGE_REPLY)
         refuse_stream(connection, bytes, FAULT_INVALID_PARAMS, NOT_RPC);
+    else if (connection->server->is_shared)
+        shared_batch_add(connection, bytes, received_us);
+    else
+        batch_run(connection, &message, received_us);
     arena_clear(arena);
     return connection->is_ending ? 0 : bytes.size;
 }
 
 static bool turn_is_over(const Connection *connection, size_t messages, int64_t started_us) {
     return connection_is_congested(connection) || messages == TURN_MESSAGES ||
+           shared_batch_is_full(&connection->server->batch.shared) ||
            (messages && clock_micros(CLOCK_MONOTONIC) - started_us > TURN_MICROS);
 }
 

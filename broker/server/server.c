@@ -32,7 +32,7 @@ static bool follow_log(Server *server) {
     if (!server->waits.count && LIST_EMPTY(&server->watches))
         return false;
     Store *store = server->service->ledger->store;
-    int64_t head = store_head(store).id;
+    int64_t head = server->is_shared ? store_flush_log(store) : store_head(store).id;
     bool more = waits_follow(&server->waits, store, head);
     more |= watches_follow(server, store, head);
     if (!store_fault(store))
@@ -46,7 +46,7 @@ static void end_pass(evutil_socket_t fd, short what, void *context) {
     (void)fd, (void)what;
     Server *server = context;
     Store *store = server->service->ledger->store;
-    if (!server->is_stopping && batch_should_gather(&server->batch, store_is_shared(store))) {
+    if (!server->is_stopping && batch_should_gather(&server->batch)) {
         evtimer_add(server->next_pass, &(struct timeval){0});
         return;
     }
@@ -88,6 +88,8 @@ static void maintain(evutil_socket_t fd, short what, void *context) {
     Ledger *ledger = server->service->ledger;
     ledger_begin(ledger);
     ledger_maintain(ledger);
+    if (server->is_shared)
+        shared_batch_commit_maintenance(server);
     arena_clear(&ledger->arena);
     server->maintenance_at = NO_NUMBER;
     server_end_pass_soon(server);
@@ -141,7 +143,8 @@ Server *server_new(Service *service) {
         server->signals[i] = evsignal_new(base, SIGNALS[i], on_signal, server);
         evsignal_add(server->signals[i], NULL);
     }
-    if (store_is_shared(service->ledger->store))
+    server->is_shared = store_is_shared(service->ledger->store);
+    if (server->is_shared)
         listen_for_news(server, service->ledger->store);
     return server;
 }

@@ -32,6 +32,7 @@ struct Server {
     struct event *maintenance;
     Millis maintenance_at;
     struct event *signals[3];
+    bool is_shared; /* other brokers write to the store too */
     bool is_stopping;
 
     /* Where a connection with no input left over is read, so that an idle one holds no buffer. */

@@ -106,9 +106,13 @@ Queue store_queue(Store *store) {
 }
 
 void store_change_queue(Store *store, Queue change) {
-    sql_write(store,
-              "UPDATE totals SET pending_count = pending_count + ?1, pending_bytes = pending_bytes + ?2",
-              CELLS(value_of_integer(change.count), value_of_integer(change.bytes)));
+    Cells row = CELLS(value_of_integer(change.count), value_of_integer(change.bytes));
+    if (store_is_shared(store))
+        sql_stage(store, "totals (pending_count, pending_bytes)", row);
+    else
+        sql_write(store,
+                  "UPDATE totals SET pending_count = pending_count + ?1, pending_bytes = pending_bytes + ?2",
+                  row);
 }
 
 int64_t store_pending_in_request(Store *store, Text request_id) {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "broker/store/store.h"
+#include "broker/store/shared.h"
 
 enum {
     MAX_STATEMENTS = 512
@@ -23,12 +23,30 @@ typedef struct Cells {
 
 typedef struct Inspection Inspection;
 
+/* What only a store that several brokers write to must do. See shared.h. */
+typedef struct Sharing {
+    /* Runs the queries that were noted while `is_prefetching`. False if there were none. */
+    bool (*fetch)(Store *store);
+    void (*stage)(Store *store, const char *columns, Cells row);
+    int64_t (*flush)(Store *store);
+    int (*news_fd)(Store *store);
+    void (*take_news)(Store *store);
+} Sharing;
+
+#define FIRST_PROVISIONAL_ID (INT64_C(1) << 62)
+
+/* Where a shared store put the events of the last commit. */
+typedef struct Applied {
+    Link head;
+    int64_t shift; /* from a provisional id to the final one */
+} Applied;
+
 /* A driver reports trouble with store_fail(). After that, only rollback, end_rows and close are called. */
 typedef struct Driver {
     const char *kind;
-    bool shared; /* other brokers may write too */
+    const Sharing *sharing; /* NULL unless other brokers may write too */
 
-    /* Takes the one write lock, and returns the time by the database's clock. */
+    /* Returns the time by the database's clock. */
     Millis (*begin)(Store *store);
     void (*commit)(Store *store, bool durable);
     void (*rollback)(Store *store);
@@ -46,10 +64,6 @@ typedef struct Driver {
 
     void (*inspect)(Store *store, const Inspection *inspection);
 
-    /* Only if shared. */
-    int (*news_fd)(Store *store);
-    void (*take_news)(Store *store);
-
     /* May be NULL. */
     void (*checkpoint)(Store *store);
     StoreSize (*measure)(Store *store);
@@ -62,7 +76,15 @@ struct Store {
     const Driver *driver;
     Fault fault;
     const char *statements[MAX_STATEMENTS];
+
+    /* Only if shared. */
+    bool is_prefetching;
+    int64_t provisional_after; /* the open batch numbers its events from here */
+    Applied applied;
 };
+
+/* A statement is known by its address. */
+Statement store_statement(Store *store, const char *sql);
 
 /* Keeps the first cause. */
 void store_fail(Store *store, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -114,14 +114,15 @@ void store_append(Store *store, const Event *event, int64_t request, int64_t loa
         bytes_cell(event->salt),
     };
     static_assert(COUNT_OF(row) <= MAX_COLUMNS, "a driver binds no more cells than that for a row");
-    sql_write(store,
-              "INSERT INTO events (id, time, type, request, load, session_id, user_id, agent_id, tool, count,"
-              " attempt, decision, action, resource, call_id, code, reason, rule, approval_id, grant_id,"
-              " parent_id, actor, amount, currency, pid, uid, hash, fingerprint, answer, details, args,"
-              " hash_version, salt)"
-              " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16,"
-              " ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24, ?25, ?26, ?27, ?28, ?29, ?30, ?31, ?32, ?33)",
-              (Cells){row, COUNT_OF(row)});
+    sql_insert(
+        store,
+        "INSERT INTO events (id, time, type, request, load, session_id, user_id, agent_id, tool, count,"
+        " attempt, decision, action, resource, call_id, code, reason, rule, approval_id, grant_id,"
+        " parent_id, actor, amount, currency, pid, uid, hash, fingerprint, answer, details, args,"
+        " hash_version, salt)"
+        " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16,"
+        " ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24, ?25, ?26, ?27, ?28, ?29, ?30, ?31, ?32, ?33)",
+        (Cells){row, COUNT_OF(row)});
 }
 
 #define IN_RANGE SELECT_EVENTS " WHERE id > ?1 AND id < ?2"
@@ -198,21 +199,5 @@ bool rows_next_decision(Rows *rows, Event *event) {
     event->type = cell_text(&rows->cells[1]);
     event->decision = cell_text(&rows->cells[2]);
     event->tool = cell_text(&rows->cells[3]);
-    return true;
-}
-
-Rows store_event_outlines(Store *store, int64_t from, int64_t through) {
-    return sql_query(
-        store, "SELECT id, hash, type, request_id FROM event_rows WHERE id BETWEEN ?1 AND ?2 ORDER BY id",
-        CELLS(number_cell(from), number_cell(through)));
-}
-
-bool rows_next_outline(Rows *rows, Event *event) {
-    if (!rows_next(rows, 4))
-        return false;
-    event->id = cell_number(&rows->cells[0]);
-    event->hash = cell_text(&rows->cells[1]);
-    event->type = cell_text(&rows->cells[2]);
-    event->request_id = cell_text(&rows->cells[3]);
     return true;
 }

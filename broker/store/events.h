@@ -53,7 +53,8 @@ Link store_anchor(Store *store);
 /* The highest event id that other tables refer to, or NO_NUMBER. */
 int64_t store_last_event_named(Store *store);
 
-/* The request's key is NO_NUMBER if the event is about none. */
+/* The request's key is NO_NUMBER if the event is about none. For a shared store, which seals the row itself,
+ * the event's hash is only the digest of its content. */
 void store_append(Store *store, const Event *event, int64_t request, int64_t load);
 
 /* At most limit events with after < id < before, of one request if that is given. */
@@ -83,7 +84,3 @@ bool rows_next_approval_event(Rows *rows, Text *approval_id, Status *status);
 /* The checks with after < id < before, newest first. Only time, type, decision and tool are filled in. */
 Rows store_decisions(Store *store, int64_t after, int64_t before);
 bool rows_next_decision(Rows *rows, Event *event);
-
-/* The events with from <= id <= through. Only id, hash, type and request_id are filled in. */
-Rows store_event_outlines(Store *store, int64_t from, int64_t through);
-bool rows_next_outline(Rows *rows, Event *event);

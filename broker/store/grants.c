@@ -43,6 +43,8 @@ void store_add_grant(Store *store, const Grant *grant, Arena *arena) {
 }
 
 void store_update_grant(Store *store, const Grant *grant) {
+    store_depend_on_request(store, grant->request_id);
+    store_depend_on_session(store, grant->session_id);
     sql_write(store,
               "UPDATE grant_rows SET status = ?2, uses_left = ?3, amount_left = ?4, sweep_after = ?5, "
               "sweep_uses = ?6,"

@@ -23,15 +23,15 @@ void store_save_limit(Store *store, int64_t id, Text name, Text shape, bool is_a
         CELLS(number_cell(id), text_cell(name), text_cell(shape), number_cell(is_amount), number_cell(load)));
 }
 
-#define LIVE_CHARGES "SELECT counter, expires_at, used FROM charges WHERE limit_id = ?1 AND expires_at > ?2"
+#define CHARGES_OF_LIMIT "SELECT counter, expires_at, used FROM charges WHERE limit_id = ?1"
 
-Rows store_charges(Store *store, CounterName name, Millis now) {
-    return sql_query(store, LIVE_CHARGES " AND counter = ?3 ORDER BY expires_at",
-                     CELLS(number_cell(name.limit), number_cell(now), text_cell(name.key)));
+Rows store_charges(Store *store, CounterName name) {
+    return sql_query(store, CHARGES_OF_LIMIT " AND counter = ?2 ORDER BY expires_at",
+                     CELLS(number_cell(name.limit), text_cell(name.key)));
 }
 
 Rows store_limit_charges(Store *store, int64_t limit, Millis now, int64_t at_most) {
-    return sql_query(store, LIVE_CHARGES " ORDER BY counter DESC LIMIT ?3",
+    return sql_query(store, CHARGES_OF_LIMIT " AND expires_at > ?2 ORDER BY counter DESC LIMIT ?3",
                      CELLS(number_cell(limit), number_cell(now), number_cell(at_most)));
 }
 
@@ -47,16 +47,31 @@ bool rows_next_charge(Rows *rows, Text *key, Charge *charge) {
     return true;
 }
 
-void store_save_charge(Store *store, CounterName name, Charge charge) {
-    sql_write(store,
-              "INSERT INTO charges VALUES (?1, ?2, ?3, ?4)"
-              " ON CONFLICT (limit_id, counter, expires_at) DO UPDATE SET used = excluded.used",
-              CELLS(number_cell(name.limit), text_cell(name.key), number_cell(charge.expires_at),
-                    number_cell(charge.used)));
+#define LARGEST "9223372036854775807"
+
+/* A sum that has reached the largest number stays there: it no longer knows what it would be with less. */
+void store_change_charge(Store *store, CounterName name, Charge change) {
+    sql_insert(store,
+               "INSERT INTO charges (limit_id, counter, expires_at, used) VALUES (?1, ?2, ?3, ?4)"
+               " ON CONFLICT (limit_id, counter, expires_at) DO UPDATE"
+               " SET used = used + min(excluded.used, " LARGEST " - max(used, 0)) WHERE used < " LARGEST,
+               CELLS(number_cell(name.limit), text_cell(name.key), number_cell(change.expires_at),
+                     value_of_integer(change.used)));
+}
+
+void store_add_charge(Store *store, CounterName name, const NewCharge *added) {
+    if (!store_is_shared(store)) {
+        store_change_charge(store, name, added->charge);
+        return;
+    }
+    sql_stage(store, "charges (limit_id, counter, used, window_ms, ceiling)",
+              CELLS(number_cell(name.limit), text_cell(name.key), number_cell(added->charge.used),
+                    number_cell(added->window),
+                    number_cell(added->ceiling == NO_MAXIMUM ? NO_NUMBER : added->ceiling)));
 }
 
 /* The second comparison lets the partial index be used. */
-#define EXPIRED_CHARGES " FROM charges WHERE expires_at <= ?1 AND expires_at < 9223372036854775807"
+#define EXPIRED_CHARGES " FROM charges WHERE expires_at <= ?1 AND expires_at < " LARGEST
 
 bool store_drop_charges(Store *store, Millis now, int64_t at_most) {
     if (sql_number(store, "SELECT 1" EXPIRED_CHARGES " LIMIT 1", CELLS(number_cell(now))) == NO_NUMBER)
@@ -69,10 +84,18 @@ bool store_drop_charges(Store *store, Millis now, int64_t at_most) {
     return true;
 }
 
-void store_add_reservation(Store *store, int64_t event, CounterName name, Charge charge) {
-    sql_write(store, "INSERT INTO reservations VALUES (?1, ?2, ?3, ?4, ?5)",
-              CELLS(number_cell(event), number_cell(name.limit), text_cell(name.key),
-                    number_cell(charge.expires_at), number_cell(charge.used)));
+void store_add_reservation(Store *store, int64_t event, CounterName name, const NewCharge *added) {
+    bool is_shared = store_is_shared(store);
+    Cells row = CELLS(number_cell(event), number_cell(name.limit), text_cell(name.key),
+                      number_cell(is_shared ? added->window : added->charge.expires_at),
+                      number_cell(added->charge.used));
+    if (is_shared)
+        sql_stage(store, "reservations (event, limit_id, counter, window_ms, amount)", row);
+    else
+        sql_write(store,
+                  "INSERT INTO reservations (event, limit_id, counter, expires_at, amount)"
+                  " VALUES (?1, ?2, ?3, ?4, ?5)",
+                  row);
 }
 
 Rows store_reservations(Store *store, int64_t event) {

@@ -7,7 +7,8 @@ int64_t store_find_request(Store *store, Text request_id) {
 }
 
 void store_add_request(Store *store, int64_t key, Text request_id) {
-    sql_write(store, "INSERT INTO requests VALUES (?1, ?2)", CELLS(number_cell(key), text_cell(request_id)));
+    sql_insert(store, "INSERT INTO requests (key, request_id) VALUES (?1, ?2)",
+               CELLS(number_cell(key), text_cell(request_id)));
 }
 
 int64_t store_request_length(Store *store, int64_t key) {
@@ -27,10 +28,10 @@ int64_t store_load_count(Store *store, int64_t request, Text folded) {
 }
 
 void store_save_count(Store *store, int64_t request, Text folded, Text tool, int64_t calls) {
-    sql_write(store,
-              "INSERT INTO counts VALUES (?1, ?2, ?3, ?4)"
-              " ON CONFLICT (request, folded) DO UPDATE SET calls = excluded.calls",
-              CELLS(number_cell(request), text_cell(folded), text_cell(tool), number_cell(calls)));
+    sql_insert(store,
+               "INSERT INTO counts (request, folded, tool, calls) VALUES (?1, ?2, ?3, ?4)"
+               " ON CONFLICT (request, folded) DO UPDATE SET calls = excluded.calls",
+               CELLS(number_cell(request), text_cell(folded), text_cell(tool), number_cell(calls)));
 }
 
 Rows store_labels(Store *store, Text scope, Text owner) {
@@ -46,6 +47,8 @@ bool rows_next_label(Rows *rows, Text *label) {
 }
 
 void store_add_label(Store *store, Text scope, Text owner, Text label, int64_t event) {
-    sql_write(store, "INSERT INTO labels VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO NOTHING",
+    sql_write(store,
+              "INSERT INTO labels (scope, owner, label, active_through) VALUES (?1, ?2, ?3, ?4) ON CONFLICT "
+              "DO NOTHING",
               CELLS(text_cell(scope), text_cell(owner), text_cell(label), number_cell(event)));
 }

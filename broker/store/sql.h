@@ -8,6 +8,10 @@
 #define NO_CELLS ((Cells){NULL, 0})
 
 void sql_write(Store *store, const char *sql, Cells params);
+/* Only for a shared store: sends a row with the commit, to apply_batch(). Columns read "list (a, b, ...)". */
+void sql_stage(Store *store, const char *columns, Cells row);
+/* Takes "INSERT INTO table (a, b, ...) VALUES (?1, ?2, ...)...". On a shared store it stages the row. */
+void sql_insert(Store *store, const char *sql, Cells row);
 Rows sql_query(Store *store, const char *sql, Cells params);
 /* Fills that many of rows->cells. */
 bool rows_next(Rows *rows, size_t columns);

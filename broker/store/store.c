@@ -40,10 +40,6 @@ const char *store_kind(const Store *store) {
     return store->driver->kind;
 }
 
-bool store_is_shared(const Store *store) {
-    return store->driver->shared;
-}
-
 const Fault *store_fault(const Store *store) {
     return store->fault.code ? &store->fault : NULL;
 }
@@ -62,22 +58,16 @@ bool store_commit(Store *store, bool durable, Fault *fault) {
         store->driver->commit(store, durable);
     if (!store_fault(store))
         return true;
+    /* Rolling back tells the driver whether the batch was only stale. */
+    store->driver->rollback(store);
     *fault = store->fault;
-    store_rollback(store);
+    store->fault.code = FAULT_NONE;
     return false;
 }
 
 void store_rollback(Store *store) {
     store->driver->rollback(store);
     store->fault.code = FAULT_NONE;
-}
-
-int store_news_fd(Store *store) {
-    return store->driver->news_fd(store);
-}
-
-void store_take_news(Store *store) {
-    store->driver->take_news(store);
 }
 
 void store_checkpoint(Store *store) {
@@ -89,7 +79,7 @@ StoreSize store_measure(Store *store) {
     return store_fault(store) ? (StoreSize){0} : store->driver->measure(store);
 }
 
-static Statement statement_of(Store *store, const char *sql) {
+Statement store_statement(Store *store, const char *sql) {
     size_t slot = (uintptr_t)sql / sizeof(void *) % MAX_STATEMENTS;
     for (size_t tried = 1; store->statements[slot] && store->statements[slot] != sql; tried++) {
         assert(tried < MAX_STATEMENTS && "the program has more statements than MAX_STATEMENTS");
@@ -105,11 +95,11 @@ static Statement rows_statement(const Rows *rows) {
 
 void sql_write(Store *store, const char *sql, Cells params) {
     if (!store_fault(store))
-        store->driver->write(store, statement_of(store, sql), params);
+        store->driver->write(store, store_statement(store, sql), params);
 }
 
 Rows sql_query(Store *store, const char *sql, Cells params) {
-    Statement statement = statement_of(store, sql);
+    Statement statement = store_statement(store, sql);
     if (!store_fault(store))
         store->driver->query(store, statement, params);
     return (Rows){.store = store, .slot = statement.slot};

@@ -1,6 +1,6 @@
 /*
- * The store: one writer at a time, in transactions. The headers beside this one say what can be read and
- * written.
+ * The store: batches of reads and writes, each committed whole or not at all. The headers beside this one say
+ * what can be read and written, and shared.h what changes when several brokers write.
  *
  * A failure sticks. From then on writes do nothing and reads find nothing, until store_commit() reports it or
  * store_rollback() clears it. So callers check once, at the end, and no half of a batch can be committed.
@@ -30,12 +30,10 @@ void store_close(Store *store);
 void store_release(Store **store);
 
 const char *store_kind(const Store *store);
-/* Whether other brokers may write between this one's transactions. */
-bool store_is_shared(const Store *store);
 /* NULL unless something has failed. */
 const Fault *store_fault(const Store *store);
 
-/* Takes the write lock, and returns the time by the store's clock. */
+/* Starts a batch, and returns the time by the store's clock. */
 Millis store_begin(Store *store);
 /* Holds one view of the data until store_rollback(). A read needs no transaction otherwise. */
 void store_begin_reading(Store *store);
@@ -44,13 +42,6 @@ bool store_commit(Store *store, bool durable, Fault *fault);
 void store_rollback(Store *store);
 /* Upkeep that no reply should wait for. A writer calls it between transactions. */
 void store_checkpoint(Store *store);
-
-/*
- * Only for a shared store: a descriptor that becomes readable when another broker may have written something
- * that is waited for. It is only a hint, and some are lost. store_take_news() makes it quiet again.
- */
-int store_news_fd(Store *store);
-void store_take_news(Store *store);
 
 typedef struct StoreSize {
     int64_t bytes;
@@ -71,3 +62,8 @@ typedef struct Rows {
 } Rows;
 
 void rows_deinit(Rows *rows);
+
+/* For a query that is only prefetched. */
+static inline void rows_skip(Rows rows) {
+    rows_deinit(&rows);
+}

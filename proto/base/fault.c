@@ -27,6 +27,7 @@ const char *fault_code_name(FaultCode code) {
         [FAULT_POLICY_INVALID] = "POLICY_INVALID",
         [FAULT_TOO_LARGE] = "TOO_LARGE",
         [FAULT_STORE_FAILED] = "STORE_FAILED",
+        [FAULT_STALE] = "STORE_FAILED",
     };
     return names[code];
 }

@@ -13,6 +13,7 @@ typedef enum FaultCode {
     FAULT_POLICY_INVALID,
     FAULT_TOO_LARGE,
     FAULT_STORE_FAILED,
+    FAULT_STALE, /* another broker changed what a batch had read, so it is decided again */
 } FaultCode;
 
 typedef struct Fault {

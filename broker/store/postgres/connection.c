@@ -1,9 +1,11 @@
 #include "broker/store/postgres/connection.h"
 
+#include "broker/store/sql.h"
+#include "proto/base/system.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <stdio.h>
-#include <sys/epoll.h>
 
 /*
  * A commit that is not flushed is lost if PostgreSQL crashes, even while its host stays up. Every statement
@@ -28,7 +30,8 @@ void postgres_disconnect(Postgres *postgres) {
     if (postgres->connection)
         pq.finish(postgres->connection);
     postgres->connection = NULL;
-    postgres->queued_bytes = 0;
+    postgres->queued_bytes = postgres->expected.size = 0;
+    postgres->flushed_through = NO_NUMBER;
     postgres_drop_held(postgres);
     memset(postgres->prepared, 0, sizeof postgres->prepared);
 }
@@ -39,8 +42,12 @@ void postgres_drop_notifications(Postgres *postgres) {
 }
 
 /* Further lines of libpq's messages are advice that does not fit here. */
-static void fail(Postgres *postgres, const char *message) {
+static void report(Postgres *postgres, const char *message) {
     store_fail(&postgres->store, "PostgreSQL: %.*s", (int)strcspn(message, "\n"), message);
+}
+
+static void fail(Postgres *postgres, const char *message) {
+    report(postgres, message);
     postgres_disconnect(postgres);
 }
 
@@ -64,7 +71,17 @@ static bool await_input(Postgres *postgres) {
     return false;
 }
 
-/* NULL after each statement's result, and when the store has failed. */
+/* After an error in a batch the connection stays: the batch may be tried again on it. */
+static void note_error(Postgres *postgres, const PGresult *error, const char *sqlstate) {
+    snprintf(postgres->sqlstate, sizeof postgres->sqlstate, "%s", sqlstate);
+    postgres->detail.size = 0;
+    buffer_add_text(&postgres->detail, text_of(pq.resultErrorField(error, PG_DIAG_MESSAGE_DETAIL)));
+    report(postgres, pq.resultErrorField(error, PG_DIAG_MESSAGE_PRIMARY));
+    if (!postgres->is_batch)
+        postgres_disconnect(postgres);
+}
+
+/* NULL after each statement's result, and when the connection is lost. */
 static PGresult *next_result(Postgres *postgres) {
     while (pq.isBusy(postgres->connection))
         if (!await_input(postgres))
@@ -72,8 +89,7 @@ static PGresult *next_result(Postgres *postgres) {
     PGresult *result = pq.getResult(postgres->connection);
     const char *sqlstate = pq.resultErrorField(result, PG_DIAG_SQLSTATE);
     if (sqlstate) {
-        snprintf(postgres->sqlstate, sizeof postgres->sqlstate, "%s", sqlstate);
-        fail(postgres, pq.resultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
+        note_error(postgres, result, sqlstate);
     } else if (pq.status(postgres->connection) != CONNECTION_OK ||
                (result && pq.resultStatus(result) == PGRES_FATAL_ERROR)) {
         fail(postgres, pq.errorMessage(postgres->connection));
@@ -84,24 +100,40 @@ static PGresult *next_result(Postgres *postgres) {
     return NULL;
 }
 
+/* Returns the result, unless someone was waiting for it. */
+static PGresult *hand_over(Postgres *postgres, size_t place, PGresult *result) {
+    if (place >= postgres->expected.size / sizeof(Expected))
+        return result;
+    const Expected *expected = (const Expected *)postgres->expected.data + place;
+    if (expected->is_prepared)
+        *expected->is_prepared = pq.resultStatus(result) == PGRES_COMMAND_OK;
+    if (!expected->result)
+        return result;
+    *expected->result = result;
+    return NULL;
+}
+
 PGresult *postgres_finish_queue(Postgres *postgres) {
     PGresult *last = NULL;
     postgres_send_held(postgres);
     postgres->queued_bytes = 0;
     if (postgres->connection)
         postgres_sent(postgres, pq.pipelineSync(postgres->connection));
-    while (postgres->connection) {
+    for (size_t place = 0; postgres->connection;) {
         PGresult *result = next_result(postgres);
         if (result && pq.resultStatus(result) == PGRES_PIPELINE_SYNC) {
             pq.clear(result);
+            postgres->expected.size = 0;
             postgres_drop_notifications(postgres);
-            return last;
+            break;
         }
         if (result) {
             pq.clear(last);
-            last = result;
+            last = hand_over(postgres, place++, result);
         }
     }
+    if (!store_fault(&postgres->store))
+        return last;
     pq.clear(last);
     return NULL;
 }
@@ -126,8 +158,7 @@ static void set_up(Postgres *postgres) {
     if (postgres->access == STORE_WRITE)
         buffer_format(&script, WRITER_SETTINGS, LOCK_PATIENCE_MS);
     pq.setNoticeProcessor(postgres->connection, ignore_notice, NULL);
-    struct epoll_event readable = {EPOLLIN};
-    if (epoll_ctl(postgres->news_fd, EPOLL_CTL_ADD, pq.socket(postgres->connection), &readable) < 0)
+    if (!system_poll_set_add(postgres->news_fd, pq.socket(postgres->connection), false))
         fail(postgres, strerror(errno));
     else if (strcmp(pq.parameterStatus(postgres->connection, "server_encoding"), "UTF8") != 0)
         fail(postgres, "the database must have the encoding UTF8");
@@ -159,16 +190,18 @@ static void reconnect(Postgres *postgres) {
     }
 }
 
-static bool has_hung_up(const Postgres *postgres) {
-    return poll(&(struct pollfd){pq.socket(postgres->connection), POLLRDHUP}, 1, 0) > 0;
-}
-
 bool postgres_connect(Postgres *postgres) {
     if (postgres->in_transaction)
         return postgres->connection;
-    if (postgres->connection && has_hung_up(postgres))
+    if (postgres->connection && system_peer_has_hung_up(pq.socket(postgres->connection)))
         postgres_disconnect(postgres);
     if (!postgres->connection)
         reconnect(postgres);
     return postgres->connection;
+}
+
+void postgres_start_transaction(Postgres *postgres, const char *sql) {
+    postgres->sqlstate[0] = '\0';
+    postgres->in_transaction = postgres_connect(postgres);
+    sql_write(&postgres->store, sql, NO_CELLS);
 }

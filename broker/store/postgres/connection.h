@@ -1,28 +1,40 @@
 /*
  * One connection to PostgreSQL, in pipeline mode: statements are queued, and cost a round trip only when an
- * answer is needed. No wait is without a deadline. Any failure closes the connection, which rolls back what
- * it was doing, and the next transaction opens another.
+ * answer is needed. No wait is without a deadline. Any failure but a stale batch closes the connection, which
+ * rolls back what it was doing, and the next transaction opens another.
  */
 #pragma once
 
 #include "broker/store/inspect.h"
-#include "broker/store/postgres/libpq.h"
-#include "proto/base/buffer.h"
+#include "broker/store/postgres/prefetched.h"
+#include "broker/store/postgres/staged.h"
 
 enum {
-    /* A batch takes milliseconds. A broker that has held the lock for this long is stuck. */
+    /* A batch takes milliseconds. A broker that has held a lock for this long is stuck. */
     LOCK_PATIENCE_MS = 2000,
     ANSWER_PATIENCE_MS = 4000,
     /* For opening a store and reading it whole, where no worker is waiting. */
     LONG_PATIENCE_MS = 60000,
 };
 
-#define SQLSTATE_LOCK_TIMEOUT "55P03"
-
 typedef struct Answer {
     PGresult *result;
     int next_row;
+    bool is_borrowed; /* from a Prefetch */
 } Answer;
+
+/* What to do with the result of one thing that was sent. Either member may be NULL. */
+typedef struct Expected {
+    PGresult **result;
+    bool *is_prepared; /* to be cleared, if a failure before it made the server skip a preparation */
+} Expected;
+
+/* What the tries of one batch have lost to other brokers. */
+typedef struct Retry {
+    int losses;
+    Buffer keys; /* of turns, with commas between */
+    bool has_timed_out;
+} Retry;
 
 enum {
     MOST_ROWS = 16,
@@ -32,6 +44,7 @@ enum {
 /* The end of the queue, which libpq has not been given yet. */
 typedef struct Held {
     Statement statement;
+    PGresult **result;
     int rows;
     int count;
     Oid types[MOST_PARAMS];
@@ -51,11 +64,24 @@ typedef struct Postgres {
     Millis retry_at;
     Fault unreachable; /* why, until retry_at */
     char sqlstate[6];  /* of the last failure, if the server gave one */
+    Buffer detail;     /* the same */
     bool in_transaction;
     size_t queued_bytes;
+    Buffer expected; /* an Expected for each thing in the queue */
     Held held;
     bool prepared[MAX_STATEMENTS][MOST_ROWS];
     Answer answers[MAX_STATEMENTS];
+
+    /* The open transaction, if it is a broker's batch. */
+    bool is_batch;
+    int64_t base;     /* the last event when it began */
+    bool has_written; /* anything but what is staged */
+    Staged staged;
+    Prefetched prefetched;
+    bool has_unfetched;
+
+    Retry retry;
+    int64_t flushed_through; /* the last event known to be on the disk, or NO_NUMBER */
 } Postgres;
 
 extern const Driver POSTGRES_DRIVER;
@@ -63,6 +89,7 @@ extern const Driver POSTGRES_DRIVER;
 /* True if there is a connection. A new one is made only between transactions. */
 bool postgres_connect(Postgres *postgres);
 void postgres_disconnect(Postgres *postgres);
+void postgres_start_transaction(Postgres *postgres, const char *sql);
 /* Notifications carry nothing, and would only pile up. */
 void postgres_drop_notifications(Postgres *postgres);
 /* Takes what one of libpq's sending functions returned. */
@@ -75,6 +102,8 @@ void postgres_run_script(Postgres *postgres, const char *script);
 
 /* Queues it, and its preparation if this connection has not seen it. */
 void postgres_queue(Postgres *postgres, Statement statement, Cells params);
+/* The same for a query whose result is to be put there, once the queue has run. */
+void postgres_ask(Postgres *postgres, Statement statement, Cells params, PGresult **result);
 void postgres_send_held(Postgres *postgres);
 void postgres_drop_held(Postgres *postgres);
 

@@ -10,7 +10,8 @@
 
 /* clang-format off */
 #define LIBPQ_FUNCTIONS(X)                                                                                   \
-    X(clear) X(connectdbParams) X(conninfoFree) X(conninfoParse) X(consumeInput) X(enterPipelineMode)        \
+    X(clear) X(connectdbParams) X(conninfoFree) X(conninfoParse) X(consumeInput) X(copyResult)               \
+    X(enterPipelineMode)                                                                                     \
     X(errorMessage) X(exitPipelineMode) X(finish) X(flush) X(fname) X(freemem) X(ftype) X(getResult)         \
     X(getisnull) X(getlength) X(getvalue) X(isBusy) X(nfields) X(notifies) X(ntuples) X(parameterStatus)     \
     X(pipelineSync) X(resultErrorField) X(resultStatus) X(sendPrepare) X(sendQuery) X(sendQueryParams)       \

@@ -2,9 +2,9 @@
 #include "broker/store/postgres/connection.h"
 #include "broker/store/sql.h"
 #include "proto/base/embedded.h"
+#include "proto/base/system.h"
 
 #include <inttypes.h>
-#include <sys/epoll.h>
 
 extern const EmbeddedFile POSTGRES_MIGRATIONS[];
 
@@ -49,6 +49,9 @@ static void migrate(Postgres *postgres, int64_t format) {
     /* Even with IF NOT EXISTS this needs a privilege that a role with a schema made for it may lack. */
     if (sql_number(store, "SELECT count(*) FROM pg_namespace WHERE nspname = 'callwarden'", NO_CELLS) == 0)
         postgres_run_script(postgres, "CREATE SCHEMA callwarden");
+    /* Older brokers may be running. This lets their batches end, and the next ones find the new format. */
+    if (format && format < postgres->format)
+        postgres_run_script(postgres, "LOCK TABLE head IN EXCLUSIVE MODE");
     for (; !store_fault(store) && format < postgres->format; format++) {
         CLEANUP(buffer_deinit) Buffer script = {0};
         buffer_format(&script, "%s; UPDATE head SET format = %" PRId64,
@@ -77,7 +80,8 @@ Store *store_open_postgres(const char *url, StoreAccess access, Fault *fault) {
     postgres->store.driver = &POSTGRES_DRIVER;
     postgres->url = text_duplicate(text_of(url));
     postgres->access = access;
-    postgres->news_fd = epoll_create1(EPOLL_CLOEXEC);
+    postgres->news_fd = system_poll_set_open();
+    postgres->flushed_through = NO_NUMBER;
     postgres->patience = LONG_PATIENCE_MS;
     while (POSTGRES_MIGRATIONS[postgres->format].name)
         postgres->format++;

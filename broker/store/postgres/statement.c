@@ -37,6 +37,7 @@ static bool prepare(Postgres *postgres, const char *name) {
     CLEANUP(buffer_deinit) Buffer sql = {0};
     write_sql(&sql, held);
     *is_prepared = true;
+    buffer_add(&postgres->expected, &(Expected){.is_prepared = is_prepared}, sizeof(Expected));
     return postgres_sent(
         postgres, pq.sendPrepare(postgres->connection, name, buffer_string(&sql), held->count, held->types));
 }
@@ -53,15 +54,17 @@ void postgres_send_held(Postgres *postgres) {
     }
     char name[32];
     snprintf(name, sizeof name, "s%zux%d", held->statement.slot, held->rows);
-    if (prepare(postgres, name))
+    if (prepare(postgres, name) &&
         postgres_sent(postgres, pq.sendQueryPrepared(postgres->connection, name, held->count, values,
-                                                     held->sizes, formats, TEXT_FORMAT));
+                                                     held->sizes, formats, TEXT_FORMAT)))
+        buffer_add(&postgres->expected, &(Expected){.result = held->result}, sizeof(Expected));
     postgres_drop_held(postgres);
 }
 
 void postgres_drop_held(Postgres *postgres) {
     Held *held = &postgres->held;
     held->rows = held->count = 0;
+    held->result = NULL;
     held->bytes.size = 0;
     if (held->bytes.capacity > KEPT_BYTES)
         buffer_deinit(&held->bytes);
@@ -81,4 +84,12 @@ void postgres_queue(Postgres *postgres, Statement statement, Cells params) {
     held->statement = statement;
     held->rows++;
     postgres->queued_bytes += STATEMENT_OVERHEAD_BYTES + held->bytes.size - start;
+}
+
+void postgres_ask(Postgres *postgres, Statement statement, Cells params, PGresult **result) {
+    if (store_fault(&postgres->store))
+        return;
+    postgres_queue(postgres, statement, params);
+    if (postgres->held.rows)
+        postgres->held.result = result;
 }

@@ -1,0 +1,60 @@
+/*
+ * What is special about a store that several brokers write to. On any other store these do nothing.
+ *
+ * A batch there holds no lock while it is decided. Its commit checks that what it read is still so. If it is
+ * not, the commit fails with FAULT_STALE, and the batch must be decided again at once. Three things follow:
+ *
+ * - A batch says which requests and sessions it has read.
+ * - The ids of its events are provisional until it commits.
+ * - It cannot read back its own events, requests, counts or charges. They travel with the commit.
+ */
+#pragma once
+
+#include "broker/store/events.h"
+
+bool store_is_shared(const Store *store);
+
+/*
+ * Between these two, a query that has not been fetched finds nothing, and is only noted. The second fetches
+ * all that were noted in one round trip, and returns whether there were any. Each then answers the next such
+ * query in the batch. So prefetch only what the batch does not change before it reads it.
+ */
+void store_begin_prefetch(Store *store);
+bool store_end_prefetch(Store *store);
+
+/* The batch is stale if another broker logs an event of this request, or this session, before it commits. */
+void store_depend_on_request(Store *store, Text request_id);
+void store_depend_on_session(Store *store, Text session_id);
+
+/* Keeps all other brokers from committing until this batch has. Read nothing after it: they would wait. */
+void store_lock(Store *store);
+/* One broker at a time does the maintenance. True if that is this one, until its batch ends. */
+bool store_claim_maintenance(Store *store);
+
+/* The id for the event after this one. */
+int64_t store_next_event_id(const Store *store, int64_t last);
+/* After a commit: the id that a provisional one has become. Any other id is returned as it is. */
+int64_t store_final_id(const Store *store, int64_t id);
+
+/* How far a broker's cache has followed the log. */
+typedef struct LogPosition {
+    int64_t seen;     /* all events up to here */
+    int64_t own_from; /* and its own last batch, from here to the head */
+    Link head;
+} LogPosition;
+
+/* After a commit that logged events: where they went. */
+void store_advance(const Store *store, LogPosition *position);
+/* The requests that other brokers have changed since. An absent id means that anything may have changed. */
+Rows store_changed_requests(Store *store, const LogPosition *position);
+bool rows_next_changed_request(Rows *rows, Text *request_id);
+
+/* Between batches: has the disk take all that any broker has committed, and returns the last event's id. */
+int64_t store_flush_log(Store *store);
+
+/*
+ * A descriptor that becomes readable when another broker may have written something that is waited for. It is
+ * only a hint, and some are lost. store_take_news() makes it quiet again.
+ */
+int store_news_fd(Store *store);
+void store_take_news(Store *store);
