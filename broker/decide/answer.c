@@ -106,6 +106,10 @@ Text verdict_reason(const Verdict *verdict, const Plan *plan, Arena *arena) {
     }
 }
 
+Text verdict_requirement(const Verdict *verdict) {
+    return text_of(THEN_NAMES[tiers_have_step_up(verdict->terms) ? THEN_STEP_UP : THEN_APPROVAL]);
+}
+
 TextList verdict_shadows(const Verdict *verdict, Arena *arena) {
     Text *names = arena_new(arena, verdict->finding_count * sizeof *names);
     size_t count = 0;
@@ -132,6 +136,11 @@ static Text advise(const Verdict *verdict, const Plan *plan, Arena *arena) {
     if (verdict->hopeless)
         return text_format(arena, "Nobody was asked, because it would be refused anyway: %s. %s",
                            describe_max_calls(plan, arena).data, CODES[CODE_MAX_CALLS_EXCEEDED].advice);
+    if (verdict->nobody_to_ask)
+        return TEXT(
+            "Its user must confirm it, but the call names no user, so nobody was asked. " DO_NOT_RETRY);
+    if (verdict->code == CODE_APPROVAL_REQUIRED && tiers_have_step_up(verdict->terms))
+        return TEXT("Ask the user to confirm it, and retry with exactly the same arguments once they have.");
     if (verdict->retry_after != NO_NUMBER)
         return text_format(arena, "It can be retried in %" PRId64 " s.", (verdict->retry_after + 999) / 1000);
     if (verdict->code == CODE_APPROVAL_REJECTED && verdict->approval->note.size)

@@ -20,6 +20,8 @@ Text decision_name(Decision decision);
 Text verdict_reason(const Verdict *verdict, const Plan *plan, Arena *arena);
 /* For the model: what happened, and whether to retry. */
 Text verdict_message(const Verdict *verdict, const Plan *plan, Text reason, Arena *arena);
+/* "step_up" if any of its tiers asks the call's own user, and "approval" if not. */
+Text verdict_requirement(const Verdict *verdict);
 /* The names of the shadow rules and limits that would have refused or held the call. */
 TextList verdict_shadows(const Verdict *verdict, Arena *arena);
 /* For approvers: why each of its tiers holds the call. */

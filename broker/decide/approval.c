@@ -38,17 +38,21 @@ Status status_at(Status stored, Millis expires_at, Millis now) {
     return expires_at <= now && status_can_become(stored, STATUS_EXPIRED) ? STATUS_EXPIRED : stored;
 }
 
-bool approval_covers(const Approval *approval, TextList tiers) {
+bool approval_covers(const Approval *approval, Tiers tiers) {
     /* Both lists are in file order unless a reload came between, so each search starts at the last find. */
     size_t at = 0, count = approval->tiers.count;
     for (size_t i = 0; i < tiers.count; i++) {
         size_t tried = 0;
-        for (; tried < count && !text_equal(approval->tiers.items[at], tiers.items[i]); tried++)
+        for (; tried < count && !text_equal(approval->tiers.items[at], tiers.items[i].name); tried++)
             at = (at + 1) % count;
         if (tried == count)
             return false;
     }
     return true;
+}
+
+bool approval_is_promised(const Approval *approval) {
+    return approval && approval->grant_id.data && approval->used_at == NO_NUMBER;
 }
 
 bool grant_covers(const Grant *grant, Allowance allowance, const Claim *claim) {
@@ -57,7 +61,8 @@ bool grant_covers(const Grant *grant, Allowance allowance, const Claim *claim) {
         !patterns_permit(grant->agents, text_or(claim->agent_id, TEXT(""))))
         return false;
     for (size_t i = 0; i < claim->tiers.count; i++)
-        if (!patterns_permit(grant->tiers, claim->tiers.items[i]))
+        if (!patterns_permit(grant->tiers, claim->tiers.items[i].name) ||
+            !tier_can_be_granted_by(&claim->tiers.items[i], grant->person))
             return false;
     return allowance.amount == NO_AMOUNT ||
            (claim->amount != NO_AMOUNT && claim->amount <= allowance.amount &&
@@ -69,6 +74,14 @@ Allowance allowance_after(Allowance allowance, Amount amount) {
         allowance.uses--;
     if (allowance.amount != NO_AMOUNT)
         allowance.amount -= amount;
+    return allowance;
+}
+
+Allowance allowance_before(Allowance allowance, Amount amount) {
+    if (allowance.uses != NO_NUMBER)
+        allowance.uses++;
+    if (allowance.amount != NO_AMOUNT)
+        allowance.amount += amount;
     return allowance;
 }
 

@@ -1,8 +1,7 @@
 /* Approvals and grants: what they cover, and the steps of their lives. */
 #pragma once
 
-#include "broker/policy/call.h"
-#include "proto/base/timestamp.h"
+#include "broker/decide/votes.h"
 
 /* A number or time that is absent: NULL in SQL and nil on the wire. */
 #define NO_NUMBER INT64_C(-1)
@@ -41,14 +40,37 @@ typedef struct Approval {
     Text decided_by;
     int64_t decided_uid;
     Text note;
+    Text requirement;     /* "approval" or "step_up" */
+    TextList approved_by; /* the people who have said yes */
+    Text revoked_by;
+    Text grant_id;  /* of the grant that took its place, and keeps a use for its call */
+    Text call_id;   /* of the call that opened it, and then of the one that ran */
+    Millis used_at; /* when its call ran, under it or under that grant */
 
     int64_t key;
-    Text binding;   /* a digest of the one call that it is for */
-    int64_t size;   /* the bytes that it holds in the queue */
-    int64_t opener; /* the ProcessId of the worker that asked */
+    int64_t prepared; /* a prepared check opened it */
+    Text binding;     /* a digest of the one call that it is for */
+    int64_t size;     /* the bytes that it holds in the queue */
+    int64_t opener;   /* the ProcessId of the worker that asked */
 } Approval;
 
-bool approval_covers(const Approval *approval, TextList tiers);
+typedef struct Vote {
+    Text person;
+    Status verdict;
+    Millis voted_at;
+    int64_t uid;
+    Text note;
+} Vote;
+
+typedef struct Votes {
+    const Vote *items; /* oldest first */
+    size_t count;
+} Votes;
+
+/* Whether it was opened for all of these tiers. */
+bool approval_covers(const Approval *approval, Tiers tiers);
+/* Whether a grant has promised to pay for its call, and has yet to. It takes NULL. */
+bool approval_is_promised(const Approval *approval);
 
 /* What is left of a grant. NO_NUMBER and NO_AMOUNT are without bound. */
 typedef struct Allowance {
@@ -67,21 +89,25 @@ typedef struct Grant {
     Text granted_by;
     int64_t granted_uid;
     Text note;
+    Allowance free; /* what is left, less what it has promised to the calls that it released */
+    Text revoked_by;
 
     int64_t key;
     Text attempt;
+    Text person;         /* who gave it, as a vote would be counted */
     int64_t sweep_after; /* the last pending approval that it has looked at, or NO_NUMBER when done */
-    Allowance sweep;
 } Grant;
 
 /* What a grant is asked to pay for. */
 typedef struct Claim {
     Text tool, agent_id;
-    TextList tiers;
+    Tiers tiers;
     Amount amount;
     Text currency;
 } Claim;
 
 bool grant_covers(const Grant *grant, Allowance allowance, const Claim *claim);
 Allowance allowance_after(Allowance allowance, Amount amount);
+/* Undoes allowance_after(). */
+Allowance allowance_before(Allowance allowance, Amount amount);
 bool allowance_is_empty(Allowance allowance);

@@ -1,6 +1,6 @@
 #include "broker/decide/decide.h"
 
-#include <assert.h>
+#include "broker/decide/consent.h"
 
 static Text why_unfit(const Clause *limit, const Risk *risk, Arena *arena) {
     if (limit->kind != CLAUSE_MAX_AMOUNT || limit->maximum == NO_MAXIMUM)
@@ -73,86 +73,25 @@ static Code judge_denials(Verdict *verdict, const Plan *plan, const State *state
 }
 
 static void find_tiers(Verdict *verdict, const Plan *plan, Arena *arena) {
-    Text *tiers = arena_new(arena, (verdict->finding_count + 1) * sizeof *tiers);
-    size_t count = 0;
+    size_t count = plan->listed_for_approval;
+    for (size_t i = 0; i < verdict->finding_count; i++)
+        count += binds(&verdict->findings[i]);
+    if (!count)
+        return;
+    Tier *terms = arena_new(arena, count * sizeof *terms), *next = terms;
     for (size_t i = 0; i < verdict->finding_count; i++)
         if (binds(&verdict->findings[i])) {
-            if (!count)
+            if (next == terms)
                 verdict->cause = &verdict->findings[i];
-            tiers[count++] = verdict->findings[i].clause->name;
+            *next++ = verdict->findings[i].clause->tier;
         }
     if (plan->listed_for_approval)
-        tiers[count++] = TEXT(REQUIRE_APPROVAL_TIER);
-    verdict->tiers = (TextList){tiers, count};
-}
-
-static Code judge_named(const ApprovalState *approvals) {
-    if (!approvals->named)
-        return CODE_APPROVAL_NOT_FOUND;
-    if (!text_equal(approvals->named->binding, approvals->binding))
-        return CODE_APPROVAL_MISMATCH;
-    switch (approvals->named->status) {
-    case STATUS_APPROVED:
-    case STATUS_SUPERSEDED:
-        return CODE_NONE;
-    case STATUS_USED:
-        return CODE_APPROVAL_ALREADY_USED;
-    case STATUS_EXPIRED:
-        return CODE_APPROVAL_EXPIRED;
-    case STATUS_PENDING:
-        return CODE_APPROVAL_PENDING;
-    default:
-        return CODE_APPROVAL_REJECTED;
-    }
-}
-
-static bool is_covering(const Approval *approval, Status status, TextList tiers) {
-    return approval && approval->status == status && approval_covers(approval, tiers);
-}
-
-static const Grant *find_grant(const ApprovalState *approvals, const Plan *plan, TextList tiers) {
-    Claim claim = {plan->call->tool, plan->call->agent_id, tiers, plan->risk.amount, plan->risk.currency};
-    for (size_t i = 0; i < approvals->grant_count; i++)
-        if (grant_covers(&approvals->grants[i], approvals->grants[i].left, &claim))
-            return &approvals->grants[i];
-    return NULL;
-}
-
-static Code escalate(Verdict *verdict, const Plan *plan, const State *state) {
-    const Approval *latest = state->approvals->latest;
-    if (state->calls >= plan->max_calls) {
-        verdict->hopeless = true;
-    } else if (is_covering(latest, STATUS_PENDING, verdict->tiers)) {
-        verdict->approval = latest;
-    } else if (plan->call->open_approval) {
-        verdict->opens_approval = true;
-        verdict->supersedes = latest && status_can_become(latest->status, STATUS_SUPERSEDED) ? latest : NULL;
-    }
-    return CODE_APPROVAL_REQUIRED;
-}
-
-static Code judge_approval(Verdict *verdict, const Plan *plan, const State *state) {
-    const ApprovalState *approvals = state->approvals;
-    assert(approvals);
-    Code code = plan->call->approval_id.data ? judge_named(approvals) : CODE_NONE;
-    /* A run that resumes too early or too late pauses again, where a real check would be denied. */
-    if (plan->call->prepare && is_covering(approvals->named, STATUS_PENDING, verdict->tiers) &&
-        code == CODE_APPROVAL_PENDING)
-        code = CODE_APPROVAL_REQUIRED;
-    else if (plan->call->prepare && (code == CODE_APPROVAL_PENDING || code == CODE_APPROVAL_EXPIRED))
-        code = CODE_NONE;
-    if (code || is_covering(approvals->named, STATUS_APPROVED, verdict->tiers)) {
-        verdict->approval = approvals->named;
-        return code;
-    }
-    const Approval *latest = approvals->latest;
-    bool turned_down = latest && (latest->status == STATUS_REJECTED || latest->status == STATUS_REVOKED);
-    if (turned_down || is_covering(latest, STATUS_APPROVED, verdict->tiers)) {
-        verdict->approval = latest;
-        return turned_down ? CODE_APPROVAL_REJECTED : CODE_NONE;
-    }
-    verdict->grant = find_grant(approvals, plan, verdict->tiers);
-    return verdict->grant ? CODE_NONE : escalate(verdict, plan, state);
+        *next = (Tier){.name = TEXT(REQUIRE_APPROVAL_TIER), .quorum = 1};
+    Text *names = arena_new(arena, count * sizeof *names);
+    for (size_t i = 0; i < count; i++)
+        names[i] = terms[i].name;
+    verdict->terms = (Tiers){terms, count};
+    verdict->tiers = (TextList){names, count};
 }
 
 static Code judge(Verdict *verdict, const Plan *plan, const State *state, Millis now, Arena *arena) {
@@ -168,7 +107,7 @@ static Code judge(Verdict *verdict, const Plan *plan, const State *state, Millis
     if ((code = judge_risk(verdict, plan)) || (code = judge_denials(verdict, plan, state, now)))
         return code;
     find_tiers(verdict, plan, arena);
-    if (verdict->tiers.count && (code = judge_approval(verdict, plan, state)))
+    if (verdict->tiers.count && (code = judge_consent(verdict, plan, state)))
         return code;
 
     verdict->cause = NULL;

@@ -7,8 +7,6 @@
 #include "broker/decide/counter.h"
 #include "broker/policy/policy.h"
 
-#define REQUIRE_APPROVAL_TIER "require_approval"
-
 /* In the order in which they are taken. */
 typedef enum Step {
     STEP_NONE,
@@ -69,7 +67,10 @@ typedef struct ApprovalState {
     Text binding;           /* of this call */
     const Approval *named;  /* by the call's approval_id */
     const Approval *latest; /* for the same call in the same request */
-    const Grant *grants;    /* active, for its request or session, oldest first */
+    const Approval *spent;  /* the one that this very call_id has spent, if its run was paused and resumed */
+    const Approval *promised; /* the named or the latest, if an active grant keeps a use for it */
+    const Grant *promiser;    /* that grant */
+    const Grant *grants;      /* active, for its request or session, oldest first */
     size_t grant_count;
 } ApprovalState;
 
@@ -96,6 +97,7 @@ typedef struct Verdict {
     Finding *findings;
     size_t finding_count;
     TextList tiers;
+    Tiers terms;          /* what each of them takes */
     const Finding *cause; /* the rule or limit behind a refusal, or behind the first tier */
     Millis retry_after;   /* or NO_NUMBER */
     int64_t count;        /* an allow's, this call included; or NO_NUMBER */
@@ -104,8 +106,9 @@ typedef struct Verdict {
     const Approval *approval;
     const Grant *grant;
     bool opens_approval;
-    const Approval *supersedes;
-    bool hopeless; /* nobody is asked, because the last step would refuse it */
+    const Approval *supersedes; /* what gives way to a new approval, or to the grant */
+    bool nobody_to_ask;         /* a step-up, and the call names no user */
+    bool hopeless;              /* nobody is asked, because the last step would refuse it */
 } Verdict;
 
 /* Whether the call can have a tier, so that decide() needs State.approvals. It reads only the counters. */

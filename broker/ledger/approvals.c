@@ -2,8 +2,7 @@
 
 #include "broker/audit/details.h"
 #include "broker/decide/answer.h"
-#include "broker/store/approvals.h"
-#include "broker/store/grants.h"
+#include "broker/ledger/grants.h"
 
 enum {
     MAX_PENDING_IN_REQUEST = 100,
@@ -19,6 +18,21 @@ static Approval *as_of_now(const Ledger *ledger, Approval *approval) {
 
 Approval *ledger_find_approval(Ledger *ledger, Text id) {
     return as_of_now(ledger, store_find_approval(ledger->store, id, &ledger->arena));
+}
+
+Rows ledger_approvals(Ledger *ledger, Text request_id, Status status, int64_t after, int64_t limit) {
+    if (request_id.data)
+        return store_approvals_of_request(ledger->store, request_id, after, limit);
+    return status ? store_approvals_in_status(ledger->store, status, after, limit)
+                  : store_approvals(ledger->store, after, limit);
+}
+
+bool ledger_next_approval(Ledger *ledger, Rows *rows, Approval *approval) {
+    return rows_next_approval(rows, &ledger->arena, approval) && as_of_now(ledger, approval);
+}
+
+Text ledger_approval_args(Ledger *ledger, const Approval *approval) {
+    return store_approval_args(ledger->store, approval, &ledger->arena);
 }
 
 static Text binding_of(const Plan *plan, Digested *args, Arena *arena) {
@@ -45,13 +59,21 @@ static Text binding_of(const Plan *plan, Digested *args, Arena *arena) {
     return text_copy(arena, hash_bytes(digest_of(&all)));
 }
 
-static void load_grants(Ledger *ledger, const Call *call, ApprovalState *approvals) {
-    CLEANUP(buffer_deinit) Buffer grants = {0};
-    CLEANUP(rows_deinit)
-    Rows rows = store_active_grants(ledger->store, call->request_id, call->session_id, ledger->now);
-    for (Grant grant; rows_next_grant(&rows, &ledger->arena, &grant); approvals->grant_count++)
-        buffer_add(&grants, &grant, sizeof grant);
-    approvals->grants = (const Grant *)text_copy(&ledger->arena, buffer_text(&grants)).data;
+static void find_promise(ApprovalState *approvals, const Approval *approval) {
+    if (!approval_is_promised(approval) || !text_equal(approval->binding, approvals->binding))
+        return;
+    for (size_t i = 0; i < approvals->grant_count && !approvals->promised; i++)
+        if (text_equal(approvals->grants[i].id, approval->grant_id)) {
+            approvals->promised = approval;
+            approvals->promiser = &approvals->grants[i];
+        }
+}
+
+/* Some models give every call the same id, so it tells a repeated resume only where a run was paused. */
+static const Approval *find_spent(Ledger *ledger, const Check *check, Text binding) {
+    const Approval *spent = store_approval_used_by(ledger->store, check->call.request_id, binding,
+                                                   check->call_id, &ledger->arena);
+    return spent && (spent->prepared || check->call.prepare) ? spent : NULL;
 }
 
 bool ledger_queue_is_full(Ledger *ledger, const Call *call, const Approval *latest, int64_t size) {
@@ -63,20 +85,27 @@ bool ledger_queue_is_full(Ledger *ledger, const Call *call, const Approval *late
                MAX_PENDING_IN_REQUEST;
 }
 
-const ApprovalState *ledger_approval_state(Ledger *ledger, const Plan *plan, Digested *args) {
+const ApprovalState *ledger_approval_state(Ledger *ledger, const Check *check, const Plan *plan,
+                                           Digested *args) {
     const Call *call = plan->call;
     ApprovalState approvals = {.binding = binding_of(plan, args, &ledger->arena)};
     if (call->approval_id.data)
         approvals.named = ledger_find_approval(ledger, call->approval_id);
     approvals.latest = as_of_now(
         ledger, store_latest_approval(ledger->store, call->request_id, approvals.binding, &ledger->arena));
-    load_grants(ledger, call, &approvals);
+    if (approvals.latest && check->call_id.data)
+        approvals.spent = find_spent(ledger, check, approvals.binding);
+    approvals.grants = ledger_active_grants(ledger, call, &approvals.grant_count);
+    find_promise(&approvals, approvals.named);
+    find_promise(&approvals, approvals.latest);
     return memcpy(arena_new(&ledger->arena, sizeof approvals), &approvals, sizeof approvals);
 }
 
-static Event event_about(Ledger *ledger, const Approval *approval, Text happening) {
+Event approval_event(Ledger *ledger, const Approval *approval, Text happening, const Author *author) {
     Details details = {0};
     details_add_texts(&details, "tiers", approval->tiers, &ledger->arena);
+    details_add_text(&details, "person", author->person);
+    details_add_texts(&details, "approved_by", approval->approved_by, &ledger->arena);
     Event event = event_of_type(text_format(&ledger->arena, "approval.%.*s", TEXT_ARGS(happening)));
     event.request_id = approval->request_id;
     event.session_id = approval->session_id;
@@ -86,6 +115,9 @@ static Event event_about(Ledger *ledger, const Approval *approval, Text happenin
     event.action = approval->action;
     event.resource = approval->resource;
     event.approval_id = approval->id;
+    event.grant_id = approval->grant_id;
+    event.actor = author->by;
+    event.reason = author->note;
     event.amount = approval->amount;
     event.currency = approval->currency;
     event.details = details_to_json(&details, &ledger->arena);
@@ -108,26 +140,34 @@ static Approval approval_of(const Call *call, const Risk *risk) {
         .irreversible = risk->irreversible == UNSTATED ? NO_NUMBER : risk->irreversible == STATED_TRUE,
         .decided_at = NO_NUMBER,
         .decided_uid = NO_NUMBER,
+        .used_at = NO_NUMBER,
+        .prepared = call->prepare,
     };
 }
 
-const Approval *ledger_open_approval(Ledger *ledger, const Plan *plan, const Verdict *verdict,
-                                     const ApprovalState *approvals, Text args, bool masked, Caller caller) {
+const Approval *ledger_open_approval(Ledger *ledger, const Check *check, const Ruling *ruling, Text args,
+                                     bool masked) {
+    const Verdict *verdict = &ruling->verdict;
+    if (verdict->supersedes)
+        ledger_move_approval(ledger, verdict->supersedes, STATUS_SUPERSEDED, &(Author){check->caller});
+    ledger_release_promise(ledger, ruling->state.approvals);
+
     Approval *approval = arena_new(&ledger->arena, sizeof *approval);
-    *approval = approval_of(plan->call, &plan->risk);
+    *approval = approval_of(&check->call, &ruling->plan.risk);
     approval->id = unguessable_id("ap_", &ledger->arena);
     approval->tiers = verdict->tiers;
+    approval->requirement = verdict_requirement(verdict);
     approval->reason = verdict_grounds(verdict, &ledger->arena);
     approval->masked = masked;
+    approval->call_id = check->call_id;
     approval->opened_at = ledger->now;
-    approval->expires_at = ledger->now + ledger->active->policy->pending_for;
-    approval->binding = approvals->binding;
-    approval->opener = caller.process;
+    approval->expires_at = ledger->now + tiers_pending_for(verdict->terms, ledger->active->policy);
+    approval->binding = ruling->state.approvals->binding;
+    approval->opener = check->caller.process;
     approval->size = (int64_t)args.size;
 
-    Event event = event_about(ledger, approval, TEXT("opened"));
-    event.reason = approval->reason;
-    ledger_log(ledger, &event, caller);
+    Event event = approval_event(ledger, approval, TEXT("opened"), &(Author){.note = approval->reason});
+    ledger_log(ledger, &event, check->caller);
     approval->key = event.id;
     store_add_approval(ledger->store, approval, args, &ledger->arena);
     store_change_queue(ledger->store, (Queue){1, approval->size});
@@ -135,36 +175,64 @@ const Approval *ledger_open_approval(Ledger *ledger, const Plan *plan, const Ver
     return approval;
 }
 
-static void move(Ledger *ledger, Approval approval, Status status, const Author *author, Text grant_id) {
-    if (approval.status == STATUS_PENDING)
-        store_change_queue(ledger->store, (Queue){-1, -approval.size});
-    approval.status = status;
+void ledger_move_approval(Ledger *ledger, const Approval *approval, Status status, const Author *author) {
+    const Policy *policy = ledger->active->policy;
+    Approval moved = *approval;
+    if (moved.status == STATUS_PENDING)
+        store_change_queue(ledger->store, (Queue){-1, -moved.size});
+    moved.status = status;
     /* A refusal quotes the note, so that of a yes must not outlast its revocation. */
-    approval.note = status == STATUS_REVOKED ? author->note : text_or(author->note, approval.note);
+    moved.note = status == STATUS_REVOKED ? author->note : text_or(author->note, moved.note);
+    if (status == STATUS_REVOKED)
+        moved.revoked_by = author->by;
     if (status == STATUS_APPROVED || status == STATUS_REJECTED) {
-        approval.verdict = status;
-        approval.decided_at = ledger->now;
-        approval.decided_by = author->by;
-        approval.decided_uid = author->caller.uid;
+        moved.verdict = status;
+        moved.decided_at = ledger->now;
+        moved.decided_by = author->by;
+        moved.decided_uid = author->caller.uid;
     }
     if (status == STATUS_APPROVED) {
-        approval.expires_at = ledger->now + ledger->active->policy->valid_for;
-        ledger_remind(ledger, approval.expires_at);
+        moved.expires_at =
+            ledger->now + tiers_valid_for(tiers_named(policy, moved.tiers, &ledger->arena), policy);
+        ledger_remind(ledger, moved.expires_at);
     }
-    store_update_approval(ledger->store, &approval);
+    store_update_approval(ledger->store, &moved, &ledger->arena);
 
-    Event event = event_about(ledger, &approval, status_name(status));
-    event.grant_id = grant_id;
-    event.actor = author->by;
-    event.reason = author->note;
+    Event event = approval_event(ledger, &moved, status_name(status), author);
     ledger_log(ledger, &event, author->caller);
     ledger->must_sync = true;
 }
 
-void ledger_move_approval(Ledger *ledger, const Approval *approval, Status status, const Author *author) {
-    move(ledger, *approval, status, author, NO_TEXT);
+static Approval as_used(const Ledger *ledger, const Approval *approval, const Check *check) {
+    Approval used = *approval;
+    used.used_at = ledger->now;
+    used.call_id = text_or(check->call_id, used.call_id);
+    return used;
 }
 
-void ledger_supersede_approval(Ledger *ledger, const Approval *approval, const Grant *grant, Caller caller) {
-    move(ledger, *approval, STATUS_SUPERSEDED, &(Author){caller, grant->granted_by}, grant->id);
+static void spend_grant(Ledger *ledger, const Check *check, const Ruling *ruling) {
+    const ApprovalState *approvals = ruling->state.approvals;
+    const Grant *grant = ruling->verdict.grant;
+    bool was_promised = grant == approvals->promiser;
+    if (was_promised) {
+        Approval used = as_used(ledger, approvals->promised, check);
+        store_update_approval(ledger->store, &used, &ledger->arena);
+    } else {
+        ledger_release_promise(ledger, approvals);
+    }
+    if (ruling->verdict.supersedes) {
+        Approval used = as_used(ledger, ruling->verdict.supersedes, check);
+        used.grant_id = grant->id;
+        ledger_move_approval(ledger, &used, STATUS_SUPERSEDED, &(Author){check->caller, grant->granted_by});
+    }
+    ledger_spend_grant(ledger, grant, ruling->plan.risk.amount, was_promised);
+}
+
+void ledger_spend_consent(Ledger *ledger, const Check *check, const Ruling *ruling) {
+    if (ruling->verdict.approval) {
+        Approval used = as_used(ledger, ruling->verdict.approval, check);
+        ledger_move_approval(ledger, &used, STATUS_USED, &(Author){check->caller});
+    } else if (ruling->verdict.grant) {
+        spend_grant(ledger, check, ruling);
+    }
 }

@@ -4,7 +4,6 @@
 #include "broker/audit/details.h"
 #include "broker/ledger/approvals.h"
 #include "broker/ledger/counters.h"
-#include "broker/ledger/grants.h"
 #include "broker/ledger/pauses.h"
 #include "broker/ledger/requests.h"
 #include "broker/ledger/resend.h"
@@ -28,7 +27,7 @@ void ledger_prefetch_finish(Ledger *ledger, int64_t event_id) {
     ledger_prefetch_reservations(ledger, event_id);
 }
 
-static State gather(Ledger *ledger, const Plan *plan, Arguments *args) {
+static State gather(Ledger *ledger, const Check *check, const Plan *plan, Arguments *args) {
     const Call *call = plan->call;
     State state = {.paused = ledger_is_paused(ledger, call), .labels = call->labels};
     if (state.paused || plan->refusal)
@@ -39,7 +38,7 @@ static State gather(Ledger *ledger, const Plan *plan, Arguments *args) {
         state.labels = ledger_labels(ledger, call);
     state.counters = ledger_counters(ledger, plan, &args->real);
     if (may_need_approval(plan, &state, ledger->now, &ledger->arena))
-        state.approvals = ledger_approval_state(ledger, plan, &args->real);
+        state.approvals = ledger_approval_state(ledger, check, plan, &args->real);
     /* Grants may belong to the session. */
     if (state.approvals)
         store_depend_on_session(ledger->store, call->session_id);
@@ -96,6 +95,7 @@ static int64_t log_check(Ledger *ledger, const Check *check, Ruling *ruling, Tex
     event.rule = verdict->cause ? verdict->cause->clause->name : NO_TEXT;
     event.approval_id = verdict->approval ? verdict->approval->id : NO_TEXT;
     event.grant_id = verdict->grant ? verdict->grant->id : NO_TEXT;
+    event.actor = verdict->grant ? verdict->grant->granted_by : NO_TEXT;
     event.amount = ruling->plan.risk.amount;
     event.currency = ruling->plan.risk.currency;
     event.count = verdict->count;
@@ -105,13 +105,6 @@ static int64_t log_check(Ledger *ledger, const Check *check, Ruling *ruling, Tex
         ledger_keep_answer(ledger, check, answer, &event);
     ledger_log(ledger, &event, check->caller);
     return event.id;
-}
-
-static void spend_consent(Ledger *ledger, const Ruling *ruling, Caller caller) {
-    if (ruling->verdict.approval)
-        ledger_move_approval(ledger, ruling->verdict.approval, STATUS_USED, &(Author){caller});
-    if (ruling->verdict.grant)
-        ledger_spend_grant(ledger, ruling->verdict.grant, ruling->plan.risk.amount);
 }
 
 /* Only a call that would open an approval pays for writing its arguments out whole. */
@@ -125,20 +118,16 @@ static void open_if_room(Ledger *ledger, const Check *check, Ruling *ruling) {
         verdict->code = CODE_APPROVAL_QUEUE_FULL;
         return;
     }
-    if (check->dry_run)
-        return;
-    if (verdict->supersedes)
-        ledger_move_approval(ledger, verdict->supersedes, STATUS_SUPERSEDED, &(Author){check->caller});
-    verdict->approval =
-        ledger_open_approval(ledger, &ruling->plan, verdict, approvals, (Text){json.data, json.size},
-                             is_masked(&ruling->args), check->caller);
+    if (!check->dry_run)
+        verdict->approval = ledger_open_approval(ledger, check, ruling, (Text){json.data, json.size},
+                                                 is_masked(&ruling->args));
 }
 
 Ruling ledger_decide(Ledger *ledger, const Check *check, Plan plan) {
     Ruling ruling = {.plan = plan, .event_id = NO_NUMBER};
     ruling.args = (Arguments){{check->call.args},
                               {policy_redact(ledger->active->policy, check->call.args, &ledger->arena)}};
-    ruling.state = gather(ledger, &ruling.plan, &ruling.args);
+    ruling.state = gather(ledger, check, &ruling.plan, &ruling.args);
     TextList labels = ruling.state.labels;
     size_t own = check->call.labels.count;
     if (labels.count > own)
@@ -154,7 +143,7 @@ void ledger_apply(Ledger *ledger, const Check *check, Ruling *ruling, Text answe
     if (check->dry_run || (allowed && check->call.prepare))
         return;
     if (allowed)
-        spend_consent(ledger, ruling, check->caller);
+        ledger_spend_consent(ledger, check, ruling);
     ruling->event_id = log_check(ledger, check, ruling, answer);
     if (allowed) {
         ledger_charge(ledger, &ruling->verdict, ruling->state.counters);

@@ -27,6 +27,7 @@ typedef struct Author {
     Caller caller;
     Text by;
     Text note;
+    Text person; /* who a vote counts as: `by` if the policy trusts the caller with that, else its OS user */
 } Author;
 
 typedef struct LedgerSettings {

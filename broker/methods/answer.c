@@ -25,7 +25,7 @@ static void pack_refusal(Group *result, const Verdict *verdict, const Plan *plan
     if (verdict->retry_after != NO_NUMBER)
         group_integer(result, "retry_after_ms", verdict->retry_after);
     if (verdict->code == CODE_APPROVAL_REQUIRED)
-        group_string(result, "requirement", "approval");
+        group_text(result, "requirement", verdict_requirement(verdict));
 }
 
 void answer_pack(Group *result, const Verdict *verdict, const Plan *plan, Arena *arena) {

@@ -1,6 +1,5 @@
-#include "broker/store/approvals.h"
-#include "broker/ledger/approvals.h"
 #include "broker/ledger/grants.h"
+#include "broker/ledger/votes.h"
 #include "broker/methods/methods.h"
 
 static const Approval *find_or_fail(Rpc *rpc, Text id) {
@@ -39,24 +38,58 @@ static bool selects(const Selection *selection, const Approval *approval) {
            (!selection->session_id.data || text_equal(selection->session_id, approval->session_id));
 }
 
-static Rows candidates(Store *store, const Selection *selection, int64_t after) {
-    if (selection->request_id.data)
-        return store_approvals_of_request(store, selection->request_id, after, MAX_PAGE_SCAN + 1);
-    if (selection->status)
-        return store_approvals_in_status(store, selection->status, after, MAX_PAGE_SCAN + 1);
-    return store_approvals(store, after, MAX_PAGE_SCAN + 1);
+static void pack_needs(Buffer *out, const Ballot *ballot) {
+    Group needs = group_begin_array(out);
+    for (const Tier *tier = ballot->tiers.items; tier < ballot->tiers.items + ballot->tiers.count; tier++) {
+        Group need = group_begin_map(group_item(&needs));
+        group_text(&need, "tier", tier->name);
+        group_string(&need, "requirement", THEN_NAMES[tier->step_up ? THEN_STEP_UP : THEN_APPROVAL]);
+        if (tier->approvers.count)
+            pack_texts(group_key(&need, "approvers"), tier->approvers);
+        group_integer(&need, "quorum", tier->quorum);
+        group_integer(&need, "missing", ballot_missing(ballot, tier));
+        group_end(&need);
+    }
+    group_end(&needs);
+}
+
+/* What a pending approval still needs, for programs and for people. */
+static void add_needs(Ledger *ledger, Group *map, const Approval *approval) {
+    if (approval->status != STATUS_PENDING)
+        return;
+    Ballot ballot = ledger_ballot(ledger, approval);
+    pack_needs(group_key(map, "needs"), &ballot);
+    group_text(map, "waiting_for", ballot_describe(&ballot, &ledger->arena));
+}
+
+static void pack_votes(Buffer *out, Votes votes) {
+    pack_array(out, votes.count);
+    for (size_t i = 0; i < votes.count; i++) {
+        Group vote = group_begin_map(out);
+        record_pack(&VOTE_SHAPE, &votes.items[i], &vote);
+        group_end(&vote);
+    }
+}
+
+static void pack_approval(Ledger *ledger, const Approval *approval, Buffer *out) {
+    Group row = group_begin_map(out);
+    record_pack(&APPROVAL_SHAPE, approval, &row);
+    pack_text(group_key(&row, "args"), ledger_approval_args(ledger, approval));
+    pack_votes(group_key(&row, "votes"), ledger_votes(ledger, approval));
+    add_needs(ledger, &row, approval);
+    group_end(&row);
 }
 
 /* Returns the id to go on after, or an absent one at the end. */
 static Text fill_page(Ledger *ledger, const Selection *selection, int64_t after, Page *page) {
-    CLEANUP(rows_deinit) Rows rows = candidates(ledger->store, selection, after);
+    CLEANUP(rows_deinit)
+    Rows rows = ledger_approvals(ledger, selection->request_id, selection->status, after, MAX_PAGE_SCAN + 1);
     Text last = NO_TEXT;
-    for (Approval approval; rows_next_approval(&rows, &ledger->arena, &approval); last = approval.id) {
+    for (Approval approval; ledger_next_approval(ledger, &rows, &approval); last = approval.id) {
         if (!page_has_room(page))
             return last;
-        approval.status = status_at(approval.status, approval.expires_at, ledger->now);
         if (selects(selection, &approval))
-            store_pack_approval(ledger->store, &approval, group_item(&page->rows));
+            pack_approval(ledger, &approval, group_item(&page->rows));
     }
     return NO_TEXT;
 }
@@ -75,7 +108,7 @@ bool method_approvals(Rpc *rpc) {
     if (!id.data)
         next = fill_page(rpc->ledger, &selection, named ? named->key : 0, &page);
     else if (selects(&selection, named))
-        store_pack_approval(rpc->ledger->store, named, group_item(&page.rows));
+        pack_approval(rpc->ledger, named, group_item(&page.rows));
     group_end(&page.rows);
     group_text(&rpc->result, "next", next);
     return true;
@@ -88,8 +121,24 @@ static bool can_change(Rpc *rpc, Text id, Status from, Status to) {
     if (!status_can_become(from, to))
         return FAIL(&rpc->fault, FAULT_ALREADY_DECIDED, "%.*s is already %.*s", TEXT_ARGS(id),
                     TEXT_ARGS(status_name(from)));
-    group_text(&rpc->result, "status", status_name(to));
     return true;
+}
+
+static bool vote_yes(Rpc *rpc, Approval *approval, const Author *author) {
+    VoteOutcome outcome = ledger_approve(rpc->ledger, approval, author);
+    if (outcome == VOTE_COUNTED) {
+        group_text(&rpc->result, "status", status_name(approval->status));
+        add_needs(rpc->ledger, &rpc->result, approval);
+        return true;
+    }
+    Ballot ballot = ledger_ballot(rpc->ledger, approval);
+    return FAIL(&rpc->fault, outcome == VOTE_REPEATED ? FAULT_ALREADY_DECIDED : FAULT_FORBIDDEN,
+                "%.*s %s%s: %.*s", TEXT_ARGS(author->person),
+                outcome == VOTE_REPEATED ? "has already approved this call" : "may not approve this call",
+                text_equal(author->person, author->by)
+                    ? ""
+                    : " (`by` counts only from an OS user in approvals.vouched_by)",
+                TEXT_ARGS(ballot_describe(&ballot, &rpc->ledger->arena)));
 }
 
 static bool change_status(Rpc *rpc, Status status) {
@@ -100,7 +149,7 @@ static bool change_status(Rpc *rpc, Status status) {
         return false;
 
     const Grant *grant = status == STATUS_REVOKED ? ledger_find_grant(rpc->ledger, id) : NULL;
-    const Approval *approval = grant ? NULL : ledger_find_approval(rpc->ledger, id);
+    Approval *approval = grant ? NULL : ledger_find_approval(rpc->ledger, id);
     if (!grant && !approval)
         return FAIL(&rpc->fault, FAULT_NOT_FOUND, "there is no approval %s%.*s",
                     status == STATUS_REVOKED ? "or grant " : "", TEXT_ARGS(id));
@@ -108,8 +157,13 @@ static bool change_status(Rpc *rpc, Status status) {
         return false;
     if (grant)
         ledger_end_grant(rpc->ledger, grant, status, &author);
+    else if (status == STATUS_APPROVED)
+        return vote_yes(rpc, approval, &author);
+    else if (status == STATUS_REJECTED)
+        ledger_reject(rpc->ledger, approval, &author);
     else
         ledger_move_approval(rpc->ledger, approval, status, &author);
+    group_text(&rpc->result, "status", status_name(status));
     return true;
 }
 

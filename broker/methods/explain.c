@@ -50,7 +50,7 @@ void clause_pack(Group *map, const Clause *clause) {
     group_text(map, "name", clause->name);
     if (clause->line)
         group_integer(map, "line", clause->line);
-    group_string(map, "then", clause->then == THEN_DENY ? "deny" : "approval");
+    group_string(map, "then", THEN_NAMES[clause->then]);
     group_bool(map, "shadow", clause->shadow);
     if (clause->kind == CLAUSE_RULE)
         return;

@@ -24,7 +24,7 @@ Page page_begin(Rpc *rpc, const char *key, int64_t limit);
 /* Call it for each row that is read, before looking at it. False: the page is over, and there is more. */
 bool page_has_room(Page *page);
 
-/* Reads `by` and `note`. */
+/* Reads `by`, which is by default the name of the OS user, and `note`. */
 Author author_read(Rpc *rpc);
 
 void method_check_plan(Rpc *rpc);

@@ -4,6 +4,8 @@
 #include "broker/methods/methods.h"
 #include "proto/wire/limits.h"
 
+#include <pwd.h>
+
 typedef enum Access {
     ANYONE,
     ADMIN_READS,
@@ -156,8 +158,20 @@ bool service_run(Rpc *rpc, Buffer *out) {
     return succeeded;
 }
 
+/* Its uid, if it has no name. */
+static Text os_user_name(uid_t uid, Arena *arena) {
+    const struct passwd *user = getpwuid(uid);
+    Text name = user ? text_of(user->pw_name) : NO_TEXT;
+    return name.size && text_is_utf8(name) ? text_copy(arena, name) : text_format(arena, "%u", uid);
+}
+
 Author author_read(Rpc *rpc) {
-    Author author = {.caller = rpc->caller, .by = params_id(&rpc->params, "by")};
+    uid_t uid = (uid_t)rpc->caller.uid;
+    Text by = params_id(&rpc->params, "by");
+    Author author = {.caller = rpc->caller, .person = by};
+    if (!by.data || !policy_is_vouched_by(rpc->ledger->active->policy, uid))
+        author.person = os_user_name(uid, &rpc->ledger->arena);
+    author.by = text_or(by, author.person);
     author.note = params_note(&rpc->params, "note");
     return author;
 }

@@ -13,7 +13,24 @@ typedef struct PolicyIndex PolicyIndex;
 typedef enum Then {
     THEN_DENY,
     THEN_APPROVAL,
+    THEN_STEP_UP,
 } Then;
+
+extern const char *const THEN_NAMES[];
+
+/* One reason to hold a call, and what it takes to let the call go. */
+typedef struct Tier {
+    Text name;
+    TextList approvers; /* patterns on names; none lets anyone approve */
+    int64_t quorum;
+    bool step_up;                  /* only the call's own user can approve */
+    Millis pending_for, valid_for; /* 0 for the policy's own */
+} Tier;
+
+typedef struct Tiers {
+    const Tier *items;
+    size_t count;
+} Tiers;
 
 typedef enum ClauseKind {
     CLAUSE_RULE,
@@ -44,6 +61,7 @@ typedef struct Clause {
     Then then;
     bool shadow;
     Text reason; /* may be absent */
+    Tier tier;   /* unless it denies */
 
     /* Limits only. */
     unsigned per;    /* 1 << PER_... */
@@ -79,6 +97,9 @@ typedef struct Policy {
 
     Millis pending_for;
     Millis valid_for;
+    Tiers tiers;             /* of the clauses that hold calls, sorted by name */
+    const uid_t *vouched_by; /* the OS users whose `by` names a person */
+    size_t vouched_by_count;
     TextList warnings; /* each "FILE:LINE: warning: ..." */
 
     PolicyIndex *index; /* agents, tools, redaction, and what finds the clauses for a tool */
@@ -90,6 +111,10 @@ Policy *policy_parse(const char *name, Text source, Fault *fault);
 /* Restricts nothing, and has the default redaction and times. */
 Policy *policy_new_empty(void);
 void policy_free(Policy *policy);
+
+/* The tier of that name. One that no clause defines takes one approval from anyone. */
+Tier policy_tier(const Policy *policy, Text name);
+bool policy_is_vouched_by(const Policy *policy, uid_t uid);
 
 /* Whether the call's agent has a permission for it. True if the policy has no `agents`. */
 bool policy_permits(const Policy *policy, const Call *call);

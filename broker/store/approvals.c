@@ -6,43 +6,54 @@
     { #member, FIELD_##type, offsetof(Approval, member) }
 
 static const Field FIELDS[] = {
-    FIELD(id, TEXT),         FIELD(status, STATUS),      FIELD(verdict, STATUS),  FIELD(request_id, TEXT),
-    FIELD(session_id, TEXT), FIELD(user_id, TEXT),       FIELD(agent_id, TEXT),   FIELD(tool, TEXT),
-    FIELD(action, TEXT),     FIELD(resource, TEXT),      FIELD(amount, AMOUNT),   FIELD(currency, TEXT),
-    FIELD(data_class, TEXT), FIELD(irreversible, FLAG),  FIELD(tiers, LIST),      FIELD(reason, TEXT),
-    FIELD(masked, FLAG),     FIELD(opened_at, TIME),     FIELD(expires_at, TIME), FIELD(decided_at, TIME),
-    FIELD(decided_by, TEXT), FIELD(decided_uid, NUMBER), FIELD(note, TEXT),       FIELD(key, NUMBER),
-    FIELD(binding, BYTES),   FIELD(size, NUMBER),        FIELD(opener, NUMBER),
+    FIELD(id, TEXT),          FIELD(status, STATUS),      FIELD(verdict, STATUS),  FIELD(request_id, TEXT),
+    FIELD(session_id, TEXT),  FIELD(user_id, TEXT),       FIELD(agent_id, TEXT),   FIELD(tool, TEXT),
+    FIELD(action, TEXT),      FIELD(resource, TEXT),      FIELD(amount, AMOUNT),   FIELD(currency, TEXT),
+    FIELD(data_class, TEXT),  FIELD(irreversible, FLAG),  FIELD(tiers, LIST),      FIELD(reason, TEXT),
+    FIELD(masked, FLAG),      FIELD(opened_at, TIME),     FIELD(expires_at, TIME), FIELD(decided_at, TIME),
+    FIELD(decided_by, TEXT),  FIELD(decided_uid, NUMBER), FIELD(note, TEXT),       FIELD(requirement, TEXT),
+    FIELD(approved_by, LIST), FIELD(revoked_by, TEXT),    FIELD(grant_id, TEXT),   FIELD(call_id, TEXT),
+    FIELD(used_at, TIME),     FIELD(key, NUMBER),         FIELD(binding, BYTES),   FIELD(size, NUMBER),
+    FIELD(opener, NUMBER),    FIELD(prepared, FLAG),
 };
-static const Shape SHAPE = {FIELDS, COUNT_OF(FIELDS), COUNT_OF(FIELDS) - 4};
+const Shape APPROVAL_SHAPE = {FIELDS, COUNT_OF(FIELDS), COUNT_OF(FIELDS) - 5};
 
-#define SELECT_WHERE "SELECT * FROM approval_rows WHERE "
+#define COLUMNS                                                                                              \
+    "id, status, verdict, request_id, session_id, user_id, agent_id, tool, action, resource, amount, "       \
+    "currency, data_class, irreversible, tiers, reason, masked, opened_at, expires_at, decided_at, "         \
+    "decided_by, decided_uid, note, requirement, approved_by, revoked_by, grant_id, call_id, used_at,"       \
+    " key, binding, size, opener, prepared"
+#define SELECT_WHERE "SELECT " COLUMNS " FROM approval_rows WHERE "
 #define PAGE "key > ?1 ORDER BY key LIMIT ?2"
 
 void store_add_approval(Store *store, const Approval *approval, Text args, Arena *arena) {
-    sql_write(
-        store,
-        "INSERT INTO approval_rows VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15,"
-        " ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, ?24, ?25, ?26, ?27)",
-        record_cells(&SHAPE, approval, arena));
+    sql_write(store,
+              "INSERT INTO approval_rows (" COLUMNS
+              ") VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, "
+              "?19, ?20, ?21, ?22, ?23, ?24, ?25, ?26, ?27, ?28, ?29, ?30, ?31, ?32, ?33, ?34)",
+              record_cells(&APPROVAL_SHAPE, approval, arena));
     if (args.data)
-        sql_write(store, "INSERT INTO approval_args VALUES (?1, ?2)",
+        sql_write(store, "INSERT INTO approval_args (key, args) VALUES (?1, ?2)",
                   CELLS(number_cell(approval->key), text_cell(args)));
 }
 
-void store_update_approval(Store *store, const Approval *approval) {
+void store_update_approval(Store *store, const Approval *approval, Arena *arena) {
+    static const Field APPROVED_BY = FIELD(approved_by, LIST);
     sql_write(store,
-              "UPDATE approval_rows SET status = ?2, verdict = ?3, expires_at = ?4, decided_at = ?5, "
-              "decided_by = ?6,"
-              " decided_uid = ?7, note = ?8 WHERE key = ?1",
+              "UPDATE approval_rows SET status = ?2, verdict = ?3, expires_at = ?4, decided_at = ?5,"
+              " decided_by = ?6, decided_uid = ?7, note = ?8, approved_by = ?9, revoked_by = ?10,"
+              " grant_id = ?11, call_id = ?12, used_at = ?13 WHERE key = ?1",
               CELLS(number_cell(approval->key), text_cell(status_name(approval->status)),
                     text_cell(status_name(approval->verdict)), number_cell(approval->expires_at),
                     number_cell(approval->decided_at), text_cell(approval->decided_by),
-                    number_cell(approval->decided_uid), text_cell(approval->note)));
+                    number_cell(approval->decided_uid), text_cell(approval->note),
+                    field_cell(&APPROVED_BY, approval, arena), text_cell(approval->revoked_by),
+                    text_cell(approval->grant_id), text_cell(approval->call_id),
+                    number_cell(approval->used_at)));
 }
 
 bool rows_next_approval(Rows *rows, Arena *arena, Approval *approval) {
-    return record_next(&SHAPE, rows, approval, arena);
+    return record_next(&APPROVAL_SHAPE, rows, approval, arena);
 }
 
 static Approval *find(Store *store, const char *sql, Cells params, Arena *arena) {
@@ -58,6 +69,18 @@ Approval *store_find_approval(Store *store, Text id, Arena *arena) {
 Approval *store_latest_approval(Store *store, Text request_id, Text binding, Arena *arena) {
     return find(store, SELECT_WHERE "binding = ?1 AND request_id = ?2 ORDER BY key DESC LIMIT 1",
                 CELLS(bytes_cell(binding), text_cell(request_id)), arena);
+}
+
+Approval *store_approval_used_by(Store *store, Text request_id, Text binding, Text call_id, Arena *arena) {
+    return find(store,
+                SELECT_WHERE
+                "binding = ?1 AND request_id = ?2 AND call_id = ?3 AND used_at IS NOT NULL LIMIT 1",
+                CELLS(bytes_cell(binding), text_cell(request_id), text_cell(call_id)), arena);
+}
+
+Approval *store_last_used_approval(Store *store, Text binding, Arena *arena) {
+    return find(store, SELECT_WHERE "binding = ?1 AND used_at IS NOT NULL ORDER BY used_at DESC LIMIT 1",
+                CELLS(bytes_cell(binding)), arena);
 }
 
 Approval *store_next_expiring_approval(Store *store, Status status, Arena *arena) {
@@ -88,14 +111,41 @@ Rows store_approvals_to_sweep(Store *store, const Grant *grant, int64_t limit) {
               text_cell(text_or(grant->request_id, grant->session_id)), number_cell(grant->key)));
 }
 
-void store_pack_approval(Store *store, const Approval *approval, Buffer *out) {
+Text store_approval_args(Store *store, const Approval *approval, Arena *arena) {
     CLEANUP(rows_deinit)
-    Rows args =
+    Rows rows =
         sql_query(store, "SELECT args FROM approval_args WHERE key = ?1", CELLS(number_cell(approval->key)));
-    Group row = group_begin_map(out);
-    record_pack(&SHAPE, approval, &row);
-    pack_text(group_key(&row, "args"), rows_next(&args, 1) ? cell_text(&args.cells[0]) : NO_TEXT);
-    group_end(&row);
+    return rows_next(&rows, 1) ? text_copy(arena, cell_text(&rows.cells[0])) : NO_TEXT;
+}
+
+#define VOTE_FIELD(member, type)                                                                             \
+    { #member, FIELD_##type, offsetof(Vote, member) }
+
+static const Field VOTE_FIELDS[] = {VOTE_FIELD(person, TEXT), VOTE_FIELD(verdict, STATUS),
+                                    VOTE_FIELD(voted_at, TIME), VOTE_FIELD(uid, NUMBER),
+                                    VOTE_FIELD(note, TEXT)};
+const Shape VOTE_SHAPE = {VOTE_FIELDS, COUNT_OF(VOTE_FIELDS), COUNT_OF(VOTE_FIELDS)};
+
+void store_add_vote(Store *store, const Approval *approval, const Vote *vote) {
+    sql_write(store,
+              "INSERT INTO vote_rows (approval_id, position, person, verdict, voted_at, uid, note)"
+              " VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+              CELLS(text_cell(approval->id), number_cell((int64_t)approval->approved_by.count),
+                    text_cell(vote->person), text_cell(status_name(vote->verdict)),
+                    number_cell(vote->voted_at), number_cell(vote->uid), text_cell(vote->note)));
+}
+
+Votes store_votes(Store *store, const Approval *approval, Arena *arena) {
+    size_t most = approval->approved_by.count + 1, count = 0;
+    Vote *votes = arena_new(arena, most * sizeof *votes);
+    CLEANUP(rows_deinit)
+    Rows rows = sql_query(store,
+                          "SELECT person, verdict, voted_at, uid, note FROM vote_rows WHERE approval_id = ?1"
+                          " ORDER BY position",
+                          CELLS(text_cell(approval->id)));
+    while (count < most && record_next(&VOTE_SHAPE, &rows, &votes[count], arena))
+        count++;
+    return (Votes){votes, count};
 }
 
 Queue store_queue(Store *store) {

@@ -1,16 +1,20 @@
 /* Approvals. What is read lives in the arena, and has its status as stored. */
 #pragma once
 
-#include "broker/store/store.h"
-#include "proto/wire/pack.h"
+#include "broker/store/record.h"
+
+extern const Shape APPROVAL_SHAPE, VOTE_SHAPE;
 
 void store_add_approval(Store *store, const Approval *approval, Text args, Arena *arena);
-/* Saves its status, expiry and decision. */
-void store_update_approval(Store *store, const Approval *approval);
+/* Saves all that can change once it is open. */
+void store_update_approval(Store *store, const Approval *approval, Arena *arena);
 
 /* NULL if there is none. */
 Approval *store_find_approval(Store *store, Text id, Arena *arena);
 Approval *store_latest_approval(Store *store, Text request_id, Text binding, Arena *arena);
+Approval *store_approval_used_by(Store *store, Text request_id, Text binding, Text call_id, Arena *arena);
+/* In any request. */
+Approval *store_last_used_approval(Store *store, Text binding, Arena *arena);
 Approval *store_next_expiring_approval(Store *store, Status status, Arena *arena);
 
 /* Each is in the order of opening, from after a key. */
@@ -21,8 +25,12 @@ Rows store_approvals_in_status(Store *store, Status status, int64_t after, int64
 Rows store_approvals_to_sweep(Store *store, const Grant *grant, int64_t limit);
 bool rows_next_approval(Rows *rows, Arena *arena, Approval *approval);
 
-/* Packs the row as the approvals view shows it, with its arguments. */
-void store_pack_approval(Store *store, const Approval *approval, Buffer *out);
+/* As JSON; absent if the call has none. */
+Text store_approval_args(Store *store, const Approval *approval, Arena *arena);
+
+/* The approval is as it was before the vote. */
+void store_add_vote(Store *store, const Approval *approval, const Vote *vote);
+Votes store_votes(Store *store, const Approval *approval, Arena *arena);
 
 typedef struct Queue {
     int64_t count;

@@ -24,39 +24,44 @@ static const Field FIELDS[] = {
     FIELD(granted_by, TEXT),
     FIELD(granted_uid, NUMBER),
     FIELD(note, TEXT),
+    NAMED("uses_free", free.uses, NUMBER),
+    NAMED("amount_free", free.amount, AMOUNT),
+    FIELD(revoked_by, TEXT),
     FIELD(key, NUMBER),
     FIELD(attempt, TEXT),
     FIELD(sweep_after, NUMBER),
-    NAMED("sweep_uses", sweep.uses, NUMBER),
-    NAMED("sweep_amount", sweep.amount, AMOUNT),
+    FIELD(person, TEXT),
 };
-static const Shape SHAPE = {FIELDS, COUNT_OF(FIELDS), COUNT_OF(FIELDS) - 5};
+const Shape GRANT_SHAPE = {FIELDS, COUNT_OF(FIELDS), COUNT_OF(FIELDS) - 4};
 
-#define SELECT_WHERE "SELECT * FROM grant_rows WHERE "
+#define COLUMNS                                                                                              \
+    "id, status, request_id, session_id, tools, agents, tiers, uses, uses_left, max_amount, "                \
+    "amount_left, currency, granted_at, expires_at, granted_by, granted_uid, note, uses_free, "              \
+    "amount_free, revoked_by, key, attempt, sweep_after, person"
+#define SELECT_WHERE "SELECT " COLUMNS " FROM grant_rows WHERE "
 
 void store_add_grant(Store *store, const Grant *grant, Arena *arena) {
     sql_write(store,
-              "INSERT INTO grant_rows VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, "
-              "?15, ?16,"
-              " ?17, ?18, ?19, ?20, ?21, ?22)",
-              record_cells(&SHAPE, grant, arena));
+              "INSERT INTO grant_rows (" COLUMNS
+              ") VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, "
+              "?19, ?20, ?21, ?22, ?23, ?24)",
+              record_cells(&GRANT_SHAPE, grant, arena));
 }
 
 void store_update_grant(Store *store, const Grant *grant) {
     store_depend_on_request(store, grant->request_id);
     store_depend_on_session(store, grant->session_id);
     sql_write(store,
-              "UPDATE grant_rows SET status = ?2, uses_left = ?3, amount_left = ?4, sweep_after = ?5, "
-              "sweep_uses = ?6,"
-              " sweep_amount = ?7 WHERE key = ?1",
+              "UPDATE grant_rows SET status = ?2, uses_left = ?3, amount_left = ?4, sweep_after = ?5,"
+              " uses_free = ?6, amount_free = ?7, revoked_by = ?8 WHERE key = ?1",
               CELLS(number_cell(grant->key), text_cell(status_name(grant->status)),
                     number_cell(grant->left.uses), number_cell(grant->left.amount),
-                    number_cell(grant->sweep_after), number_cell(grant->sweep.uses),
-                    number_cell(grant->sweep.amount)));
+                    number_cell(grant->sweep_after), number_cell(grant->free.uses),
+                    number_cell(grant->free.amount), text_cell(grant->revoked_by)));
 }
 
 bool rows_next_grant(Rows *rows, Arena *arena, Grant *grant) {
-    return record_next(&SHAPE, rows, grant, arena);
+    return record_next(&GRANT_SHAPE, rows, grant, arena);
 }
 
 static Grant *find(Store *store, const char *sql, Cells params, Arena *arena) {
@@ -81,8 +86,10 @@ Grant *store_next_sweeping_grant(Store *store, Arena *arena) {
     return find(store, SELECT_WHERE "sweep_after IS NOT NULL LIMIT 1", NO_CELLS, arena);
 }
 
-Rows store_grants(Store *store, int64_t after, int64_t limit) {
-    return sql_query(store, SELECT_WHERE "key > ?1 ORDER BY key LIMIT ?2",
+Rows store_grants(Store *store, bool only_active, int64_t after, int64_t limit) {
+    return sql_query(store,
+                     only_active ? SELECT_WHERE "status = 'active' AND key > ?1 ORDER BY key LIMIT ?2"
+                                 : SELECT_WHERE "key > ?1 ORDER BY key LIMIT ?2",
                      CELLS(number_cell(after), number_cell(limit)));
 }
 
@@ -94,8 +101,11 @@ Rows store_active_grants(Store *store, Text request_id, Text session_id, Millis 
                      CELLS(text_cell(request_id), text_cell(session_id), number_cell(now)));
 }
 
-void grant_pack(const Grant *grant, Buffer *out) {
-    Group row = group_begin_map(out);
-    record_pack(&SHAPE, grant, &row);
-    group_end(&row);
+int64_t store_count_active_grants(Store *store, Text request_id, Text session_id, Millis now) {
+    return sql_number(store,
+                      request_id.data ? "SELECT count(*) FROM grant_rows WHERE status = 'active' AND "
+                                        "request_id = ?1 AND expires_at > ?2"
+                                      : "SELECT count(*) FROM grant_rows WHERE status = 'active' AND "
+                                        "session_id = ?1 AND expires_at > ?2",
+                      CELLS(text_cell(text_or(request_id, session_id)), number_cell(now)));
 }

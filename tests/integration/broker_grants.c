@@ -197,3 +197,98 @@ Test(broker_grants, a_doubtful_one_is_refused) {
     assert_held(daemon, "'tool':'pay'");
     daemon_stop(daemon);
 }
+
+Test(broker_grants, it_keeps_each_use_and_amount_for_the_call_that_it_released) {
+    Daemon *daemon = DAEMON(.policy = POLICY);
+    const char *first = assert_held(daemon, USD(60)), *second = assert_held(daemon, USD(30));
+    grant(daemon, "'request_id':'r','tiers':['*'],'uses':3,'max_amount':100,'currency':'USD'");
+    daemon_restart(daemon);
+    assert_string(daemon_sql(daemon, "SELECT uses_left, uses_free, amount_left, amount_free FROM grants"),
+                  "3|1|100|10");
+    assert_held(daemon, USD(11));
+    assert_allowed(daemon, USD(1));
+    assert_held(daemon, USD(2));
+    assert_allowed(daemon, USD(30) ",'approval_id':'%s'", second);
+    assert_denied(daemon, "APPROVAL_ALREADY_USED", USD(30) ",'approval_id':'%s'", second);
+    assert_allowed(daemon, USD(60));
+    assert_like(approval_row(daemon, first), "{'status':'superseded','grant_id':'%s'}",
+                string_at(first_grant(daemon), "id"));
+    assert_like(first_grant(daemon), "{'status':'used','amount_left':9}");
+    daemon_stop(daemon);
+}
+
+Test(broker_grants, a_call_that_runs_under_it_leaves_the_inbox) {
+    Daemon *daemon = DAEMON(.policy = POLICY);
+    grant(daemon, "'session_id':'s','tiers':['*'],'uses':1");
+    const char *id = assert_held(daemon, USD(5));
+    assert_allowed(daemon, USD(5) ",'session_id':'s'");
+    assert_error(daemon->admin, "ALREADY_DECIDED", "approve", "{'id':'%s'}", id);
+    daemon_stop(daemon);
+}
+
+Test(broker_grants, a_use_is_freed_when_its_call_gains_a_tier) {
+    Daemon *daemon = DAEMON(.policy = "require_approval: [pay]");
+    assert_held(daemon, USD(5000));
+    grant(daemon, "'request_id':'r','tiers':['require_approval'],'uses':1");
+    daemon_reload(daemon, POLICY);
+    assert_held(daemon, USD(5000));
+    assert_allowed(daemon, USD(5));
+    daemon_stop(daemon);
+}
+
+Test(broker_grants, a_repeated_attempt_with_other_terms_is_invalid) {
+    const char *others[] = {"'request_id':'q','tiers':['*']",
+                            "'session_id':'r','tiers':['*']",
+                            "'request_id':'r','tiers':['large']",
+                            "'request_id':'r','tiers':['*'],'uses':1",
+                            "'request_id':'r','tiers':['*'],'tools':['pay']",
+                            "'request_id':'r','tiers':['*'],'ttl_ms':5",
+                            "'request_id':'r','tiers':['*'],'max_amount':1,'currency':'USD'"};
+    Daemon *daemon = DAEMON(.policy = POLICY);
+    grant(daemon, "'request_id':'r','tiers':['*'],'attempt':'a'");
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_contains(
+            assert_error(daemon->admin, "INVALID_PARAMS", "grant", "{%s,'attempt':'a'}", others[i]),
+            "other terms");
+    daemon_stop(daemon);
+}
+
+Test(broker_grants, it_is_not_made_if_it_would_release_other_calls_than_were_shown) {
+    Daemon *daemon = DAEMON(.policy = POLICY);
+    const char *first = assert_held(daemon, USD(1)), *second = assert_held(daemon, USD(90));
+    const char *terms = "'request_id':'r','tiers':['*'],'uses':1";
+    assert_like(ask(daemon->admin, "grant", "{%s,'dry_run':true}", terms),
+                "{'id':null,'releases':['%s'],'left_waiting':1}", first);
+    ask(daemon->admin, "reject", "{'id':'%s'}", first);
+    assert_error(daemon->admin, "ALREADY_DECIDED", "grant", "{%s,'releases':['%s']}", terms, first);
+    assert_error(daemon->admin, "ALREADY_DECIDED", "grant", "{%s,'releases':[]}", terms);
+    assert_string(daemon_sql(daemon, "SELECT count(*) FROM grants"), "0");
+    ask(daemon->admin, "grant", "{%s,'releases':['%s']}", terms, second);
+    assert_allowed(daemon, USD(90));
+    daemon_stop(daemon);
+}
+
+Test(broker_grants, rows_name_who_revoked) {
+    Daemon *daemon = DAEMON(.policy = POLICY);
+    const char *approval = approve(daemon, assert_held(daemon, USD(1)));
+    const char *id = grant(daemon, "'request_id':'r','tiers':['*'],'by':'ann'");
+    ask(daemon->admin, "revoke", "{'id':'%s','by':'bo'}", id);
+    ask(daemon->admin, "revoke", "{'id':'%s','by':'cy'}", approval);
+    assert_like(ask(daemon->admin, "grants", "{'id':'%s'}", id),
+                "{'grants':[{'granted_by':'ann','revoked_by':'bo'}]}");
+    assert_string(daemon_sql(daemon, "SELECT revoked_by FROM approvals"), "cy");
+    daemon_stop(daemon);
+}
+
+Test(broker_grants, a_session_has_at_most_250_active_and_past_ones_hide_none) {
+    Daemon *daemon = DAEMON(.policy = POLICY, .simulated = true);
+    for (int i = 0; i < 250; i++)
+        grant(daemon, "'session_id':'s','tiers':['*']");
+    assert_contains(assert_error(daemon->admin, "TOO_LARGE", "grant", "{'session_id':'s','tiers':['*']}"),
+                    "250");
+    daemon_pass_time(daemon, "2h");
+    const char *id = grant(daemon, "'session_id':'s','tiers':['*']");
+    assert_like(ask(daemon->admin, "grants", "{'status':'active','limit':1}"),
+                "{'grants':[{'id':'%s'}],'next':null}", id);
+    daemon_stop(daemon);
+}

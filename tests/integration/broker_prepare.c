@@ -52,3 +52,27 @@ Test(broker_prepare, it_takes_no_use_of_a_grant) {
     assert_string(daemon_sql(daemon, "SELECT uses_left FROM grants"), "1");
     daemon_stop(daemon);
 }
+
+Test(broker_prepare, a_resume_that_is_delivered_twice_runs_once_and_asks_nobody) {
+    Daemon *daemon = DAEMON(.policy = POLICY);
+    approve(daemon, assert_held(daemon, PREPARE ",'call_id':'c1'"));
+    assert_allowed(daemon, PAY ",'call_id':'c1'");
+    assert_held(daemon, PREPARE ",'call_id':'c2'");
+    ask(daemon->admin, "grant", "{'request_id':'r','tiers':['*']}");
+    assert_allowed(daemon, PAY ",'call_id':'c2'");
+    daemon_restart(daemon);
+    for (int call = 1; call <= 2; call++) {
+        assert_denied(daemon, "APPROVAL_ALREADY_USED", PREPARE ",'call_id':'c%d'", call);
+        assert_denied(daemon, "APPROVAL_ALREADY_USED", PAY ",'call_id':'c%d'", call);
+    }
+    assert_string(daemon_sql(daemon, "SELECT calls FROM call_counts"), "2");
+    daemon_stop(daemon);
+}
+
+Test(broker_prepare, a_call_id_binds_nothing_where_no_run_was_paused) {
+    Daemon *daemon = DAEMON(.policy = POLICY);
+    approve(daemon, assert_held(daemon, PAY ",'call_id':'call_0'"));
+    assert_allowed(daemon, PAY ",'call_id':'call_0'");
+    assert_held(daemon, PAY ",'call_id':'call_0'");
+    daemon_stop(daemon);
+}

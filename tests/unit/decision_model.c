@@ -54,6 +54,12 @@ static ModelGrant *grant_for(Model *model, ModelCall call, unsigned tiers) {
     return NULL;
 }
 
+/* The grant that keeps a use for this approval's call, if it is still live. */
+static ModelGrant *promiser_of(const Model *model, const ModelApproval *approval, ModelCall call) {
+    ModelGrant *grant = approval && !approval->ran ? approval->promiser : NULL;
+    return grant && grant->request == call.request && grant->expires > model->now ? grant : NULL;
+}
+
 static ModelAnswer refuse(const char *code) {
     return (ModelAnswer){code, 0, -1};
 }
@@ -86,21 +92,48 @@ static ModelAnswer escalate(Model *model, ModelCall call, unsigned tiers, ModelA
     return (ModelAnswer){"APPROVAL_REQUIRED", 0, (int)(latest - model->approvals)};
 }
 
-static ModelAnswer check_with_tiers(Model *model, ModelCall call, unsigned tiers) {
-    if (call.approval >= 0) {
-        ModelApproval *named = &model->approvals[call.approval];
-        if (refusal_by_named(named, call))
-            return refuse(refusal_by_named(named, call));
-        if (is(named, "approved") && covers(named->tiers, tiers))
-            return allow(model, call, named, NULL);
+static ModelAnswer allow_by_grant(Model *model, ModelCall call, ModelGrant *grant, ModelApproval *latest) {
+    ModelAnswer answer = allow(model, call, NULL, grant);
+    if (answer.count && (is(latest, "pending") || is(latest, "approved"))) {
+        latest->status = "superseded";
+        latest->ran = true;
     }
+    return answer;
+}
+
+static ModelAnswer check_with_grants(Model *model, ModelCall call, unsigned tiers, ModelApproval *named,
+                                     ModelApproval *latest) {
+    ModelApproval *promised = promiser_of(model, named, call) ? named : latest;
+    ModelGrant *promiser = promiser_of(model, promised, call), *grant = grant_for(model, call, tiers);
+    if (promiser && covers(promiser->tiers, tiers)) {
+        ModelAnswer answer = allow_by_grant(model, call, promiser, latest);
+        promised->ran = answer.count;
+        promiser->uses += promised->ran;
+        return answer;
+    }
+    size_t approvals_before = model->approval_count;
+    ModelAnswer answer = grant                 ? allow_by_grant(model, call, grant, latest)
+                         : named && named->ran ? refuse("APPROVAL_ALREADY_USED")
+                                               : escalate(model, call, tiers, latest);
+    if (promiser && (answer.count || model->approval_count > approvals_before)) {
+        promised->promiser = NULL;
+        promiser->uses++;
+    }
+    return answer;
+}
+
+static ModelAnswer check_with_tiers(Model *model, ModelCall call, unsigned tiers) {
+    ModelApproval *named = call.approval < 0 ? NULL : &model->approvals[call.approval];
+    if (named && refusal_by_named(named, call))
+        return refuse(refusal_by_named(named, call));
+    if (is(named, "approved") && covers(named->tiers, tiers))
+        return allow(model, call, named, NULL);
     ModelApproval *latest = latest_for(model, call);
     if (is(latest, "approved") && covers(latest->tiers, tiers))
         return allow(model, call, latest, NULL);
     if (is(latest, "rejected") || is(latest, "revoked"))
         return refuse("APPROVAL_REJECTED");
-    ModelGrant *grant = grant_for(model, call, tiers);
-    return grant ? allow(model, call, NULL, grant) : escalate(model, call, tiers, latest);
+    return check_with_grants(model, call, tiers, named, latest);
 }
 
 ModelAnswer model_check(Model *model, ModelCall call) {
@@ -131,12 +164,14 @@ bool model_decide(Model *model, size_t index, const char *status) {
 }
 
 void model_grant(Model *model, int request, unsigned tiers, int uses) {
-    model->grants[model->grant_count++] = (ModelGrant){request, uses, tiers, model->now + MODEL_VALID_FOR};
+    ModelGrant *grant = &model->grants[model->grant_count++];
+    *grant = (ModelGrant){request, uses, tiers, model->now + MODEL_VALID_FOR};
     for (ModelApproval *approval = model->approvals;
-         uses && approval < model->approvals + model->approval_count; approval++)
+         grant->uses && approval < model->approvals + model->approval_count; approval++)
         if (is(approval, "pending") && approval->call.request == request && covers(tiers, approval->tiers)) {
             approval->status = "superseded";
-            uses--;
+            approval->promiser = grant;
+            grant->uses--;
         }
 }
 

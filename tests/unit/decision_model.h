@@ -46,18 +46,20 @@ typedef struct ModelCall {
     long time;    /* seconds */
 } ModelCall;
 
+typedef struct ModelGrant {
+    int request, uses; /* those that are promised to no call */
+    unsigned tiers;
+    long expires;
+} ModelGrant;
+
 typedef struct ModelApproval {
     ModelCall call;
     const char *status;
     unsigned tiers;
     long expires;
+    ModelGrant *promiser;
+    bool ran; /* under a grant */
 } ModelApproval;
-
-typedef struct ModelGrant {
-    int request, uses;
-    unsigned tiers;
-    long expires;
-} ModelGrant;
 
 typedef struct Model {
     ModelPolicy policy;

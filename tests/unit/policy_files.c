@@ -100,7 +100,7 @@ Test(policy_files, a_slip_is_named_with_its_line) {
         {"deny: a\nrequire_aproval: b",
          "p:2: unknown key \"require_aproval\" in a policy: did you mean \"require_approval\"?"},
         {"maxCallsPerRequest: 1", "did you mean \"max_calls_per_request\"?"},
-        {"approvals: {colour: red}", "expected pending_for or valid_for"},
+        {"approvals: {colour: red}", "expected pending_for, valid_for or vouched_by"},
         {"approvals: {valid_for:1h}", "put a space after the colon"},
         {"- deny", "p:1: a policy must be a map"},
         {"allow: []", "\"allow\" is empty"},

@@ -76,6 +76,7 @@ Recorded recorded_call(const Event *event, Arena *arena) {
         !read_check(&recorded, arena) || !recorded.details || value_get(recorded.details, "$cut");
     const Value *args = recorded_json(event->args, arena);
     recorded.masked = value_is_true(value_get(recorded.details, "masked"));
+    recorded.check.call_id = event->call_id;
     recorded.check.call.prepare = value_is_true(value_get(recorded.details, "prepared"));
     recorded.cut = value_is_true(value_get(recorded.details, "cut")) || (event->args.data && !args);
     /* What is left of cut arguments holds their digest, so it still tells one call from another. */
@@ -104,7 +105,7 @@ static bool may_be_miscounted(Ledger *ledger, const Recorded *recorded, Plan pla
 /* A rule that does to the call what the clause did. */
 static const Clause *echo_of(const Clause *clause, Arena *arena) {
     Clause *echo = arena_new(arena, sizeof *echo);
-    *echo = (Clause){.kind = CLAUSE_RULE, .name = clause->name, .then = clause->then};
+    *echo = (Clause){.kind = CLAUSE_RULE, .name = clause->name, .then = clause->then, .tier = clause->tier};
     return echo;
 }
 

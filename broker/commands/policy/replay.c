@@ -81,6 +81,19 @@ static Text hidden_cause(const Recorded *recorded, const Reconstruction *rebuilt
     return rebuilt->doubts.count && !denied_anyway ? rebuilt->doubts.items[0] : NO_TEXT;
 }
 
+/* Masked calls look alike, so another may have taken the approval, or the use of a grant, that this one had.
+ */
+static bool was_taken(Replay *replay, const Event *event) {
+    Text id = alias_of(replay, text_or(event->approval_id, event->grant_id));
+    if (!id.data)
+        return false;
+    const Approval *approval = ledger_find_approval(replay->ledger, id);
+    if (approval)
+        return approval->used_at != NO_NUMBER;
+    const Grant *grant = ledger_find_grant(replay->ledger, id);
+    return grant && allowance_is_empty(grant->free);
+}
+
 /* Why a decision that seems to change may not; absent if it does. */
 static Text doubt_about_change(Replay *replay, const Recorded *recorded, const Verdict *verdict) {
     const Event *event = recorded->event;
@@ -91,7 +104,9 @@ static Text doubt_about_change(Replay *replay, const Recorded *recorded, const V
     Text consent = text_or(event->approval_id, event->grant_id);
     bool is_lost = replay->is_partial && (consent.data ? !alias_of(replay, consent).data
                                                        : had_code(event, CODE_MAX_CALLS_EXCEEDED));
-    bool is_untraceable = recorded->masked && verdict->hopeless && had_code(event, CODE_MAX_CALLS_EXCEEDED);
+    bool is_untraceable =
+        recorded->masked && ((verdict->hopeless && had_code(event, CODE_MAX_CALLS_EXCEEDED)) ||
+                             (consent.data && was_taken(replay, event)));
     return is_lost || is_untraceable ? TEXT("(an earlier approval)") : NO_TEXT;
 }
 
@@ -143,9 +158,13 @@ static void replay_settlement(Replay *replay, const Event *event) {
 
 static void replay_answer(Replay *replay, const Event *event, Status status) {
     Text id = alias_of(replay, event->approval_id);
-    const Approval *approval = id.data ? ledger_find_approval(replay->ledger, id) : NULL;
-    if (approval && status_can_become(approval->status, status))
-        ledger_move_approval(replay->ledger, approval, status, &(Author){THE_BROKER});
+    Approval *approval = id.data ? ledger_find_approval(replay->ledger, id) : NULL;
+    if (!approval || !status_can_become(approval->status, status))
+        return;
+    Arena *arena = &replay->ledger->arena;
+    approval->approved_by =
+        recorded_texts(value_get(recorded_json(event->details, arena), "approved_by"), arena);
+    ledger_move_approval(replay->ledger, approval, status, &(Author){THE_BROKER});
 }
 
 static void replay_grant(Replay *replay, const Event *event) {
@@ -161,9 +180,11 @@ static void replay_grant(Replay *replay, const Event *event) {
         .currency = event->currency,
     };
     Millis ttl = value_integer(value_get(details, "ttl_ms"));
+    Author author = {THE_BROKER, .person = value_text(value_get(details, "person"))};
     if (terms.tiers.count)
-        aliases_set(replay->aliases, event->grant_id,
-                    ledger_grant(replay->ledger, terms, ttl, &(Author){THE_BROKER}));
+        aliases_set(
+            replay->aliases, event->grant_id,
+            ledger_grant(replay->ledger, ledger_draft_grant(replay->ledger, terms, ttl, &author), &author));
     else
         replay->is_partial = true; /* its terms were cut */
 }

@@ -4,9 +4,11 @@
 
 #include <stdlib.h>
 
-Words RULE_KEYS = {"name", "when", "unless", "then", "reason", "shadow", NULL};
-Words LIMIT_KEYS = {"name",      "when",       "unless",   "then",   "reason", "shadow", "per",
-                    "max_calls", "max_amount", "currency", "window", "settle", NULL};
+#define TIER_KEYS "approvers", "quorum", "pending_for", "valid_for"
+
+Words RULE_KEYS = {"name", "when", "unless", "then", "reason", "shadow", TIER_KEYS, NULL};
+Words LIMIT_KEYS = {"name",      "when",       "unless",   "then",   "reason", "shadow",  "per",
+                    "max_calls", "max_amount", "currency", "window", "settle", TIER_KEYS, NULL};
 
 static Text load_name(Document *document, const Node *node) {
     Text name = node_name(document, node);
@@ -27,12 +29,12 @@ static Text trimmed(Text text) {
 }
 
 static Clause load_common(Document *document, const Node *node, const char *what, Policy *policy) {
-    static Words thens = {[THEN_DENY] = "deny", [THEN_APPROVAL] = "approval", NULL};
     Clause clause = {.line = node->line};
     clause.name = load_name(document, node_require(document, node, what, "name"));
     clause.when = load_condition(document, node_get(node, "when"), SIDE_RESTRICTS, policy);
     clause.unless = load_condition(document, node_get(node, "unless"), SIDE_PERMITS, policy);
-    clause.then = (Then)node_choice(document, node_get(node, "then"), thens, THEN_DENY);
+    clause.then = (Then)node_choice(document, node_get(node, "then"), THEN_NAMES, THEN_DENY);
+    clause.tier = load_tier(document, node, &clause);
     clause.reason = trimmed(node_text(document, node_get(node, "reason")));
     clause.shadow = node_boolean(document, node_get(node, "shadow"), false);
     return clause;
@@ -83,7 +85,7 @@ static void load_maximum(Document *document, const Node *node, Clause *limit) {
 }
 
 static void fit_to_models(Document *document, Clause *limit) {
-    if (limit->then == THEN_APPROVAL)
+    if (limit->then != THEN_DENY)
         document_warn(document, limit->line, "a model call cannot wait for approval, so this limit denies");
     if (limit->kind == CLAUSE_MAX_AMOUNT && !limit->settle)
         document_warn(document, limit->line, "a limit on models always settles");

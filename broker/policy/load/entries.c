@@ -31,14 +31,14 @@ static bool find_user(Document *document, const Node *node, uid_t *uid) {
     return user != NULL;
 }
 
-static void load_os_users(Document *document, const Node *node, AgentEntry *entry) {
+const uid_t *load_os_users(Document *document, const Node *node, size_t *count) {
     node_refuse_empty(document, node);
     Nodes users = node_one_or_more(document, node);
     uid_t *uids = arena_new(document->results, users.count * sizeof *uids);
+    *count = 0;
     for (size_t i = 0; i < users.count; i++)
-        entry->os_user_count += find_user(document, &users.items[i], &uids[entry->os_user_count]);
-    entry->os_users = uids;
-    entry->has_os_users = node != NULL;
+        *count += find_user(document, &users.items[i], &uids[*count]);
+    return uids;
 }
 
 static Permission load_permission(Document *document, const Node *node, Text agent) {
@@ -57,7 +57,8 @@ static AgentEntry load_agent(Document *document, const Node *node, Buffer *permi
     AgentEntry entry = {.pattern = node_key_name(document, node),
                         .first_permission = permissions->size / sizeof(Permission)};
     node_has_only(document, node, "an agent's entry", AGENT_KEYS);
-    load_os_users(document, node_get(node, "os_users"), &entry);
+    entry.os_users = load_os_users(document, node_get(node, "os_users"), &entry.os_user_count);
+    entry.has_os_users = node_get(node, "os_users") != NULL;
     Nodes items = node_list(document, node_get(node, "permissions"), MAX_SECTION_ENTRIES);
     for (; entry.permission_count < items.count; entry.permission_count++) {
         Permission permission =

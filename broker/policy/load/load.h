@@ -16,6 +16,12 @@ extern Words POLICY_KEYS, APPROVALS_KEYS, AGENT_KEYS, PERMISSION_KEYS, TOOL_KEYS
 void load_agents(Document *document, const Node *agents, Policy *policy);
 void load_tools(Document *document, const Node *tools, Policy *policy);
 void load_clauses(Document *document, const Node *rules, const Node *limits, Policy *policy);
+/* The clause has its name and `then`. */
+Tier load_tier(Document *document, const Node *node, const Clause *clause);
+/* After the clauses. */
+void load_approvals(Document *document, const Node *node, Policy *policy);
+/* Names or uids. A name that this machine lacks is left out, with a warning. */
+const uid_t *load_os_users(Document *document, const Node *node, size_t *count);
 /* NULL for NULL. */
 const Condition *load_condition(Document *document, const Node *node, Side side, Policy *policy);
 

@@ -17,7 +17,6 @@ Words POLICY_KEYS = {"allow",
                      "approvals",
                      "redact",
                      NULL};
-Words APPROVALS_KEYS = {"pending_for", "valid_for", NULL};
 
 static TextList default_redaction(Arena *arena) {
     static Words patterns = {"*password*", "*secret*", "*token", "*api_key*", "*apikey*", "authorization"};
@@ -71,11 +70,7 @@ static void load_lists(Document *document, Policy *policy) {
 static void load_settings(Document *document, Policy *policy) {
     const Node *approvals = node_get(&document->root, "approvals"),
                *redact = node_get(&document->root, "redact");
-    if (node_has_only(document, approvals, "\"approvals\"", APPROVALS_KEYS)) {
-        policy->pending_for =
-            node_duration(document, node_get(approvals, "pending_for"), policy->pending_for);
-        policy->valid_for = node_duration(document, node_get(approvals, "valid_for"), policy->valid_for);
-    }
+    load_approvals(document, approvals, policy);
     if (redact)
         policy->index->redact = node_texts(document, redact, node_name);
 }
