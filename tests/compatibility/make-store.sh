@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# make-store.sh FOLDER has the built broker make a store with a little of everything, to keep when a format is released.
+# make-store.sh FOLDER URL has the built broker make a store with a little of everything, to keep when a format is released.
 # The folder gets the store, its policy, and what its views showed. A kept store is never made again.
 set -euo pipefail
 # shellcheck source=tests/support/script.sh
@@ -90,3 +90,7 @@ callwarden verify --json | jq -er .head.hash >"$kept/head"
 for view in audit approvals call_counts grants limit_usage policy_texts; do
     callwarden sql --csv "SELECT * FROM $view ORDER BY 1, 2" >"$kept/$view.csv"
 done
+
+# The same store on PostgreSQL. The URL is that of an empty database.
+callwarden migrate --to "$2"
+pg_dump --no-owner --no-privileges "$2" | grep -vE '^(--|\\(un)?restrict|$)' >"$kept/postgres.sql"

@@ -50,11 +50,11 @@ PGconn *table_lock(const char *url, const char *table, const char *mode) {
     return holder;
 }
 
-void table_await_waiter(PGconn *holder, const char *table) {
-    const char *waiting =
-        formatted("SELECT pid FROM pg_locks WHERE relation = '%s'::regclass AND NOT granted AND"
-                  " database = (SELECT oid FROM pg_database WHERE datname = current_database())",
-                  table);
+void table_await_waiters(PGconn *holder, const char *table, int count) {
+    const char *waiting = formatted(
+        "SELECT 1 FROM pg_locks WHERE relation = '%s'::regclass AND NOT granted AND"
+        " database = (SELECT oid FROM pg_database WHERE datname = current_database()) HAVING count(*) >= %d",
+        table, count);
     eventually(*database_say(holder, waiting));
 }
 

@@ -29,8 +29,9 @@ void cluster_control(const char *cluster, const char *arguments);
 
 /* Takes a lock on a table, and keeps it until PQfinish(). */
 PGconn *table_lock(const char *url, const char *table, const char *mode);
-/* Returns once a broker's batch waits for that lock. */
-void table_await_waiter(PGconn *holder, const char *table);
+/* Returns once that many sessions wait for that lock. */
+void table_await_waiters(PGconn *holder, const char *table, int count);
+#define table_await_waiter(holder, table) table_await_waiters(holder, table, 1)
 
 /* The result of a check, or NULL for STORE_FAILED. */
 const Value *answer_of(Daemon *daemon, const char *call);

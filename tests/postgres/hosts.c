@@ -82,15 +82,14 @@ Test(hosts, an_approval_on_one_wakes_a_waiter_on_another_and_is_spent_once) {
     fleet_stop(&fleet);
 }
 
-Test(hosts, a_decision_is_announced_and_a_plain_check_is_not) {
+Test(hosts, an_approval_is_announced_and_a_plain_check_is_not) {
     Fleet fleet = fleet_start(NULL, "require_approval: [pay]");
     PGconn *listener = database_connect(fleet.url);
     database_say(listener, "LISTEN callwarden");
     assert_allowed(fleet.a, "'tool':'search'");
-    const char *id = assert_held(fleet.a, PAY);
     database_say(listener, "SELECT 1");
     cr_assert_null(PQnotifies(listener));
-    approve(fleet.b, id);
+    assert_held(fleet.a, PAY);
     PGnotify *heard = NULL;
     eventually(PQconsumeInput(listener) && (heard = PQnotifies(listener)));
     PQfreemem(heard);

@@ -9,9 +9,12 @@ SUITE(outages);
 #define POLICY "{require_approval: [pay], tools: {pay: {leaves: [paid]}}}"
 #define PAY "'tool':'pay','request_id':'r','attempt':'t'"
 
-/* The broker has the turn and has spent the approval, and must read the labels before it commits. */
-static PGconn *stall_before_commit(const Fleet *fleet, const char *approval_id) {
-    PGconn *holder = table_lock(fleet->url, "labels", "ACCESS EXCLUSIVE");
+/* The broker must read the labels before it decides, and write one after it has spent the approval. */
+#define BEFORE_DECIDING "ACCESS EXCLUSIVE"
+#define BEFORE_COMMIT "SHARE"
+
+static PGconn *stall(const Fleet *fleet, const char *approval_id, const char *lock) {
+    PGconn *holder = table_lock(fleet->url, "labels", lock);
     wire_request(fleet->a->agent, "check", "{" PAY ",'approval_id':'%s'}", approval_id);
     table_await_waiter(holder, "labels");
     return holder;
@@ -26,7 +29,7 @@ static void assert_paid_once(const Fleet *fleet, const char *host) {
 Test(outages, a_broker_killed_in_a_batch_has_spent_nothing) {
     Fleet fleet = fleet_start(NULL, POLICY);
     const char *id = approve(fleet.a, assert_held(fleet.a, "'tool':'pay'"));
-    PGconn *holder = stall_before_commit(&fleet, id);
+    PGconn *holder = stall(&fleet, id, BEFORE_DECIDING);
     daemon_kill(fleet.a);
     PQfinish(holder);
     assert_like(decide(fleet.b, PAY ",'resend':true,'approval_id':'%s'", id),
@@ -36,17 +39,37 @@ Test(outages, a_broker_killed_in_a_batch_has_spent_nothing) {
     fleet_stop(&fleet);
 }
 
-Test(outages, a_broker_frozen_in_a_batch_loses_its_turn_and_allows_nothing_when_it_thaws) {
+/* Its last flight is in the server's hands by then. */
+Test(outages, a_broker_frozen_with_its_commit_on_the_way_holds_nobody_up) {
     Fleet fleet = fleet_start(NULL, POLICY);
     const char *id = approve(fleet.a, assert_held(fleet.a, "'tool':'pay'"));
-    PGconn *holder = stall_before_commit(&fleet, id);
+    PGconn *holder = stall(&fleet, id, BEFORE_COMMIT);
     kill(fleet.a->program.pid, SIGSTOP);
     PQfinish(holder);
-    const Value *answer;
-    eventually((answer = answer_of(fleet.b, formatted("'tool':'pay','approval_id':'%s'", id))));
-    assert_like(answer, "{'decision':'allow'}");
+    assert_denied(fleet.b, "APPROVAL_ALREADY_USED", "'tool':'pay','approval_id':'%s'", id);
+    kill(fleet.a->program.pid, SIGCONT);
+    assert_like(next_answer(fleet.a), "{'decision':'allow'}");
+    assert_paid_once(&fleet, "a");
+    fleet_stop(&fleet);
+}
+
+/* The batch's second call must read, which sends the first one's write ahead of the commit. */
+Test(outages, a_broker_frozen_with_a_row_locked_is_evicted_and_allows_nothing_when_it_thaws) {
+    Fleet fleet = fleet_start(NULL, POLICY);
+    const char *id = approve(fleet.a, assert_held(fleet.a, "'tool':'pay'"));
+    PGconn *holder = table_lock(fleet.url, "labels", "SHARE");
+    kill(fleet.a->program.pid, SIGSTOP);
+    wire_request(fleet.a->agent, "check", "{" PAY ",'approval_id':'%s'}", id);
+    wire_request(fleet.a->agent, "wait", "{'approval_id':'%s','timeout_ms':0}", id);
+    kill(fleet.a->program.pid, SIGCONT);
+    table_await_waiter(holder, "labels");
+    kill(fleet.a->program.pid, SIGSTOP);
+    PQfinish(holder);
+    assert_allowed(fleet.c, "'tool':'search','request_id':'other'");
+    assert_allowed(fleet.b, "'tool':'pay','approval_id':'%s'", id);
 
     kill(fleet.a->program.pid, SIGCONT);
+    cr_assert_null(next_answer(fleet.a));
     cr_assert_null(next_answer(fleet.a));
     assert_denied(fleet.a, "APPROVAL_ALREADY_USED", PAY ",'resend':true,'approval_id':'%s'", id);
     assert_paid_once(&fleet, "b");

@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# What has been released still works: every public name, and a kept store of each format.
+# What has been released still works: every public name, and a kept store of each format and kind.
 set -euo pipefail
 # shellcheck source=tests/support/need.sh
 source tests/support/need.sh
 # shellcheck source=tests/support/script.sh
 source tests/support/script.sh
+# shellcheck source=tests/support/postgres.sh
+source tests/support/postgres.sh
 need_packages jq
 
 CALLWARDEN=$(realpath "${CALLWARDEN:-build/bin/callwarden}")
@@ -12,7 +14,18 @@ kept=tests/compatibility
 work=$(mktemp -d /tmp/callwarden-compatibility.XXXXXX)
 unset "${!CALLWARDEN_@}"
 export CALLWARDEN CALLWARDEN_DIR=$work PATH=${CALLWARDEN%/*}:$PATH
-trap 'jobs -p | xargs -r kill; wait; rm -rf "$work"' EXIT
+trap 'jobs -p | xargs -r kill; wait; postgres_stop "$work/cluster"; rm -rf "$work"' EXIT
+
+# With no argument, the script checks the names, and runs itself once for each kind of store.
+store=${1-}
+if [[ ! $store ]]; then
+    echo "compatibility: no public name is gone"
+    $kept/names.sh >"$work/names"
+    LC_ALL=C comm -23 $kept/names.txt "$work/names" | diff -u --label gone - /dev/null
+    "$0" sqlite
+    "$0" postgres
+    exit
+fi
 
 # answers EXPECTED TOOL [OPTION...]: the code of a refusal, or "allow" and the call's count.
 answers() {
@@ -31,16 +44,23 @@ approval_to() {
     callwarden approvals --all --json | jq -er --arg to "$1" 'first(.[] | select((.args | fromjson).to == $to)).id'
 }
 
-test_no_public_name_is_gone() {
-    $kept/names.sh >"$work/names"
-    LC_ALL=C comm -23 $kept/names.txt "$work/names" | diff -u --label gone - /dev/null
-    cmp --silent $kept/names.txt "$work/names" || echo "There are new names. To keep them: $kept/names.sh >$kept/names.txt"
+restore_store() {
+    if [[ $store == sqlite ]]; then
+        cp "$1/state.db" "$work"
+        return
+    fi
+    chmod a+x "$work"
+    postgres_start "$work/cluster" 'fsync = off'
+    CALLWARDEN_STORE=$(postgres_url "$work/cluster" postgres)
+    export CALLWARDEN_STORE
+    psql --quiet --set ON_ERROR_STOP=1 --file "$1/postgres.sql" "$CALLWARDEN_STORE" >/dev/null
 }
 
 # A view may have gained columns, and the trail the events of this start.
 test_a_store_of_format_1_opens_whole() {
     local rows view
-    cp $kept/format-1/{state.db,policy.yaml} "$work"
+    cp $kept/format-1/policy.yaml "$work"
+    restore_store $kept/format-1
     callwarden serve 2>"$work/log" &
     eventually callwarden status || { cat "$work/log" && return 1; }
     for rows in "$kept"/format-1/*.csv; do
@@ -95,4 +115,4 @@ test_the_chain_runs_from_the_old_events_through_the_new() {
     callwarden verify --head "$(<$kept/format-1/head)" >/dev/null
 }
 
-run_tests compatibility
+run_tests "compatibility-$store"
