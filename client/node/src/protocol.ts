@@ -61,6 +61,8 @@ export interface Decision {
   limit?: { name: string; kind: "calls" | "amount"; used: number; max: number };
   /** The stored answer to a check that was sent again after a lost connection. */
   repeated?: boolean;
+  /** On an allow: the sources that the policy wants to hear from, through `observe`. */
+  observe?: string[];
   /** On a dry run: the steps taken, and the rules and limits that apply. */
   explain?: Record<"steps" | "rules" | "limits", Record<string, Json>[]>;
 }
@@ -75,6 +77,14 @@ export interface Outcome {
   error?: string;
   /** What was really spent. */
   amount?: number | string;
+}
+
+export interface Observation extends Pick<RequestIds, "requestId" | "sessionId"> {
+  /** `user`, `system`, or `tool:` and a tool's name. */
+  source: string;
+  value?: Json;
+  /** The allow of the call that gave the value. */
+  eventId?: number;
 }
 
 export interface OwnEvent extends RequestIds {

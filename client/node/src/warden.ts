@@ -1,7 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { Connection, type Endpoint } from "./connection.js";
 import { findEndpoint, type ConnectOptions } from "./endpoint.js";
-import type { ApprovalStatus, Check, Decision, Hello, Outcome, OwnEvent } from "./protocol.js";
+import type {
+  ApprovalStatus,
+  Check,
+  Decision,
+  Hello,
+  Observation,
+  Outcome,
+  OwnEvent,
+} from "./protocol.js";
 import { completeIds } from "./request.js";
 
 /** A long wait is made of several, so the broker soon forgets one that was aborted. */
@@ -49,6 +57,12 @@ export class Warden {
   /** Adds an event of the caller's own to the audit trail. */
   record(event: OwnEvent): Promise<{ eventId: number }> {
     return this.connection.repeatable("record", { ...event, ...completeIds(event) });
+  }
+
+  /** Says that a value came from a source, for the policy's `from` and `not_from` tests. */
+  observe(observation: Observation): Promise<{ wanted: boolean }> {
+    const { requestId, sessionId } = completeIds(observation);
+    return this.connection.repeatable("observe", { ...observation, requestId, sessionId });
   }
 
   /** Rejects the calls in flight and all later ones. A process can exit without it. */

@@ -75,7 +75,7 @@ export function encodeMessage(message: unknown[]): Uint8Array {
   return Buffer.from(bytes);
 }
 
-/** Renames keys at every depth but under `args` and `details`, which are the caller's own. */
+/** Renames keys at every depth but under `args`, `details` and `value`, which are the caller's own. */
 function keyRenamer(rename: (key: string) => string): (value: unknown) => unknown {
   const names = new Map<string, string>();
   return function renameKeys(value: unknown): unknown {
@@ -87,7 +87,8 @@ function keyRenamer(rename: (key: string) => string): (value: unknown) => unknow
       if (item === undefined) continue;
       let name = names.get(key);
       if (name === undefined) names.set(key, (name = rename(key)));
-      renamed[name] = key === "args" || key === "details" ? item : renameKeys(item);
+      renamed[name] =
+        key === "args" || key === "details" || key === "value" ? item : renameKeys(item);
     }
     return renamed;
   };

@@ -5,7 +5,8 @@ import { JsonRepairer } from "../dist/ai/json-repair.js";
 import { Redactor } from "../dist/ai/redactor.js";
 import { seeded } from "./support/broker.js";
 
-const redactor = (guardrails) => new Redactor(compileDetectors(guardrails), () => {});
+const redactor = ({ underMode, ...guardrails }) =>
+  new Redactor(compileDetectors(guardrails, underMode), () => {});
 const redact = (text, guardrails = { pii: {} }) => redactor(guardrails).end(text);
 
 function cut(text, { pick }) {
@@ -25,6 +26,13 @@ const PERSONAL = [
 const HARMLESS = [
   ...["4111 1111 1111 1112", "0.4111111111111111", "000-12-3456", "123456789", "1735689600000"],
   ...["2026-01-31", "192.168.100.200", "pkg@1.2.3", "@handle", "+5", "1,234,567,890"],
+  ...["db/20250314120004_add_index.sql", "20250314120004", "order_4111111111111111"],
+  ...["4111111111111111_backup", "ab4111111111111111cd", "v2-4111111111111111"],
+  ...["a0000000-4111-1111-1111-1111abcdef12", "4111111111111111-add-index"],
+];
+const DISGUISED = [
+  ...["se\u200bcr\u00adet", "s\u0435\u0441ret", "ＳＥＣＲＥＴ", "𝐬𝐞𝐜𝐫𝐞𝐭", "ЅΕСRΕΤ"],
+  `sec${"\u200d\u{e0041}".repeat(150)}ret`,
 ];
 
 describe("detectors", () => {
@@ -32,6 +40,29 @@ describe("detectors", () => {
     for (const text of PERSONAL) assert.equal(redact(`is (${text}).`), "is ([redacted]).", text);
     assert.equal(redact("4111 1111 1111 1111 123"), "[redacted] 123");
     assert.equal(redact("card 2 4111 1111 1111 1111"), "card 2 [redacted]");
+  });
+
+  it("find a card next to what is no name", () => {
+    const card = "4111111111111111";
+    for (const text of [
+      "卡号#です",
+      "_#_",
+      "card=#&x",
+      "a\\n#",
+      "#-12/27",
+      "#--thanks",
+      "/pay/#.",
+    ]) {
+      assert.equal(redact(text.replace("#", card)), text.replace("#", "[redacted]"));
+    }
+    assert.equal(redact("Visa4111 1111 1111 1111, 2223003122003222"), "Visa[redacted], [redacted]");
+  });
+
+  it("see keywords through invisible and look-alike characters, and change nothing else", () => {
+    const keywords = { deny: ["secret", "Νερό", "кот", "van"], action: "redact" };
+    for (const word of [...DISGUISED, "ΝΕΡΌ", "νερό", "KOT", "кoт", "νaΝ"]) {
+      assert.equal(redact(`ﬁ\u200b да ${word} 😀`, { keywords }), "ﬁ\u200b да [redacted] 😀", word);
+    }
   });
 
   it("leave look-alikes", () => {
@@ -46,12 +77,23 @@ describe("detectors", () => {
 
   it("give the same text however a stream is cut, in whole characters", () => {
     const source = seeded(2);
-    const words = [...PERSONAL, ...HARMLESS, "top secret", "K-77", "😀", "x".repeat(70)];
-    const keywords = { deny: ["top secret", "example"], action: "redact" };
+    const words = [
+      ...PERSONAL,
+      ...HARMLESS,
+      ...DISGUISED,
+      "ﬁ",
+      "top secret",
+      "K-77",
+      "😀",
+      "x".repeat(70),
+    ];
+    const keywords = { deny: ["top secret", "example", "secret"], action: "redact" };
     const pattern = { name: "key", pattern: /\bK-\d{1,4}\b|z*/u, action: "redact", maxLength: 8 };
     for (let round = 0; round < 400; round++) {
       const guardrails = source.pick([
         { pii: {}, keywords },
+        { pii: { kinds: ["card"] } },
+        { keywords, underMode: true },
         { keywords, patterns: [pattern] },
       ]);
       const word = () => source.pick(words) + source.pick([" ", " ", "", "-", "\n"]);

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { guardTools, newRequestId, withRequest } from "callwarden";
+import { guardTools, withRequest } from "callwarden";
 import { ShieldBlockedError, ShieldBudgetError } from "callwarden/ai";
 import { z } from "zod";
 import { loadSdk, toolCalls, VERSIONS } from "./support/ai-sdk.js";
 import { absentWarden, collect, sharedBroker } from "./support/broker.js";
+import { setUpShield } from "./support/shield.js";
 
 const sdks = await Promise.all(VERSIONS.map(loadSdk));
 const broker = sharedBroker(`
@@ -18,28 +19,7 @@ const defaultPricing = { inputPer1M: 0, outputPer1M: 1000 };
 const budget = (maxCostPerSession) => ({ cost: { defaultPricing, maxCostPerSession } });
 const SECRET = "ann@example.com";
 
-function setUp(sdk, run, options, replies = ["ok"], script = {}) {
-  const inner = sdk.model(replies, script);
-  const model = sdk.shield(inner, { warden: broker.warden, ...options });
-  const id = newRequestId();
-  const providerOptions = { aiShield: { requestId: id, sessionId: id, userId: "u" } };
-  const settings = { model, providerOptions, maxOutputTokens: 100 };
-  const trail = () => broker.trail(id);
-  return {
-    id,
-    inner,
-    settings,
-    trail,
-    ask: (extra) => run({ ...settings, ...extra }),
-    types: async () => (await trail()).map((row) => row.type),
-    /** What the session has spent or reserved, as the broker would count it for the next call. */
-    async spent() {
-      const probe = { model: "probe", sessionId: id, risk: { amount: 1, currency: "USD" } };
-      const refusal = await broker.warden.check({ ...probe, options: { maxCostPerSession: 0 } });
-      return refusal.limit.used;
-    },
-  };
-}
+const setUp = (...given) => setUpShield(broker, ...given);
 
 function describeInput({ ai }, shielded) {
   it("blocks a prompt before any cost, and logs none of it", async () => {
@@ -118,7 +98,9 @@ function describeCost(shielded) {
     const failing = (statusCode) => [Object.assign(new Error(SECRET), { statusCode })];
     const cases = [
       [["ok"], { usage: [] }, 0.1, "request.complete"],
-      [failing(500), {}, 0.1, "request.failed"],
+      [failing(504), {}, 0.1, "request.failed"],
+      [failing(undefined), {}, 0.1, "request.failed"],
+      [failing(500), {}, 0, "request.failed"],
       [failing(429), {}, 0, "request.failed"],
     ];
     for (const [replies, script, charged, type] of cases) {
@@ -278,9 +260,45 @@ function describeStreams(sdk) {
     const parts = await collect(result.fullStream);
     assert.equal(
       parts.map((part) => part.text ?? part.rawValue ?? "").join(""),
-      "It is said that the ",
+      version === 5 ? "" : "It is said that the ",
     );
   });
+
+  it("rejects the text of a blocked stream, and still tells onError", async () => {
+    const classify = () => Promise.reject(new RangeError("classifier is down"));
+    for (const [output, name] of [
+      [{ keywords: { deny: ["merger"] } }, "ShieldBlockedError"],
+      [{ custom: classify }, "RangeError"],
+    ]) {
+      const reply = `${"Well. ".repeat(20)}The merger is on`;
+      const { settings, spent } = setUp(sdk, undefined, { guardrails: { output }, ...budget(1) }, [
+        reply,
+      ]);
+      const heard = [];
+      const result = ai.streamText({
+        ...settings,
+        prompt: "go",
+        onError: ({ error }) => heard.push(error.name),
+      });
+      await assert.rejects(result.text, {
+        name: version === 5 ? "AI_NoOutputGeneratedError" : name,
+      });
+      assert.deepEqual([heard, await spent()], [[name], 0.02]);
+    }
+  });
+
+  if (version > 5) {
+    it("rejects the text when a later step is refused", async () => {
+      const replies = [[{ type: "text", text: "Let me see" }, ...toolCalls("find", [{}])], "ok"];
+      const tools = { find: ai.tool({ inputSchema: z.object({}), execute: () => "found" }) };
+      const { settings } = setUp(sdk, undefined, budget(0.11), replies);
+      const steps = { tools, stopWhen: ai.stepCountIs(2), onError() {} };
+      await assert.rejects(
+        ai.streamText({ ...settings, ...steps, prompt: "go" }).text,
+        ShieldBudgetError,
+      );
+    });
+  }
 
   it("still streams partial objects while it repairs", async () => {
     const { settings } = setUp(sdk, undefined, {}, ['```json\n{"a": 1, "b": 2,}\n```']);
@@ -328,7 +346,16 @@ it("shield names a mistake in its options when it wraps", () => {
     [{ cost: { defaultPricing: { inputPer1M: 1 } } }, /outputPer1M/],
     [budget("1"), /maxCostPerSession must be a number/],
     [{ maxCostPerSession: 1 }, /no "maxCostPerSession"/],
-    [{ guardrails: { input: { injection: {} } } }, /no "injection"/],
+    [{ guardrails: { output: { injection: {} } } }, /no "injection"/],
+    [{ guardrails: { input: { injection: { threshold: "high" } } } }, /threshold must be/],
+    [{ guardrails: { input: { pii: { enabled: "no" } } } }, /pii.enabled must be/],
+    [{ guardrails: { output: { repair: { maxAttempts: -1 } } } }, /maxAttempts must be/],
+    [{ guardrails: { output: { repair: "yes" } } }, /repair must be/],
+    [{ mode: "paranoid" }, /no "paranoid"; it takes balanced/],
+    [{ mode: "cheap", cost: { budget: 1 } }, /no "budget"/],
+    [{ audit: { logLevel: "all" } }, /no "all"/],
+    [{ audit: { sink: "stdout" } }, /sink must be/],
+    [{ cost: { warnAtPercent: "80%" } }, /warnAtPercent must be/],
     [{ guardrails: { input: { roles: ["human"] } } }, /no "human"/],
     [{ guardrails: { input: { pii: { kinds: ["iban"] } } } }, /no "iban"/],
     [{ guardrails: { input: { pii: { action: "drop" } } } }, /action must be/],

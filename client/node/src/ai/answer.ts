@@ -15,22 +15,47 @@ export class Answer {
   ending: Ending | undefined;
   /** JSON that is spread over several parts cannot be mended one part at a time. */
   textParts = 0;
+  /** The JSON before it was screened. A schema judges this, since a marker is no valid address. */
+  #unscreened = "";
 
-  constructor(params: Params, screen: Screen | undefined, repair: boolean) {
+  constructor(params: Params, screen: Screen | undefined) {
     this.call = ModelCall.of(params);
     this.screen = screen;
-    this.#json = wantsJson(params);
-    this.repairs = this.#json && repair;
+    this.repairs = this.call.context.repair !== undefined;
+    this.#json = this.repairs || wantsJson(params);
   }
 
   filterFor(type: "text" | "reasoning"): TextFilter | undefined {
     const { screen } = this;
     if (type === "reasoning" || !this.#json) return screen?.stream();
-    if (!screen) return this.repairs ? this.#repairer() : undefined;
+    const repairer = this.repairs ? this.#repairer() : undefined;
+    if (!screen && !this.call.context.repair?.findFlaw) return repairer;
     return holding(async (written) => {
-      const text = this.repairs ? await applyFilter(this.#repairer(), written) : written;
+      const text = await applyFilter(repairer, written);
+      this.#unscreened += text;
+      if (!screen) return text;
       return isJson(text) ? screen.json(text) : screen.text(text);
     });
+  }
+
+  /** Filters a text that stands for the whole answer, in place of its parts. */
+  replaceText(text: string): Promise<string> {
+    this.textParts = 1;
+    this.#unscreened = "";
+    return applyFilter(this.filterFor("text"), text);
+  }
+
+  /** Once all the text has passed the filters. */
+  async judge(): Promise<void> {
+    const { call } = this;
+    const findFlaw = call.context.repair?.findFlaw;
+    if (findFlaw) {
+      const flaw = await findFlaw(this.#unscreened);
+      // A schema's complaint may quote the answer.
+      call.flaw = flaw && (this.screen?.mask(flaw) ?? flaw);
+    } else if (call.mending) {
+      void call.note(`repair.${call.mending}`);
+    }
   }
 
   noteFindings(): void {
@@ -43,7 +68,7 @@ export class Answer {
       const whole = this.ending && !UNFINISHED.includes(reasonOf(this.ending));
       if (!whole || this.textParts > 1) return repairer.rest();
       const { text, outcome } = repairer.end();
-      if (outcome) void this.call.note(`repair.${outcome}`);
+      this.call.mending = outcome;
       return text;
     };
     return { push: (piece) => repairer.push(piece), end };

@@ -1,7 +1,7 @@
 /** A guardrail or the operator stopped a model call. It never holds the text that matched. */
 export class ShieldBlockedError extends Error {
   override name = "ShieldBlockedError";
-  /** `keywords`, `pii`, a pattern's name, `custom`, or `policy` for a refusal by the broker. */
+  /** `injection`, `keywords`, `pii`, a pattern's name, `custom`, or `policy` for a refusal by the broker. */
   readonly guard: string;
   readonly summary: string;
 
@@ -35,5 +35,32 @@ export class ShieldBudgetError extends Error implements Budget {
     this.totalCostUsd = totalCostUsd;
     this.maxCostUsd = maxCostUsd;
     this.limit = limit;
+  }
+}
+
+interface FailedRepair {
+  partialText: string;
+  attempts: number;
+  lastError: string;
+  usage?: { inputTokens: number; outputTokens: number; totalTokens: number };
+}
+
+/** No answer was the JSON that the call asked for. */
+export class ShieldRepairError extends Error implements FailedRepair {
+  override name = "ShieldRepairError";
+  /** The last answer, as the output guardrails left it. */
+  readonly partialText: string;
+  /** How many times the model was called. */
+  readonly attempts: number;
+  readonly lastError: string;
+  /** Of all the attempts, if the provider told it. */
+  readonly usage: FailedRepair["usage"];
+
+  constructor({ partialText, attempts, lastError, usage }: FailedRepair) {
+    super(`The model's answer was not the JSON asked for (attempts: ${attempts}): ${lastError}`);
+    this.partialText = partialText;
+    this.attempts = attempts;
+    this.lastError = lastError;
+    this.usage = usage;
   }
 }

@@ -1,14 +1,28 @@
 import * as ai from "ai";
 import { rejectUnknownKeys } from "../errors.js";
+import { askAgain } from "./ask-again.js";
 import { audit } from "./audit.js";
 import { cost } from "./cost.js";
+import { holdForVersion5, markRefusals } from "./held-stream.js";
 import { inputGuards } from "./input.js";
+import { withPreset } from "./modes.js";
 import type { ShieldOptions } from "./options.js";
 import { outputGuards } from "./output.js";
+import { reportWords } from "./provenance.js";
+import { canBlock, compileRails } from "./screen.js";
 import { wantsJson, type Middleware } from "./sdk.js";
+import { shielded, withRepair, type RepairParams } from "./text-calls.js";
 
-export { ShieldBlockedError, ShieldBudgetError } from "./errors.js";
+// All of the package, so that a program which uses the AI SDK needs one import.
+export * from "../index.js";
+export { ShieldRepairError } from "./errors.js";
+export { resolveConfig, type ResolvedShieldConfig } from "./modes.js";
 export type * from "./options.js";
+export type { AuditLog } from "./options.js";
+export { createShieldContext, getOrCreateSession, resetSession } from "./sessions.js";
+export type { SessionState } from "./sessions.js";
+
+export type LanguageModel = ReturnType<typeof ai.wrapLanguageModel>;
 
 /** AI SDK 5 has none. It is kept to JSON calls: it would strip the fences from code in prose. */
 function jsonExtraction(): Middleware {
@@ -20,22 +34,45 @@ function jsonExtraction(): Middleware {
   };
 }
 
+const KEYS = ["mode", "warden", "agentId", "guardrails", "cost", "audit"];
+
 /** Wraps a language model in guardrails, a budget shared through the broker, and its audit trail. */
 export function shield(
   model: Parameters<typeof ai.wrapLanguageModel>[0]["model"],
-  options: ShieldOptions = {},
-): ReturnType<typeof ai.wrapLanguageModel> {
+  given: ShieldOptions = {},
+): LanguageModel {
   if (typeof model !== "object") {
     throw new TypeError("shield takes a model object; make one from an id with gateway(id)");
   }
-  rejectUnknownKeys("shield", options, ["warden", "agentId", "guardrails", "cost"]);
-  rejectUnknownKeys("guardrails", options.guardrails ?? {}, ["input", "output"]);
+  rejectUnknownKeys("shield", given, KEYS);
+  rejectUnknownKeys("guardrails", given.guardrails ?? {}, ["input", "output"]);
+  const options = withPreset(given);
+  const outputRails = compileRails("output", options);
+  // From the caller's side to the provider's.
   const middleware = [
+    markRefusals,
     inputGuards(model.modelId, options),
-    cost(model.modelId, options.cost),
+    canBlock(outputRails) ? holdForVersion5 : {},
+    askAgain,
+    cost(model.modelId, options),
+    reportWords,
     audit,
-    outputGuards(options),
+    outputGuards(outputRails),
     jsonExtraction(),
-  ];
-  return ai.wrapLanguageModel({ model, middleware: middleware as ai.LanguageModelMiddleware[] });
+  ] as ai.LanguageModelMiddleware[];
+  const wrapped = ai.wrapLanguageModel({ model, middleware });
+  shielded.add(wrapped);
+  return wrapped;
 }
+
+/** Keeps the SDK's own typing of tools and output, whatever its version, and adds the repair's params. */
+type WithRepair<Call extends (params: never) => unknown> = Call &
+  ((params: Parameters<Call>[0] & RepairParams) => ReturnType<Call>);
+
+/** `generateText`, which asks again while the answer does not fit `outputSchema` or `output`. */
+export const shieldGenerateText = (async (params: Parameters<typeof ai.generateText>[0]) =>
+  ai.generateText(withRepair(params))) as WithRepair<typeof ai.generateText>;
+
+/** `streamText`, which asks again while the answer does not fit `outputSchema` or `output`. */
+export const shieldStreamText = ((params: Parameters<typeof ai.streamText>[0]) =>
+  ai.streamText(withRepair(params))) as WithRepair<typeof ai.streamText>;

@@ -1,13 +1,15 @@
 import { rejectUnknownKeys } from "../errors.js";
-import { completeIds, type RequestIds } from "../request.js";
+import { completeIds } from "../request.js";
 import { defaultWarden } from "../warden.js";
+import type { Json } from "../wire.js";
 import { ModelCall } from "./call.js";
-import type { Role, ShieldOptions } from "./options.js";
+import { compileListener } from "./listeners.js";
+import type { Role, ShieldOptions, ShieldProviderOptions } from "./options.js";
+import { compileRepair } from "./repair.js";
 import { compileRails, Screen } from "./screen.js";
-import type { Middleware, Params } from "./sdk.js";
+import type { Message, Middleware, Params, Part } from "./sdk.js";
+import { DEFAULT_SESSION } from "./sessions.js";
 
-type Message = Params["prompt"][number];
-type Part = Exclude<Message["content"], string>[number];
 type ToolOutput = Extract<Part, { type: "tool-result" }>["output"];
 
 const ROLES: Role[] = ["system", "user", "assistant", "tool"];
@@ -66,24 +68,45 @@ async function screenPrompt(
   }
 }
 
-/** The outermost middleware: it names the call, and screens the prompt before any cost. */
+const PER_CALL = [
+  ...["requestId", "sessionId", "userId", "agentId"],
+  ...["metadata", "outputSchema", "repair", "approved"],
+];
+
+function callMaker(model: string, options: ShieldOptions) {
+  const listener = compileListener(options.audit);
+  const repairFor = compileRepair(options.guardrails?.output?.repair);
+  return (params: Params, given: ShieldProviderOptions) => {
+    rejectUnknownKeys("providerOptions.aiShield", given, PER_CALL);
+    const { requestId, sessionId, userId, agentId = options.agentId, metadata } = given;
+    const stated = completeIds({ requestId, sessionId, userId, agentId }, () => "");
+    const statedIds = { ...stated, requestId: stated.requestId || undefined };
+    const ids = completeIds(statedIds);
+    if (options.mode) ids.sessionId ??= DEFAULT_SESSION;
+    return new ModelCall({
+      warden: options.warden ?? defaultWarden(),
+      model,
+      ids,
+      statedIds,
+      prompt: params.prompt,
+      metadata: metadata && (JSON.parse(JSON.stringify(metadata)) as Json),
+      repair: repairFor(params, given),
+      listener,
+    });
+  };
+}
+
+/** Names the call, and screens the prompt before any cost. */
 export function inputGuards(model: string, options: ShieldOptions): Middleware {
-  const { input = {} } = options.guardrails ?? {};
-  const rails = compileRails("guardrails.input", input, "roles");
-  const { roles = ROLES } = input;
+  const rails = compileRails("input", options);
+  const { roles = ROLES } = options.guardrails?.input ?? {};
   for (const role of roles) rejectUnknownKeys("roles", { [role]: true }, ROLES);
+  const newCall = callMaker(model, options);
   return {
     async transformParams({ params }) {
-      // The ids are not the provider's business, and a gateway would be sent them.
+      // These are not the provider's business, and a gateway would be sent them.
       const { aiShield, ...providerOptions } = params.providerOptions ?? {};
-      const {
-        requestId,
-        sessionId,
-        userId,
-        agentId = options.agentId,
-      }: RequestIds = aiShield ?? {};
-      const ids = completeIds({ requestId, sessionId, userId, agentId });
-      const call = new ModelCall(options.warden ?? defaultWarden(), model, ids);
+      const call = newCall(params, aiShield ?? {});
       const prompt = rails
         ? await screenPrompt(call, new Screen(rails), params.prompt, roles)
         : params.prompt;

@@ -1,8 +1,8 @@
 import { Answer, applyFilter } from "./answer.js";
-import type { ShieldOptions } from "./options.js";
-import { compileRails, Screen } from "./screen.js";
-import { tokensOf, type Generated, type Middleware, type Params } from "./sdk.js";
+import { Screen, type Rails } from "./screen.js";
+import type { Generated, Middleware, Params } from "./sdk.js";
 import { StreamFilter } from "./stream-filter.js";
+import { tokensOf } from "./usage.js";
 
 async function filterGenerated(answer: Answer, generated: Generated): Promise<Generated> {
   const result = { ...generated, content: [...generated.content] };
@@ -15,23 +15,16 @@ async function filterGenerated(answer: Answer, generated: Generated): Promise<Ge
       text: await applyFilter(answer.filterFor(part.type), part.text),
     };
   }
-  answer.textParts = 1;
-  result.structuredOutputText &&= await applyFilter(
-    answer.filterFor("text"),
-    result.structuredOutputText,
-  );
+  result.structuredOutputText &&= await answer.replaceText(result.structuredOutputText);
+  await answer.judge();
   // The provider's own body holds the text unscreened.
   if (answer.screen) result.response &&= { ...result.response, body: undefined };
   return result;
 }
 
 /** Repairs and screens an answer, with the same filters whether it is whole or streamed. */
-export function outputGuards(options: ShieldOptions): Middleware {
-  const { output = {} } = options.guardrails ?? {};
-  const rails = compileRails("guardrails.output", output, "repair");
-  const { repair = true } = output;
-  if (typeof repair !== "boolean") throw new TypeError("repair must be true or false");
-  const answerTo = (params: Params) => new Answer(params, rails && new Screen(rails), repair);
+export function outputGuards(rails: Rails | undefined): Middleware {
+  const answerTo = (params: Params) => new Answer(params, rails && new Screen(rails));
   return {
     async wrapGenerate({ params, doGenerate }) {
       const generated = await doGenerate();
@@ -39,7 +32,7 @@ export function outputGuards(options: ShieldOptions): Middleware {
       try {
         return await filterGenerated(answer, generated);
       } catch (error) {
-        answer.call.withheldTokens = tokensOf(generated);
+        answer.call.withheld = { error, tokens: tokensOf(generated) };
         throw error;
       } finally {
         answer.noteFindings();

@@ -1,11 +1,11 @@
 import { rejectUnknownKeys } from "../errors.js";
 import type { CostOptions, ModelPricing } from "./options.js";
-import type { Params, Tokens } from "./sdk.js";
+import type { Params, Part } from "./sdk.js";
+import type { Tokens } from "./usage.js";
 
 const BYTES_PER_TOKEN = 4;
 /** About one image. A file's bytes say little of its tokens. */
 const TOKENS_PER_FILE = 1500;
-const FILE_PART = /^(file|image|media|reasoning-file)(-|$)/;
 
 export function checkAmount(name: string, amount: unknown): void {
   if (!Number.isFinite(amount) || Number(amount) < 0) {
@@ -29,23 +29,32 @@ export function costOf(tokens: Tokens, pricing: ModelPricing): number {
   const { inputPer1M, outputPer1M } = pricing;
   const { cacheReadPer1M = inputPer1M, cacheWritePer1M = inputPer1M } = pricing;
   const { input, output, cacheRead = 0, cacheWrite = 0 } = tokens;
-  // Some providers for AI SDK 5 leave the cached tokens out of the input count.
-  const fresh = input >= cacheRead + cacheWrite ? input - cacheRead - cacheWrite : input;
+  const fresh = input - cacheRead - cacheWrite;
   const cached = cacheRead * cacheReadPer1M + cacheWrite * cacheWritePer1M;
   const millionths = fresh * inputPer1M + cached + output * outputPer1M;
   return Math.ceil(Number(millionths.toFixed(6))) / 1e6;
 }
 
-export function estimateTokens(params: Params, expectedOutputTokens: number): Tokens {
-  let files = 0;
-  const withoutFiles = (_: string, value: { type?: unknown; mediaType?: unknown } | null) => {
-    const isFile = value?.mediaType && FILE_PART.test(String(value.type));
-    if (isFile) files++;
-    return isFile ? undefined : value;
-  };
-  const sent = JSON.stringify([params.prompt, params.tools, params.responseFormat], withoutFiles);
-  return {
-    input: Math.ceil(Buffer.byteLength(sent) / BYTES_PER_TOKEN) + files * TOKENS_PER_FILE,
-    output: params.maxOutputTokens ?? expectedOutputTokens,
-  };
+function tokensIn(value: unknown): number {
+  if (value === undefined) return 0;
+  const text = typeof value === "string" ? value : JSON.stringify(value);
+  return Buffer.byteLength(text) / BYTES_PER_TOKEN;
+}
+
+const sum = (counts: number[]) => counts.reduce((a, b) => a + b, 0);
+
+/** A tool's result can hold parts of its own. Any other result is sent as text, whatever is in it. */
+function tokensInPart(part: { type: string }): number {
+  if (/file|image|media/.test(part.type)) return TOKENS_PER_FILE;
+  if ("text" in part) return tokensIn(part.text);
+  const { output } = part as Partial<Extract<Part, { type: "tool-result" }>>;
+  return output?.type === "content" ? sum(output.value.map(tokensInPart)) : tokensIn(part);
+}
+
+export function estimateInputTokens({ prompt, tools, responseFormat }: Params): number {
+  const messages = prompt.map(({ content }) =>
+    typeof content === "string" ? tokensIn(content) : sum(content.map(tokensInPart)),
+  );
+  const schema = responseFormat?.type === "json" ? responseFormat : undefined;
+  return Math.ceil(sum(messages) + tokensIn(tools) + tokensIn(schema));
 }

@@ -1,6 +1,7 @@
 // Runs detectors over a text that may arrive in pieces. It holds back as much as the longest
 // detector can reach, so the result is the same however the text is cut.
 import type { Detector } from "./detectors.js";
+import { fold, stepBack, unfolded } from "./fold.js";
 
 interface Match {
   start: number;
@@ -8,7 +9,7 @@ interface Match {
   detector: Detector;
 }
 
-const isHighSurrogate = (unit: number) => (unit & 0xfc00) === 0xd800;
+const isHighSurrogate = (unit = "") => (unit.charCodeAt(0) & 0xfc00) === 0xd800;
 
 export class Redactor {
   readonly #scans: { detector: Detector; from: number }[];
@@ -27,11 +28,12 @@ export class Redactor {
   /** Returns the text that is now safe to pass on. */
   push(piece: string): string {
     this.#text += piece;
-    let settled = this.#text.length - this.#reach;
-    if (settled <= 0) return "";
-    if (isHighSurrogate(this.#text.charCodeAt(settled - 1))) settled--;
+    // Half a character may turn out to be an invisible one, which does not count.
+    const whole = this.#text.length - (isHighSurrogate(this.#text.at(-1)) ? 1 : 0);
+    const settled = stepBack(this.#text, whole, this.#reach);
+    if (settled === 0) return "";
     const released = this.#release(settled);
-    this.#forget(Math.max(0, settled - this.#reach - 1));
+    this.#forget(stepBack(this.#text, settled, this.#reach + 1));
     return released;
   }
 
@@ -46,8 +48,8 @@ export class Redactor {
     for (const { start, end, detector } of matches.sort((a, b) => a.start - b.start)) {
       this.#onMatch(detector);
       if (detector.action !== "redact") continue;
-      if (start >= this.#released)
-        released += `${this.#text.slice(this.#released, start)}[redacted]`;
+      const { marker = "[redacted]" } = detector;
+      if (start >= this.#released) released += this.#text.slice(this.#released, start) + marker;
       this.#released = Math.max(this.#released, end);
     }
     released += this.#text.slice(this.#released, settled);
@@ -59,14 +61,16 @@ export class Redactor {
   #scan(scan: { detector: Detector; from: number }, settled: number): Match[] {
     const { detector } = scan;
     const matches: Match[] = [];
-    while (scan.from < settled) {
-      detector.pattern.lastIndex = scan.from;
-      const found = detector.pattern.exec(this.#text);
-      if (!found || found.index >= settled) break;
-      const start = found.index;
-      const length = detector.measure?.(found[0]) ?? found[0].length;
-      if (length > 0) matches.push({ start, end: start + length, detector });
-      scan.from = start + (length || (isHighSurrogate(this.#text.charCodeAt(start)) ? 2 : 1));
+    const view = (detector.folds ? fold : unfolded)(this.#text);
+    for (let at = view.indexOf(scan.from); at < view.text.length;) {
+      detector.pattern.lastIndex = at;
+      const found = detector.pattern.exec(view.text);
+      if (!found || view.startOf(found.index) >= settled) break;
+      const length = detector.measure?.(found) ?? found[0].length;
+      at = found.index + (length || (isHighSurrogate(view.text[found.index]) ? 2 : 1));
+      if (length === 0) continue;
+      scan.from = view.endOf(at);
+      matches.push({ start: view.startOf(found.index), end: scan.from, detector });
     }
     scan.from = Math.max(scan.from, settled);
     return matches;

@@ -1,7 +1,14 @@
 import { rejectUnknownKeys } from "../errors.js";
 import { checkAction, compileDetectors, type Detector } from "./detectors.js";
 import { ShieldBlockedError } from "./errors.js";
-import type { GuardAction, Guardrails, PiiKind } from "./options.js";
+import { compileInjection, type InjectionFinder } from "./injection.js";
+import type {
+  GuardAction,
+  Guardrails,
+  InputGuardrails,
+  PiiKind,
+  ShieldOptions,
+} from "./options.js";
 import { Redactor } from "./redactor.js";
 
 /** What one guardrail found in one call. Never the text itself. */
@@ -19,20 +26,26 @@ export interface TextFilter {
 }
 
 export interface Rails {
+  injection: InjectionFinder | undefined;
   detectors: Detector[];
   custom: Guardrails["custom"];
 }
 
-/** Undefined when there is nothing to look for. `ownKey` is the option that only this stage has. */
-export function compileRails(
-  what: string,
-  guardrails: Guardrails,
-  ownKey: string,
-): Rails | undefined {
-  rejectUnknownKeys(what, guardrails, ["keywords", "pii", "patterns", "custom", ownKey]);
+const OWN_KEYS = { input: ["injection", "roles"], output: ["repair"] };
+
+/** Undefined when there is nothing to look for. */
+export function compileRails(stage: "input" | "output", options: ShieldOptions): Rails | undefined {
+  const guardrails: InputGuardrails = options.guardrails?.[stage] ?? {};
+  const keys = ["keywords", "pii", "patterns", "custom", ...OWN_KEYS[stage]];
+  rejectUnknownKeys(`guardrails.${stage}`, guardrails, keys);
   const { custom } = guardrails;
-  const detectors = compileDetectors(guardrails);
-  return detectors.length > 0 || custom ? { detectors, custom } : undefined;
+  const injection = compileInjection(guardrails.injection);
+  const detectors = compileDetectors(guardrails, options.mode !== undefined);
+  return injection || detectors.length > 0 || custom ? { injection, detectors, custom } : undefined;
+}
+
+export function canBlock(rails: Rails | undefined): boolean {
+  return !!rails && (!!rails.custom || rails.detectors.some(({ action }) => action === "block"));
 }
 
 /** A filter for work that needs the whole text. */
@@ -64,7 +77,7 @@ export class Screen {
   }
 
   async text(text: string): Promise<string> {
-    const redacted = this.#redactor().end(text);
+    const redacted = this.#redactor(this.#rails.injection?.(text)).end(text);
     const verdict = await this.#rails.custom?.(redacted);
     if (verdict == null) return redacted;
     const summary = verdict.action === "block" ? verdict.summary : undefined;
@@ -72,6 +85,12 @@ export class Screen {
     if (verdict.action !== "redact") return redacted;
     if (typeof verdict.text !== "string") throw new TypeError("a custom redaction needs its text");
     return verdict.text;
+  }
+
+  /** Hides every match, in a text of the shield's own that may quote a screened one. */
+  mask(text: string): string {
+    const hiding = this.#rails.detectors.map((each) => ({ ...each, action: "redact" as const }));
+    return new Redactor(hiding, () => undefined).end(text);
   }
 
   stream(): TextFilter {
@@ -98,8 +117,8 @@ export class Screen {
     return screened === source ? value : (JSON.parse(screened) as Value);
   }
 
-  #redactor(): Redactor {
-    return new Redactor(this.#rails.detectors, (detector) => this.#found(detector));
+  #redactor(more: Detector[] = []): Redactor {
+    return new Redactor([...more, ...this.#rails.detectors], (detector) => this.#found(detector));
   }
 
   #found({ guard, kind, action }: Omit<Finding, "matches">, summary?: string): void {

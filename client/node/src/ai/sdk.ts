@@ -9,23 +9,21 @@ export type Params = Parameters<WrapGenerate>[0]["params"];
 /** Version 7 may carry the answer for `Output.object` beside the content. */
 export type Generated = Awaited<ReturnType<WrapGenerate>> & { structuredOutputText?: string };
 export type Streamed = Awaited<ReturnType<WrapStream>>;
+export type Message = Params["prompt"][number];
+export type Part = Exclude<Message["content"], string>[number];
 export type StreamPart = Streamed["stream"] extends ReadableStream<infer Part> ? Part : never;
 
 export interface Ending {
   finishReason: string | { unified: string };
   usage: {
-    inputTokens?: number | { total?: number; cacheRead?: number; cacheWrite?: number };
-    outputTokens?: number | { total?: number };
+    inputTokens?:
+      number | Partial<Record<"total" | "noCache" | "cacheRead" | "cacheWrite", number>>;
+    outputTokens?: number | Partial<Record<"total" | "text" | "reasoning", number>>;
     cachedInputTokens?: number;
+    reasoningTokens?: number;
+    totalTokens?: number;
   };
-}
-
-/** `input` includes the cached tokens. */
-export interface Tokens {
-  input: number;
-  output: number;
-  cacheRead?: number;
-  cacheWrite?: number;
+  providerMetadata?: Record<string, Record<string, unknown> | undefined>;
 }
 
 export function reasonOf({ finishReason }: Ending): string {
@@ -37,21 +35,15 @@ export function withReason<Part extends Ending>(part: Part, unified: string): Pa
   return { ...part, finishReason: typeof old === "string" ? unified : { ...old, unified } };
 }
 
-const isCount = (value: unknown): value is number => Number.isFinite(value) && Number(value) >= 0;
-
-/** Undefined unless the provider told both counts. */
-export function tokensOf({ usage }: Ending): Tokens | undefined {
-  const { inputTokens, outputTokens, cachedInputTokens } = usage;
-  const flat = { total: inputTokens, cacheRead: cachedInputTokens, cacheWrite: undefined };
-  const {
-    total: input,
-    cacheRead,
-    cacheWrite,
-  } = typeof inputTokens === "object" ? inputTokens : flat;
-  const output = typeof outputTokens === "object" ? outputTokens.total : outputTokens;
-  if (!isCount(input) || !isCount(output)) return undefined;
-  const known = (count: unknown) => (isCount(count) ? count : 0);
-  return { input, output, cacheRead: known(cacheRead), cacheWrite: known(cacheWrite) };
+/**
+ * After an ordinary error part, `streamText` resolves `result.text` with whatever came before it.
+ * Versions 6 and 7 reject instead when the error bears the mark of a `NoOutputGeneratedError`.
+ */
+export function asNoOutput(thrown: unknown): unknown {
+  const canMark = thrown instanceof Object && Object.isExtensible(thrown);
+  const error = canMark ? thrown : new Error("the answer was withheld", { cause: thrown });
+  const mark = Symbol.for("vercel.ai.error.AI_NoOutputGeneratedError");
+  return Object.defineProperty(error, mark, { value: true, configurable: true });
 }
 
 export function wantsJson(params: Params): boolean {

@@ -1,6 +1,7 @@
 import type { Answer } from "./answer.js";
 import type { TextFilter } from "./screen.js";
-import { tokensOf, withReason, type Ending, type StreamPart } from "./sdk.js";
+import { asNoOutput, withReason, type Ending, type StreamPart } from "./sdk.js";
+import { tokensOf } from "./usage.js";
 
 type Controller = TransformStreamDefaultController<StreamPart>;
 type Kind = "text" | "reasoning";
@@ -18,7 +19,7 @@ interface Block {
 export class StreamFilter {
   readonly #answer: Answer;
   readonly #blocks = new Map<string, Block>();
-  #blocked = false;
+  #judged = false;
 
   constructor(answer: Answer) {
     this.#answer = answer;
@@ -33,6 +34,8 @@ export class StreamFilter {
   async flush(out: Controller): Promise<void> {
     await this.#unlessBlocked(out, async () => {
       for (const block of this.#blocks.values()) await this.#close(block, out);
+      if (!this.#judged) await this.#answer.judge();
+      this.#judged = true;
     });
     this.#answer.noteFindings();
   }
@@ -40,18 +43,19 @@ export class StreamFilter {
   async #finish(part: StreamPart & Ending, out: Controller): Promise<void> {
     this.#answer.ending = part;
     await this.flush(out);
-    if (this.#blocked) this.#answer.call.withheldTokens = tokensOf(part);
-    out.enqueue(this.#blocked ? withReason(part, "content-filter") : part);
+    const { withheld } = this.#answer.call;
+    if (withheld) withheld.tokens = tokensOf(part);
+    out.enqueue(withheld ? withReason(part, "content-filter") : part);
   }
 
   async #unlessBlocked(out: Controller, work: () => Promise<void>): Promise<void> {
     try {
-      if (!this.#blocked) await work();
+      if (!this.#answer.call.withheld) await work();
     } catch (error) {
-      this.#blocked = true;
+      this.#answer.call.withheld = { error };
       this.#answer.noteFindings();
       for (const { kind, id } of this.#blocks.values()) out.enqueue({ type: `${kind}-end`, id });
-      out.enqueue({ type: "error", error });
+      out.enqueue({ type: "error", error: asNoOutput(error) });
     }
   }
 

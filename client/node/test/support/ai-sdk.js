@@ -70,10 +70,10 @@ export function toolCalls(toolName, inputs) {
 
 export async function loadSdk(version) {
   const ai = await import(MODULES[version]);
-  const { shield } = await import(`${import.meta.resolve("callwarden/ai")}?ai=${MODULES[version]}`);
+  const shieldApi = await import(`${import.meta.resolve("callwarden/ai")}?ai=${MODULES[version]}`);
   return {
     ai,
-    shield,
+    ...shieldApi,
     version,
     model: (replies, options) => scriptedModel(version, replies, options),
     /** Both run to the end, give `{text, parts}`, and reject if the model call fails. */

@@ -1,0 +1,171 @@
+// What `shield` charges with the providers' own packages, which answer from a mock fetch.
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { describe, it } from "node:test";
+import { z } from "zod";
+import { loadSdk, toolCalls, VERSIONS } from "./support/ai-sdk.js";
+import { sharedBroker } from "./support/broker.js";
+import { setUpShield } from "./support/shield.js";
+
+const broker = sharedBroker();
+const defaultPricing = {
+  inputPer1M: 3,
+  outputPer1M: 15,
+  cacheReadPer1M: 0.3,
+  cacheWritePer1M: 3.75,
+};
+const options = { cost: { defaultPricing, maxCostPerSession: 1 } };
+/** For the prompt "go" and 100 tokens of output. */
+const RESERVED = 0.001503;
+
+function claudeAnswer(usage) {
+  const message = { type: "message", id: "m", model: "claude", role: "assistant", usage };
+  return {
+    whole: { ...message, content: [{ type: "text", text: "ok" }], stop_reason: "end_turn" },
+    events: [
+      { type: "message_start", message: { ...message, content: [] } },
+      { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
+      { type: "content_block_delta", index: 0, delta: { type: "text_delta", text: "ok" } },
+      { type: "content_block_stop", index: 0 },
+      { type: "message_delta", delta: { stop_reason: "end_turn" }, usage },
+      { type: "message_stop" },
+    ],
+  };
+}
+
+function geminiAnswer(usageMetadata) {
+  const content = { role: "model", parts: [{ text: "ok" }] };
+  const whole = { candidates: [{ content, finishReason: "STOP" }], usageMetadata };
+  return { whole, events: [whole] };
+}
+
+function gptAnswer(usage) {
+  const message = { role: "assistant", content: "ok" };
+  const whole = { choices: [{ index: 0, message, delta: message, finish_reason: "stop" }], usage };
+  return { whole, events: [whole] };
+}
+
+function answering({ whole, events }) {
+  return async (url, { body }) => {
+    if (!JSON.parse(body).stream && !url.includes("alt=sse")) return Response.json(whole);
+    const stream = events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
+    return new Response(stream, { headers: { "content-type": "text/event-stream" } });
+  };
+}
+
+const claude = (input, written, read) =>
+  claudeAnswer({
+    input_tokens: input,
+    cache_creation_input_tokens: written,
+    cache_read_input_tokens: read,
+    output_tokens: 100,
+  });
+const gemini = (answer, thoughts, cached) =>
+  geminiAnswer({
+    promptTokenCount: 1000,
+    cachedContentTokenCount: cached,
+    candidatesTokenCount: answer,
+    thoughtsTokenCount: thoughts,
+    totalTokenCount: 1000 + (answer ?? 0) + thoughts,
+  });
+const gpt = gptAnswer({
+  ...{ prompt_tokens: 1000, prompt_tokens_details: { cached_tokens: 600 }, total_tokens: 1500 },
+  ...{ completion_tokens: 500, completion_tokens_details: { reasoning_tokens: 400 } },
+});
+
+const BILLS = [
+  ["Claude's cache writes", "claude", claude(10, 50_000, 0), 0.18903],
+  [
+    "Claude's cache reads, when fewer than the fresh tokens",
+    "claude",
+    claude(5000, 0, 2000),
+    0.0171,
+  ],
+  ["Claude's cache reads and writes", "claude", claude(10, 1000, 50_000), 0.02028],
+  ["Gemini's thinking", "gemini", gemini(10, 8000), 0.12315],
+  ["Gemini's short thinking and its cache", "gemini", gemini(500, 100, 600), 0.01038],
+  ["Gemini's thinking with no answer", "gemini", gemini(undefined, 100), 0.0045],
+  ["GPT's reasoning and cache, once", "gpt", gpt, 0.00888],
+];
+
+async function loadProviders(version) {
+  const { createAnthropic } = await import(`anthropic${version}`);
+  const { createGoogleGenerativeAI } = await import(`google${version}`);
+  const { createOpenAI } = await import(`openai${version}`);
+  return {
+    claude: (settings) => createAnthropic({ apiKey: "test", ...settings })("claude-sonnet-4-5"),
+    gemini: (settings) =>
+      createGoogleGenerativeAI({ apiKey: "test", ...settings })("gemini-2.5-pro"),
+    gpt: (settings) => createOpenAI({ apiKey: "test", ...settings }).chat("gpt-5"),
+  };
+}
+
+function describeFailures(providers, shielded) {
+  async function chargeForFailure(model) {
+    const { ask, spent } = shielded(model);
+    await assert.rejects(ask());
+    return spent();
+  }
+
+  it("releases the reservation on an error status that is no timeout", async () => {
+    for (const [status, charged] of [
+      [500, 0],
+      [503, 0],
+      [529, 0],
+      [408, RESERVED],
+      [504, RESERVED],
+    ]) {
+      const fetch = async () => new Response("unavailable", { status });
+      for (const [name, make] of Object.entries(providers)) {
+        assert.equal(await chargeForFailure(make({ fetch })), charged, `${name} ${status}`);
+      }
+    }
+  });
+
+  it("keeps it when a connection was cut, and releases it when none was made", async () => {
+    const server = createServer((request) => request.socket.destroy()).listen(0, "127.0.0.1");
+    await once(server, "listening");
+    const model = providers.claude({ baseURL: `http://127.0.0.1:${server.address().port}` });
+    const cut = await chargeForFailure(model).finally(() => server.close());
+    assert.deepEqual([cut, await chargeForFailure(model)], [RESERVED, 0]);
+  });
+}
+
+for (const sdk of await Promise.all(VERSIONS.map(loadSdk))) {
+  const providers = await loadProviders(sdk.version);
+  for (const [mode, run] of Object.entries(sdk.modes)) {
+    describe(`real providers on AI SDK ${sdk.version}, ${mode}`, () => {
+      const shielded = (model) => setUpShield(broker, sdk, run, options, model);
+      for (const [what, provider, answer, dollars] of BILLS) {
+        it(`charges for ${what}`, async () => {
+          const { ask, spent } = shielded(providers[provider]({ fetch: answering(answer) }));
+          assert.equal((await ask()).text, "ok");
+          assert.equal(await spent(), dollars);
+        });
+      }
+      describeFailures(providers, shielded);
+
+      it("estimates an image in a tool's result as one file", async () => {
+        const data = Buffer.alloc(2 ** 20).toString("base64");
+        const url = `data:image/png;base64,${data}`;
+        const image =
+          sdk.version === 5
+            ? { type: "media", mediaType: "image/png", data }
+            : { type: "image-url", url };
+        const toModelOutput = () => ({ type: "content", value: [image] });
+        const tools = {
+          look: sdk.ai.tool({ inputSchema: z.object({}), execute: () => 1, toModelOutput }),
+        };
+        const { ask, trail } = shielded([toolCalls("look", [{}]), "ok"]);
+        await ask({
+          tools,
+          stopWhen: sdk.ai.stepCountIs(2),
+          experimental_download: (all) => all.map(() => null),
+        });
+        const { amount } = (await trail()).findLast(({ type }) => type === "model.allowed");
+        assert.ok(amount > 0.006 && amount < 0.007, String(amount));
+      });
+    });
+  }
+}
