@@ -1,5 +1,6 @@
 pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET GLOBAL sqlite3>=3.37)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET GLOBAL yaml-0.1)
+find_package(Threads REQUIRED)
 pkg_check_modules(pcre REQUIRED IMPORTED_TARGET GLOBAL libpcre2-8)
 
 # Sets `migrations`. The parts of format 2 are joined, in the order of their names, into one migration.
@@ -24,7 +25,7 @@ embed_files(${CMAKE_CURRENT_BINARY_DIR}/sqlite_migrations.c SQLITE_MIGRATIONS ${
 
 add_library(broker STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/sqlite_migrations.c)
 target_link_libraries(broker PUBLIC proto PkgConfig::event PkgConfig::sqlite PkgConfig::yaml PkgConfig::pcre
-                                    PkgConfig::sodium)
+                                    PkgConfig::sodium Threads::Threads)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS commands/*.c)
 add_executable(callwarden-broker ${sources})

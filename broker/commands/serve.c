@@ -78,7 +78,7 @@ static bool read_setup(const Invocation *invocation, Setup *setup) {
         .admin_socket = path_of(invocation, "admin-socket", ADMIN_SOCKET),
         .database = path_of(invocation, NULL, STATE_DATABASE),
         .agent_socket_is_in_dir = !option_given(invocation, "socket"),
-        .settings = {.sync_always = text_is(text_of(option_text(invocation, "sync")), "always"),
+        .settings = {.sync_always = !text_is(text_of(option_text(invocation, "sync")), "approvals"),
                      .retain = option_number(invocation, "retain", 0),
                      .host = option_text(invocation, "host")},
     };
@@ -176,7 +176,7 @@ const Command SERVE_COMMAND = {
         {"policy", OPTION_TEXT, "FILE", "The policy; by default policy.yaml in the directory"},
         {"no-policy", OPTION_FLAG, NULL, "Enforce only the workers' own options"},
         {"sync", OPTION_TEXT, "WHEN",
-         "Which commits reach the disk before their reply: approvals (default) or always"},
+         "Which commits reach the disk before their reply: always (default) or approvals"},
         {"retain", OPTION_DURATION, "SPAN", "Remove history older than this, such as 90d"},
         {"host", OPTION_TEXT, "NAME", "This broker's name in the audit trail; by default the machine's"},
         {"socket", OPTION_TEXT, "PATH", "Where workers connect"},

@@ -2,6 +2,7 @@
 
 #include "broker/audit/chain.h"
 #include "broker/ledger/counters.h"
+#include "broker/ledger/flush.h"
 #include "broker/ledger/requests.h"
 #include "broker/ledger/shared.h"
 #include "proto/base/system.h"
@@ -96,6 +97,9 @@ bool ledger_commit(Ledger *ledger, Fault *fault) {
     ledger_save_counters(ledger);
     bool committed = store_commit(ledger->store, ledger->must_sync, fault);
     ledger->is_open = false;
+    /* A new policy is flushed at once, while the old one can still be put back. */
+    if (committed && ledger->active != ledger->committed)
+        committed = ledger_flush(ledger, fault);
     /* If only the sync failed, the next batch sees these changes, and must not answer by them unsynced. */
     ledger->must_sync &= !committed;
     keep_only(ledger, committed ? ledger->active : ledger->committed);

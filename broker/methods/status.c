@@ -1,4 +1,5 @@
 #include "broker/audit/digest.h"
+#include "broker/ledger/flush.h"
 #include "broker/ledger/pauses.h"
 #include "broker/methods/methods.h"
 #include "broker/store/approvals.h"
@@ -138,6 +139,7 @@ bool method_status(Rpc *rpc) {
         return false;
     Group *status = &rpc->result;
     Ledger *ledger = rpc->ledger;
+    ledger_check_health(ledger);
     StoreSize size = store_measure(ledger->store);
     pack_settings(status, rpc->service);
     pack_meters(status, &rpc->service->meters);

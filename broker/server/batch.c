@@ -1,17 +1,17 @@
 #include "broker/server/batch.h"
 
+#include "broker/ledger/flush.h"
 #include "broker/server/connection.h"
 #include "broker/server/watches.h"
-#include "proto/cli/terminal.h"
+
+#include <stdlib.h>
 
 enum {
-    FULL_BYTES = 8 << 20,
     KEPT_BYTES = 1 << 20,
     GATHER_MICROS = 1000,
-    QUIET_AFTER_COMPLAINT_MS = 5000,
 };
 
-/* A request that awaits the commit. */
+/* A request that awaits the flush. */
 typedef struct Entry {
     Connection *connection;
     uint32_t id;
@@ -27,9 +27,19 @@ typedef struct Entry {
     };
 } Entry;
 
-void batch_deinit(Batch *batch) {
+Batch *batch_new(void) {
+    return memory_new(sizeof(Batch));
+}
+
+static void release_buffers(Batch *batch) {
     buffer_deinit(&batch->entries);
     buffer_deinit(&batch->replies);
+}
+
+void batch_free(Batch *batch) {
+    if (batch)
+        release_buffers(batch);
+    free(batch);
 }
 
 static void hold(Batch *batch, const Entry *entry) {
@@ -39,7 +49,7 @@ static void hold(Batch *batch, const Entry *entry) {
 }
 
 void batch_refuse(Connection *connection, uint32_t id, const Fault *fault) {
-    Batch *batch = &connection->server->batch;
+    Batch *batch = connection->server->batch;
     size_t start = batch->replies.size;
     message_pack_error(&batch->replies, id, fault);
     hold(batch, &(Entry){.connection = connection, .id = id, .reply_size = batch->replies.size - start});
@@ -58,7 +68,7 @@ static void note_after_commit(Entry *entry, const Rpc *rpc, int64_t received_us)
 }
 
 void batch_hold(Connection *connection, uint32_t id, const Rpc *rpc, Text result, int64_t received_us) {
-    Batch *batch = &connection->server->batch;
+    Batch *batch = connection->server->batch;
     size_t start = batch->replies.size;
     if (rpc->after_commit != AFTER_COMMIT_WAIT) {
         message_begin_result(&batch->replies, id);
@@ -70,8 +80,8 @@ void batch_hold(Connection *connection, uint32_t id, const Rpc *rpc, Text result
 }
 
 void batch_run(Connection *connection, Message *message, int64_t received_us) {
-    Batch *batch = &connection->server->batch;
-    if (!batch->entries.size)
+    Batch *batch = connection->server->batch;
+    if (!batch->opened_us)
         batch->opened_us = received_us;
     Rpc rpc;
     rpc.service = connection->server->service;
@@ -94,8 +104,12 @@ void batch_run(Connection *connection, Message *message, int64_t received_us) {
     }
 }
 
-bool batch_is_full(const Batch *batch) {
-    return batch->replies.size + batch->entries.size > FULL_BYTES || shared_batch_is_full(&batch->shared);
+size_t batch_count(const Batch *batch) {
+    return batch->entries.size / sizeof(Entry);
+}
+
+size_t batch_bytes(const Batch *batch) {
+    return sizeof *batch + batch->entries.capacity + batch->replies.capacity;
 }
 
 static bool is_young_with_several_peers(const Batch *batch, size_t count) {
@@ -105,21 +119,26 @@ static bool is_young_with_several_peers(const Batch *batch, size_t count) {
 }
 
 bool batch_should_gather(Batch *batch) {
-    size_t count = batch->entries.size / sizeof(Entry), before = batch->gathered;
+    size_t count = batch_count(batch), before = batch->gathered;
     bool should = count > before && is_young_with_several_peers(batch, count);
     batch->gathered = should ? count : 0;
     return should;
 }
 
-static void replace_replies(Batch *batch, Entry *entries, size_t count, const Fault *fault) {
+void batch_fail(Server *server, Batch *batch, const Fault *fault) {
+    server_report_failure(server, fault);
+    batch->commit = NO_NUMBER;
     batch->replies.size = 0;
-    for (Entry *entry = entries; entry < entries + count; entry++) {
+    for (size_t i = 0; i < batch_count(batch); i++) {
+        Entry *entry = (Entry *)batch->entries.data + i;
         size_t start = batch->replies.size;
         message_pack_error(&batch->replies, entry->id, fault);
         if (entry->after_commit == AFTER_COMMIT_WATCH)
             watch_free(entry->watch);
         entry->after_commit = AFTER_COMMIT_NONE;
+        entry->connection->held_bytes -= entry->reply_size;
         entry->reply_size = batch->replies.size - start;
+        entry->connection->held_bytes += entry->reply_size;
     }
 }
 
@@ -135,43 +154,38 @@ static void run_after_commit(const Entry *entry, Meters *meters, int64_t now_us)
 }
 
 /* The replies to one read of a connection lie side by side, and go out in one send. */
-static void deliver(Server *server, const Entry *entries, size_t count) {
+void batch_answer(Server *server, Batch *batch) {
+    const Entry *entries = (const Entry *)batch->entries.data;
+    size_t count = batch_count(batch);
     int64_t now_us = clock_micros(CLOCK_MONOTONIC);
-    Text run = {buffer_text(&server->batch.replies).data, 0};
+    Text run = {buffer_text(&batch->replies).data, 0};
     for (size_t i = 0; i < count; i++) {
         Connection *connection = entries[i].connection;
         run_after_commit(&entries[i], &server->service->meters, now_us);
         connection->held_replies--;
-        connection->held_bytes = 0;
+        connection->held_bytes -= entries[i].reply_size;
         run.size += entries[i].reply_size;
         if (i + 1 == count || entries[i + 1].connection != connection) {
             connection_send(connection, run);
             run = (Text){run.data + run.size, 0};
         }
     }
-}
-
-void batch_complain(Batch *batch, const Fault *fault) {
-    Millis now = clock_millis(CLOCK_MONOTONIC);
-    if (batch->complained_at && now - batch->complained_at < QUIET_AFTER_COMPLAINT_MS)
-        return;
-    batch->complained_at = now;
-    print_error("the store failed, and nothing is allowed while it does: %s", fault->message);
+    if (batch_bytes(batch) > KEPT_BYTES)
+        release_buffers(batch);
+    batch->entries.size = batch->replies.size = 0;
+    *batch = (Batch){batch->entries, batch->replies};
 }
 
 void batch_commit(Server *server) {
-    Batch *batch = &server->batch;
+    Batch *batch = server->batch;
+    Ledger *ledger = server->service->ledger;
     shared_batch_commit(server);
-    Entry *entries = (Entry *)batch->entries.data;
-    size_t count = batch->entries.size / sizeof *entries;
+    bool used_store = ledger->is_open;
     Fault fault;
-    if (!ledger_commit(server->service->ledger, &fault)) {
-        batch_complain(batch, &fault);
-        if (count)
-            replace_replies(batch, entries, count, &fault);
+    if (!ledger_commit(ledger, &fault)) {
+        batch_fail(server, batch, &fault);
+        return;
     }
-    deliver(server, entries, count);
-    batch->entries.size = batch->replies.size = 0;
-    if (batch->entries.capacity + batch->replies.capacity > KEPT_BYTES)
-        batch_deinit(batch);
+    batch->commit = used_store ? ledger_last_commit(ledger) : NO_NUMBER;
+    batch->head = ledger->head.id;
 }

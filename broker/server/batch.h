@@ -1,33 +1,50 @@
-/* The requests that share a commit. Their replies are held here until then, and replaced if it fails. */
+/* The requests that share a commit. Their replies are held until its flush, and replaced if either fails. */
 #pragma once
 
-#include "broker/server/shared_batch.h"
+#include "broker/methods/service.h"
+#include "proto/wire/message.h"
+
+#include <sys/queue.h>
+
+typedef struct Server Server;
+typedef struct Connection Connection;
 
 typedef struct Batch {
     Buffer entries;
     Buffer replies;
-    size_t gathered; /* entries at the last look. It outlasts an early commit, so looking always ends */
+    size_t gathered; /* entries at the last look */
     int64_t opened_us;
-    Millis complained_at;
-    SharedBatch shared;
+
+    /* Once it is committed: */
+    STAILQ_ENTRY(Batch) link;
+    int64_t commit; /* what must be flushed before it is answered, or NO_NUMBER */
+    int64_t head;   /* the last event that it saw or logged */
+    bool is_flush_started;
 } Batch;
 
-void batch_deinit(Batch *batch);
+Batch *batch_new(void);
+/* Takes NULL. */
+void batch_free(Batch *batch);
 
-/* Runs a request or a notification. */
+/* Runs a request or a notification in the server's open batch. */
 void batch_run(Connection *connection, Message *message, int64_t received_us);
 /* Holds the reply to a request that has been run and committed elsewhere. A wait has none yet. */
 void batch_hold(Connection *connection, uint32_t id, const Rpc *rpc, Text result, int64_t received_us);
-/* Logs that the store has failed, but not too often. */
-void batch_complain(Batch *batch, const Fault *fault);
 /* Holds an error, so that it follows the replies before it. */
 void batch_refuse(Connection *connection, uint32_t id, const Fault *fault);
 
-/* Whether it holds so much that it should not wait for the end of the pass. */
-bool batch_is_full(const Batch *batch);
+size_t batch_count(const Batch *batch);
+/* The memory that it holds. */
+size_t batch_bytes(const Batch *batch);
 /*
  * Whether to look at the sockets once more, without waiting, before the commit. Peers that were answered last
  * have often asked again by now, and would otherwise need a commit of their own.
  */
 bool batch_should_gather(Batch *batch);
+
+/* Commits the server's open batch. Only the pipeline calls this and the two below. */
 void batch_commit(Server *server);
+/* Makes the fault the answer to each request. */
+void batch_fail(Server *server, Batch *batch, const Fault *fault);
+/* Sends the replies, and leaves the batch empty. */
+void batch_answer(Server *server, Batch *batch);

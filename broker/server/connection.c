@@ -119,13 +119,14 @@ static size_t take_message(Connection *connection, Text bytes, int64_t received_
 
 static bool turn_is_over(const Connection *connection, size_t messages, int64_t started_us) {
     return connection_is_congested(connection) || messages == TURN_MESSAGES ||
-           shared_batch_is_full(&connection->server->batch.shared) ||
+           shared_batch_is_full(&connection->server->shared) ||
            (messages && clock_micros(CLOCK_MONOTONIC) - started_us > TURN_MICROS);
 }
 
 /* Returns how many of the bytes it has used. */
 static size_t take_messages(Connection *connection, Text bytes) {
     int64_t started_us = clock_micros(CLOCK_MONOTONIC);
+    server_begin_turn(connection->server, started_us);
     size_t used = 0, size = 1;
     connection->has_unread_input = false;
     for (size_t messages = 0; size && used < bytes.size; messages++, used += size) {
@@ -151,9 +152,7 @@ static void take_turn(Connection *connection, Text fresh) {
     else if (connection->input.capacity > 2 * (connection->input.size + LARGE_READ))
         buffer_shrink(&connection->input);
     update(connection);
-    if (batch_is_full(&server->batch))
-        batch_commit(server);
-    server_end_pass_soon(server);
+    server_end_turn(server);
 }
 
 static void on_next_turn(evutil_socket_t fd, short what, void *context) {

@@ -20,7 +20,7 @@ struct Connection {
     bool is_ending; /* nothing more is read, and it closes when its replies have gone */
     bool is_deaf;   /* the peer takes no replies, but what it has sent still counts */
 
-    size_t held_replies; /* in the batch */
+    size_t held_replies; /* in batches */
     size_t held_bytes;
     Buffer output;
     size_t sent; /* of the output */
@@ -35,7 +35,7 @@ struct Connection {
 void connection_open(Server *server, int fd, Caller caller, bool is_admin);
 /* Reads no more, and closes once the replies have gone. */
 void connection_end(Connection *connection);
-/* At once. It stays valid until its batch is answered, and takes no notice of what is sent to it. */
+/* At once. It stays valid until its batches are answered, and takes no notice of what is sent to it. */
 void connection_close(Connection *connection);
 void connection_free(Connection *connection);
 

@@ -4,17 +4,36 @@
 #include "broker/server/watches.h"
 #include "proto/cli/terminal.h"
 
+#include "broker/ledger/flush.h"
 #include <signal.h>
 #include <stdlib.h>
 
 enum {
     /* How long a stop waits for peers to take their replies. */
-    LINGER_MS = 1000
+    LINGER_MS = 1000,
+    QUIET_AFTER_COMPLAINT_MS = 5000,
+    /* While a flush runs the next batch stays open, to share one commit, unless it has this many requests. */
+    WORTH_A_COMMIT = 64,
+    /* A batch decides by the time at which it began, so it must not stay open for a slow disk. */
+    OLDEST_BATCH_MICROS = 5000,
+    /* Past this the loop waits for the disk. */
+    MOST_HELD_BYTES = 8 << 20,
 };
 
 static void free_closed(Server *server) {
-    while (!LIST_EMPTY(&server->closed))
-        connection_free(LIST_FIRST(&server->closed));
+    for (Connection *connection = LIST_FIRST(&server->closed), *next; connection; connection = next) {
+        next = LIST_NEXT(connection, link);
+        if (!connection->held_replies)
+            connection_free(connection);
+    }
+}
+
+void server_report_failure(Server *server, const Fault *fault) {
+    Millis now = clock_millis(CLOCK_MONOTONIC);
+    if (server->complained_at && now - server->complained_at < QUIET_AFTER_COMPLAINT_MS)
+        return;
+    server->complained_at = now;
+    print_error("the store failed: %s", fault->message);
 }
 
 static void schedule_maintenance(Server *server) {
@@ -32,7 +51,7 @@ static bool follow_log(Server *server) {
     if (!server->waits.count && LIST_EMPTY(&server->watches))
         return false;
     Store *store = server->service->ledger->store;
-    int64_t head = server->is_shared ? store_flush_log(store) : store_head(store).id;
+    int64_t head = server->is_shared ? store_flush_log(store) : server->pipeline.flushed_head;
     bool more = waits_follow(&server->waits, store, head);
     more |= watches_follow(server, store, head);
     if (!store_fault(store))
@@ -42,22 +61,43 @@ static bool follow_log(Server *server) {
     return false;
 }
 
+static void between_batches(Server *server) {
+    if (follow_log(server))
+        evtimer_add(server->next_pass, &(struct timeval){0});
+    const Fault *fault = ledger_checkpoint(server->service->ledger);
+    if (fault)
+        server_report_failure(server, fault);
+}
+
 static void end_pass(evutil_socket_t fd, short what, void *context) {
     (void)fd, (void)what;
     Server *server = context;
-    Store *store = server->service->ledger->store;
-    if (!server->is_stopping && batch_should_gather(&server->batch)) {
+    Ledger *ledger = server->service->ledger;
+    if (pipeline_is_empty(&server->pipeline) && batch_should_gather(server->batch)) {
         evtimer_add(server->next_pass, &(struct timeval){0});
         return;
     }
-    batch_commit(server);
-    if (follow_log(server))
-        evtimer_add(server->next_pass, &(struct timeval){0});
-    store_checkpoint(store);
+    if (!pipeline_is_flushing(server) || batch_count(server->batch) >= WORTH_A_COMMIT)
+        pipeline_commit(server);
+    pipeline_advance(server);
+    if (!ledger->is_open)
+        between_batches(server);
     free_closed(server);
     schedule_maintenance(server);
     if (server->is_stopping && LIST_EMPTY(&server->connections))
         event_base_loopbreak(server->base);
+}
+
+void server_begin_turn(Server *server, int64_t now_us) {
+    if (!pipeline_is_empty(&server->pipeline) && now_us - server->batch->opened_us > OLDEST_BATCH_MICROS)
+        pipeline_commit(server);
+}
+
+void server_end_turn(Server *server) {
+    if (batch_bytes(server->batch) + server->pipeline.bytes > MOST_HELD_BYTES ||
+        shared_batch_is_full(&server->shared))
+        pipeline_drain(server);
+    server_end_pass_soon(server);
 }
 
 void server_end_pass_soon(Server *server) {
@@ -73,24 +113,21 @@ static void on_next_pass(evutil_socket_t fd, short what, void *server) {
 static void on_news(evutil_socket_t fd, short what, void *context) {
     (void)fd, (void)what;
     Server *server = context;
-    store_take_news(server->service->ledger->store);
+    ledger_take_news(server->service->ledger);
     server_end_pass_soon(server);
-}
-
-static void listen_for_news(Server *server, Store *store) {
-    server->news = event_new(server->base, store_news_fd(store), EV_READ | EV_PERSIST, on_news, server);
-    event_add(server->news, NULL);
 }
 
 static void maintain(evutil_socket_t fd, short what, void *context) {
     (void)fd, (void)what;
     Server *server = context;
     Ledger *ledger = server->service->ledger;
+    pipeline_commit(server);
     ledger_begin(ledger);
     ledger_maintain(ledger);
     if (server->is_shared)
         shared_batch_commit_maintenance(server);
     arena_clear(&ledger->arena);
+    pipeline_commit(server);
     server->maintenance_at = NO_NUMBER;
     server_end_pass_soon(server);
 }
@@ -98,7 +135,7 @@ static void maintain(evutil_socket_t fd, short what, void *context) {
 static void reload(Server *server) {
     Ledger *ledger = server->service->ledger;
     Fault fault;
-    batch_commit(server);
+    pipeline_drain(server);
     if (service_take_policy(server->service, &fault))
         service_announce_policy(server->service);
     else
@@ -143,9 +180,11 @@ Server *server_new(Service *service) {
         server->signals[i] = evsignal_new(base, SIGNALS[i], on_signal, server);
         evsignal_add(server->signals[i], NULL);
     }
-    server->is_shared = store_is_shared(service->ledger->store);
-    if (server->is_shared)
-        listen_for_news(server, service->ledger->store);
+    server->news = event_new(base, ledger_news_fd(service->ledger), EV_READ | EV_PERSIST, on_news, server);
+    event_add(server->news, NULL);
+    server->is_shared = ledger_is_shared(service->ledger);
+    server->batch = batch_new();
+    pipeline_init(&server->pipeline, service->ledger->head.id);
     return server;
 }
 
@@ -157,14 +196,14 @@ void server_free(Server *server) {
     while (!LIST_EMPTY(&server->connections))
         connection_close(LIST_FIRST(&server->connections));
     free_closed(server);
-    batch_deinit(&server->batch);
+    batch_free(server->batch);
+    pipeline_deinit(&server->pipeline);
     for (size_t i = 0; i < COUNT_OF(server->signals); i++)
         event_free(server->signals[i]);
     event_free(server->end_of_pass);
     event_free(server->next_pass);
     event_free(server->maintenance);
-    if (server->news)
-        event_free(server->news);
+    event_free(server->news);
     event_base_free(server->base);
     free(server);
 }
@@ -172,5 +211,5 @@ void server_free(Server *server) {
 void server_run(Server *server) {
     schedule_maintenance(server);
     event_base_dispatch(server->base);
-    batch_commit(server);
+    pipeline_drain(server);
 }

@@ -1,12 +1,13 @@
 /*
- * One thread, and one loop. A pass reads the sockets that are ready and runs their requests in a batch. That
- * is committed, and only then are the replies sent. The loop never sleeps on a batch, so a lone call never
- * waits.
+ * One loop. A pass reads the sockets that are ready and decides their requests in a batch. The batch is
+ * committed, then flushed, and only then answered. While the disk is busy with one flush, the loop decides
+ * the next batch. It never sleeps in the hope of a larger batch, so a lone call never waits.
  */
 #pragma once
 
-#include "broker/server/batch.h"
 #include "broker/server/listener.h"
+#include "broker/server/pipeline.h"
+#include "broker/server/shared_batch.h"
 #include "broker/server/waits.h"
 
 typedef struct Account Account;
@@ -20,15 +21,18 @@ struct Server {
     struct event_base *base;
     Listener agent, admin;
     LIST_HEAD(, Connection) connections;
-    LIST_HEAD(, Connection) closed; /* to be freed once the batch is done with them */
+    LIST_HEAD(, Connection) closed; /* to be freed once the batches are done with them */
     LIST_HEAD(, Account) accounts;
     LIST_HEAD(, Watch) watches;
     Waits waits;
-    Batch batch;
+    Batch *batch;       /* the open one */
+    SharedBatch shared; /* requests that have yet to enter it */
+    Pipeline pipeline;
+    Millis complained_at;
 
     struct event *end_of_pass;
     struct event *next_pass;
-    struct event *news; /* of other brokers; NULL unless the store is shared */
+    struct event *news; /* of a flush that has ended, or of other brokers */
     struct event *maintenance;
     Millis maintenance_at;
     struct event *signals[3];
@@ -48,6 +52,13 @@ void server_run(Server *server);
 
 /* Asks for the batch to be committed, and the log followed, when this pass has read all that is ready. */
 void server_end_pass_soon(Server *server);
+
+/* Call these around a connection's turn. They commit a batch that has grown too old or too large. */
+void server_begin_turn(Server *server, int64_t now_us);
+void server_end_turn(Server *server);
+
+/* Logs it, but not more often than every few seconds. */
+void server_report_failure(Server *server, const Fault *fault);
 
 static inline struct timeval timeval_of(Millis span) {
     return (struct timeval){span / 1000, span % 1000 * 1000};

@@ -37,7 +37,7 @@ static void plan(Queued *request, Arena *arena) {
 }
 
 static Queued *enqueue(Connection *connection) {
-    SharedBatch *batch = &connection->server->batch.shared;
+    SharedBatch *batch = &connection->server->shared;
     assert(batch->count < MAX_QUEUED);
     if (!batch->count)
         arena_init(&batch->arena);
@@ -49,7 +49,7 @@ static Queued *enqueue(Connection *connection) {
 }
 
 void shared_batch_add(Connection *connection, Text bytes, int64_t received_us) {
-    SharedBatch *batch = &connection->server->batch.shared;
+    SharedBatch *batch = &connection->server->shared;
     Queued *request = enqueue(connection);
     request->bytes = text_copy(&batch->arena, bytes);
     request->received_us = received_us;
@@ -119,16 +119,16 @@ static void commit_run(Server *server, Run run) {
     bool committed;
     while (!(committed = try_once(ledger, run, &results, &fault)) && fault.code == FAULT_STALE)
         for (size_t i = 0; i < run.count; i++)
-            plan(run.requests[i], &server->batch.shared.arena);
+            plan(run.requests[i], &server->shared.arena);
     if (!committed)
-        batch_complain(&server->batch, &fault);
+        server_report_failure(server, &fault);
     for (size_t i = 0; i < run.count; i++)
         hand_over(run.requests[i], &results, committed ? NULL : &fault);
     arena_clear(&ledger->arena);
 }
 
 void shared_batch_commit(Server *server) {
-    SharedBatch *batch = &server->batch.shared;
+    SharedBatch *batch = &server->shared;
     if (!batch->count)
         return;
     size_t workers = batch->count - ends_with_admin(batch);
@@ -149,5 +149,5 @@ void shared_batch_commit_maintenance(Server *server) {
         ledger_maintain(ledger);
     }
     if (!committed)
-        batch_complain(&server->batch, &fault);
+        server_report_failure(server, &fault);
 }

@@ -40,10 +40,10 @@ void watch_free(Watch *watch) {
 }
 
 /* False if what comes next has been pruned. */
-static bool pack_stretch(Watch *watch, Store *store, Buffer *out) {
+static bool pack_stretch(Watch *watch, Store *store, int64_t head, Buffer *out) {
     CLEANUP(rows_deinit)
     Rows rows =
-        store_events(store, (EventRange){.after = watch->cursor, .before = INT64_MAX, .limit = STEP_EVENTS});
+        store_events(store, (EventRange){.after = watch->cursor, .before = head + 1, .limit = STEP_EVENTS});
     for (Event event; out->size < STEP_BYTES && rows_next_event(&rows, &event); watch->cursor++) {
         if (event.id != watch->cursor + 1)
             return false;
@@ -69,7 +69,7 @@ bool watches_follow(Server *server, Store *store, int64_t head) {
             continue;
         out.size = 0;
         /* Rather than leave a gap, hang up: the peer's next `watch` is told why. */
-        bool has_gap = !pack_stretch(watch, store, &out);
+        bool has_gap = !pack_stretch(watch, store, head, &out);
         connection_send(watch->connection, buffer_text(&out));
         if (has_gap)
             connection_end(watch->connection);

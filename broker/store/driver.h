@@ -29,8 +29,6 @@ typedef struct Sharing {
     bool (*fetch)(Store *store);
     void (*stage)(Store *store, const char *columns, Cells row);
     int64_t (*flush)(Store *store);
-    int (*news_fd)(Store *store);
-    void (*take_news)(Store *store);
 } Sharing;
 
 #define FIRST_PROVISIONAL_ID (INT64_C(1) << 62)
@@ -64,8 +62,18 @@ typedef struct Driver {
 
     void (*inspect)(Store *store, const Inspection *inspection);
 
-    /* May be NULL. */
-    void (*checkpoint)(Store *store);
+    int (*news_fd)(Store *store);
+    void (*take_news)(Store *store);
+
+    /* These three are NULL if a durable commit is on the disk when it returns. */
+    int64_t (*last_durable_commit)(Store *store);
+    void (*flush)(Store *store, bool in_place);
+    FlushState (*flush_state)(Store *store, int64_t commit, Fault *fault);
+
+    /* Either may be NULL. */
+    const Fault *(*checkpoint)(Store *store);
+    bool (*probe)(Store *store);
+
     StoreSize (*measure)(Store *store);
     /* Frees the Store too. */
     void (*close)(Store *store);

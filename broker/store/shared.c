@@ -78,11 +78,3 @@ bool rows_next_changed_request(Rows *rows, Text *request_id) {
 int64_t store_flush_log(Store *store) {
     return store_fault(store) ? 0 : store->driver->sharing->flush(store);
 }
-
-int store_news_fd(Store *store) {
-    return store->driver->sharing->news_fd(store);
-}
-
-void store_take_news(Store *store) {
-    store->driver->sharing->take_news(store);
-}

@@ -51,10 +51,3 @@ bool rows_next_changed_request(Rows *rows, Text *request_id);
 
 /* Between batches: has the disk take all that any broker has committed, and returns the last event's id. */
 int64_t store_flush_log(Store *store);
-
-/*
- * A descriptor that becomes readable when another broker may have written something that is waited for. It is
- * only a hint, and some are lost. store_take_news() makes it quiet again.
- */
-int store_news_fd(Store *store);
-void store_take_news(Store *store);

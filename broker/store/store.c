@@ -70,9 +70,33 @@ void store_rollback(Store *store) {
     store->fault.code = FAULT_NONE;
 }
 
-void store_checkpoint(Store *store) {
-    if (store->driver->checkpoint)
-        store->driver->checkpoint(store);
+int store_news_fd(Store *store) {
+    return store->driver->news_fd(store);
+}
+
+void store_take_news(Store *store) {
+    store->driver->take_news(store);
+}
+
+int64_t store_last_durable_commit(Store *store) {
+    return store->driver->flush ? store->driver->last_durable_commit(store) : 0;
+}
+
+void store_flush(Store *store, bool in_place) {
+    if (store->driver->flush)
+        store->driver->flush(store, in_place);
+}
+
+FlushState store_flush_state(Store *store, int64_t commit, Fault *fault) {
+    return store->driver->flush ? store->driver->flush_state(store, commit, fault) : FLUSH_DONE;
+}
+
+const Fault *store_checkpoint(Store *store) {
+    return store->driver->checkpoint ? store->driver->checkpoint(store) : NULL;
+}
+
+bool store_probe(Store *store) {
+    return !store_fault(store) && store->driver->probe && store->driver->probe(store);
 }
 
 StoreSize store_measure(Store *store) {

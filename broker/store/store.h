@@ -37,11 +37,38 @@ const Fault *store_fault(const Store *store);
 Millis store_begin(Store *store);
 /* Holds one view of the data until store_rollback(). A read needs no transaction otherwise. */
 void store_begin_reading(Store *store);
-/* Durable: on the disk, and not only safe from a crash of the broker. After false, it may have committed. */
+/*
+ * A durable commit is meant for the disk, and not only to be safe from a crash of the broker. It may still
+ * need store_flush() to get there. After false, it may have committed.
+ */
 bool store_commit(Store *store, bool durable, Fault *fault);
 void store_rollback(Store *store);
-/* Upkeep that no reply should wait for. A writer calls it between transactions. */
-void store_checkpoint(Store *store);
+
+typedef enum FlushState {
+    FLUSH_DONE,
+    FLUSH_PENDING,
+    FLUSH_FAILED, /* the commit may or may not last */
+} FlushState;
+
+/* A number for store_flush_state(). */
+int64_t store_last_durable_commit(Store *store);
+/* Flushes the durable commits. If not in place, it does nothing while another flush is running. */
+void store_flush(Store *store, bool in_place);
+/* Of that commit and all before it. */
+FlushState store_flush_state(Store *store, int64_t commit, Fault *fault);
+
+/* Upkeep that no reply should wait for, between transactions. NULL unless it is failing. */
+const Fault *store_checkpoint(Store *store);
+/* For a health check: if the last write failed, this adds one that changes nothing, and is true. */
+bool store_probe(Store *store);
+
+/*
+ * A descriptor that becomes readable when work in the background has ended, or another broker may have
+ * written something that is waited for. The latter is only a hint, and some are lost. store_take_news() makes
+ * it quiet.
+ */
+int store_news_fd(Store *store);
+void store_take_news(Store *store);
 
 typedef struct StoreSize {
     int64_t bytes;

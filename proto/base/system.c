@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/timerfd.h>
@@ -148,4 +149,16 @@ bool system_set_mark(pid_t pid, MarkKind kind, int64_t mark) {
         return false;
     limit.rlim_cur = MARK_PREFIX << MARK_BITS | (uint64_t)mark;
     return prlimit(pid, MARKS[kind].resource, &limit, NULL) == 0;
+}
+
+int system_bell_open(void) {
+    return eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+}
+
+void system_bell_ring(int bell) {
+    eventfd_write(bell, 1);
+}
+
+void system_bell_silence(int bell) {
+    eventfd_read(bell, &(eventfd_t){0});
 }

@@ -67,3 +67,8 @@ enum {
 int64_t system_mark(pid_t pid, MarkKind kind);
 /* Only on a process of the same OS user. */
 bool system_set_mark(pid_t pid, MarkKind kind, int64_t mark);
+
+/* A bell is a descriptor that is readable from when any thread rings it until it is silenced. */
+int system_bell_open(void);
+void system_bell_ring(int bell);
+void system_bell_silence(int bell);

@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <unistd.h>
 
+#define SYNC_APPROVALS STRINGS("--sync", "approvals")
+
 enum {
     /* After that many a new store is begun, since all of it is checked each time. */
     CRASHES_PER_STORE = 25
@@ -57,12 +59,12 @@ Test(crashes, kill_9_loses_no_answer_and_charges_no_call_twice) {
     survive(daemon_new((DaemonOptions){.policy = LOAD_POLICY}), quick_or_soak(25, 1000), false);
 }
 
-Test(crashes, a_power_cut_loses_no_verdict_and_revives_no_spent_approval) {
-    survive(on_a_machine_that_loses_power(NULL), quick_or_soak(25, 300), true);
+Test(crashes, with_sync_approvals_a_power_cut_loses_no_verdict_and_revives_no_spent_approval) {
+    survive(on_a_machine_that_loses_power(SYNC_APPROVALS), quick_or_soak(10, 300), true);
 }
 
-Test(crashes, with_sync_always_a_power_cut_loses_no_answer) {
-    survive(on_a_machine_that_loses_power(STRINGS("--sync", "always")), quick_or_soak(10, 300), false);
+Test(crashes, a_power_cut_loses_no_answer) {
+    survive(on_a_machine_that_loses_power(NULL), quick_or_soak(25, 300), false);
 }
 
 static void cut_and_start(Daemon *daemon) {
@@ -72,7 +74,7 @@ static void cut_and_start(Daemon *daemon) {
 }
 
 Test(crashes, the_simulated_cut_does_lose_what_was_not_synced) {
-    Daemon *daemon = daemon_start(on_a_machine_that_loses_power(NULL));
+    Daemon *daemon = daemon_start(on_a_machine_that_loses_power(SYNC_APPROVALS));
     assert_allowed(daemon, "'tool':'t'");
     ask(daemon->admin, "pause", "{'tool':'other'}");
     assert_like(decide(daemon, "'tool':'t'"), "{'count':2}");
@@ -100,7 +102,7 @@ static bool ask_through_fault(Daemon *daemon, long nth, const char *method, cons
 
 /* The first try may have been committed and not synced, and the second then changes nothing. */
 static void second_answers_survive(bool fatal) {
-    Daemon *daemon = daemon_start(on_a_machine_that_loses_power(NULL));
+    Daemon *daemon = daemon_start(on_a_machine_that_loses_power(SYNC_APPROVALS));
     daemon->machine->fatal = fatal;
     bool more = true;
     for (long nth = 1; more; nth++) {

@@ -16,8 +16,7 @@ typedef struct Machine {
 
     atomic_long operations; /* writes and syncs so far */
     atomic_long syncs;
-    atomic_long background_syncs; /* asked for; they are no operations */
-    atomic_long fail_from;        /* the operations with these numbers fail, counting from 1 */
+    atomic_long fail_from; /* the operations with these numbers fail, counting from 1 */
     atomic_long fail_to;
     atomic_long failures;
     atomic_int error;  /* the errno that they give */

@@ -162,8 +162,6 @@ static const Sharing SHARING = {
     .fetch = fetch,
     .stage = stage,
     .flush = flush,
-    .news_fd = news_fd,
-    .take_news = take_news,
 };
 
 const Driver POSTGRES_DRIVER = {
@@ -178,6 +176,8 @@ const Driver POSTGRES_DRIVER = {
     .next_row = next_row,
     .end_rows = end_rows,
     .inspect = postgres_inspect,
+    .news_fd = news_fd,
+    .take_news = take_news,
     .measure = measure,
     .close = close_store,
 };

@@ -1,6 +1,9 @@
 /* A SQLite file as a store. */
 #pragma once
 
+#include "broker/store/sqlite/checkpoint.h"
+#include "broker/store/sqlite/files.h"
+#include "broker/store/sqlite/flush.h"
 #include "broker/store/sqlite/write_queue.h"
 
 #include <sqlite3.h>
@@ -9,17 +12,25 @@ typedef struct Sqlite {
     Store store;
     sqlite3 *db;
     bool checkpoint_at_close;
-    int log_frames;
-    int frames_to_copy; /* written since the last checkpoint */
     sqlite3_stmt *prepared[MAX_STATEMENTS];
     uint64_t bound[MAX_STATEMENTS]; /* a bit for each parameter that is not NULL */
     WriteQueue queue;
+
+    /* The rest is only for the writer of a real file. */
+    sqlite3_file *file, *log;
+    Files files;
+    int bell; /* rung by the helpers */
+    Flush flush;
+    Checkpoint checkpoint;
+    bool is_failing; /* from a failure until the next durable commit */
 } Sqlite;
 
 extern const Driver SQLITE_DRIVER;
 
 /* Whether a result code is a success. If not, the store has failed. */
 bool sqlite_succeeded(Sqlite *sqlite, int code);
+/* SQLITE_FCNTL_FILE_POINTER gives the database, and SQLITE_FCNTL_JOURNAL_POINTER its log. */
+sqlite3_file *sqlite_file(sqlite3 *db, int which);
 /* A float becomes an integer: the tables hold none. */
 Value sqlite_cell(sqlite3_value *column);
 

@@ -2,21 +2,17 @@
 #include "broker/store/sqlite/connection.h"
 #include "broker/store/sqlite/log_file.h"
 
+#include "proto/base/system.h"
 #include <stdlib.h>
 #include <sys/stat.h>
-
-/* A checkpoint pauses for as long as it has different pages to copy. The frames bound the size of the log. */
-enum {
-    CHECKPOINT_PAGES = 160,
-    CHECKPOINT_FRAMES = 4000,
-};
+#include <unistd.h>
 
 bool sqlite_succeeded(Sqlite *sqlite, int code) {
     if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
         return true;
     int kind = code & 0xff, cause = sqlite3_system_errno(sqlite->db);
     const char *message =
-        code == sqlite3_errcode(sqlite->db) ? sqlite3_errmsg(sqlite->db) : sqlite3_errstr(code);
+        code == sqlite3_extended_errcode(sqlite->db) ? sqlite3_errmsg(sqlite->db) : sqlite3_errstr(code);
     if (kind == SQLITE_CORRUPT || kind == SQLITE_NOTADB) {
         sqlite->checkpoint_at_close = false;
         store_fail(&sqlite->store, "the store is damaged (%s); restore it from a backup", message);
@@ -25,7 +21,15 @@ bool sqlite_succeeded(Sqlite *sqlite, int code) {
     } else {
         store_fail(&sqlite->store, "%s", message);
     }
+    if (code == SQLITE_IOERR_FSYNC)
+        flush_doubt(&sqlite->flush, &sqlite->store.fault);
     return false;
+}
+
+sqlite3_file *sqlite_file(sqlite3 *db, int which) {
+    sqlite3_file *file = NULL;
+    sqlite3_file_control(db, "main", which, &file);
+    return file;
 }
 
 static int bind_cell(sqlite3_stmt *prepared, int at, const Value *cell) {
@@ -124,6 +128,9 @@ static void inspect(Store *store, const Inspection *inspection) {
 }
 
 static Millis begin(Store *store) {
+    Sqlite *sqlite = (Sqlite *)store;
+    if (sqlite->flush.needs_repair)
+        flush_repair(sqlite);
     sql_write(store, "BEGIN IMMEDIATE", NO_CELLS);
     return clock_millis(CLOCK_REALTIME);
 }
@@ -132,46 +139,62 @@ static void begin_reading(Store *store) {
     sql_write(store, "BEGIN", NO_CELLS);
 }
 
-static sqlite3_file *log_of(Sqlite *sqlite) {
-    sqlite3_file *log = NULL;
-    sqlite_succeeded(sqlite, sqlite3_file_control(sqlite->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log));
-    return log;
-}
-
-/* `synchronous` cannot change inside a transaction, and only at its end is it known whether it must be
- * durable. */
-static void sync_log(Sqlite *sqlite) {
-    sqlite3_file *log = log_of(sqlite);
-    if (log && log->pMethods)
-        sqlite_succeeded(sqlite, log->pMethods->xSync(log, SQLITE_SYNC_NORMAL));
+/* A durable commit has its files checked by its flush. */
+static void check_before_commit(Sqlite *sqlite, bool durable) {
+    Fault fault;
+    if (!durable && !files_are_in_place(&sqlite->files, &fault))
+        flush_doubt(&sqlite->flush, &fault);
+    if (sqlite->flush.needs_repair)
+        store_fail(&sqlite->store, "%s", sqlite->flush.cause.message);
 }
 
 static void commit(Store *store, bool durable) {
+    Sqlite *sqlite = (Sqlite *)store;
+    catch_up(store);
+    if (sqlite->log) {
+        check_before_commit(sqlite, durable);
+        log_file_put_off_syncs(sqlite->log, true);
+    }
     sql_write(store, "COMMIT", NO_CELLS);
     catch_up(store);
-    if (durable && !store_fault(store))
-        sync_log((Sqlite *)store);
+    if (!sqlite->log)
+        return;
+    log_file_put_off_syncs(sqlite->log, false);
+    if (durable && !store_fault(store)) {
+        sqlite->flush.committed++;
+        sqlite->is_failing = false;
+    }
 }
 
 static void rollback(Store *store) {
-    write_queue_clear(&((Sqlite *)store)->queue);
+    Sqlite *sqlite = (Sqlite *)store;
+    write_queue_clear(&sqlite->queue);
     /* After some errors SQLite has rolled back by itself. */
-    sqlite3 *db = ((Sqlite *)store)->db;
-    if (!sqlite3_get_autocommit(db))
-        sqlite3_exec(db, "ROLLBACK", NULL, NULL, NULL);
+    if (!sqlite3_get_autocommit(sqlite->db))
+        sqlite3_exec(sqlite->db, "ROLLBACK", NULL, NULL, NULL);
+    if (sqlite->log)
+        log_file_discard(sqlite->log);
+    sqlite->is_failing |= store_fault(store) != NULL;
 }
 
-/* Passive, so no reader is waited for. If it fails the log keeps everything, and the next one tries again. */
-static void checkpoint_if_due(Store *store) {
+static bool probe(Store *store) {
     Sqlite *sqlite = (Sqlite *)store;
-    if (sqlite->frames_to_copy < CHECKPOINT_PAGES)
-        return;
-    sqlite3_file *log = log_of(sqlite);
-    if (log_file_pages(log) < CHECKPOINT_PAGES && sqlite->frames_to_copy < CHECKPOINT_FRAMES)
-        return;
-    sqlite->frames_to_copy = 0;
-    log_file_forget_pages(log);
-    sqlite3_wal_checkpoint_v2(sqlite->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    if (sqlite->checkpoint.fault.code)
+        store_fail(store, "%s", sqlite->checkpoint.fault.message);
+    /* SQLite would write nothing for a row that stays the same. */
+    if (sqlite->is_failing) {
+        sql_write(store, "UPDATE totals SET pruned_through = pruned_through + 1", NO_CELLS);
+        sql_write(store, "UPDATE totals SET pruned_through = pruned_through - 1", NO_CELLS);
+    }
+    return sqlite->is_failing;
+}
+
+static int news_fd(Store *store) {
+    return ((Sqlite *)store)->bell;
+}
+
+static void take_news(Store *store) {
+    system_bell_silence(((Sqlite *)store)->bell);
 }
 
 static int64_t file_size(const char *path) {
@@ -184,13 +207,27 @@ static StoreSize measure(Store *store) {
     return (StoreSize){file_size(path), *path ? file_size(sqlite3_filename_wal(path)) : 0};
 }
 
+static void close_writer(Sqlite *sqlite) {
+    checkpoint_collect(sqlite, true);
+    checkpoint_deinit(&sqlite->checkpoint);
+    flush_deinit(&sqlite->flush);
+    Fault fault;
+    if (sqlite->checkpoint_at_close && !files_are_in_place(&sqlite->files, &fault))
+        checkpoint_moved_store(sqlite);
+    sqlite->checkpoint_at_close &= !sqlite->flush.needs_repair;
+    close(sqlite->bell);
+}
+
 static void close_store(Store *store) {
     Sqlite *sqlite = (Sqlite *)store;
     for (size_t i = 0; i < MAX_STATEMENTS; i++)
         sqlite3_finalize(sqlite->prepared[i]);
+    if (sqlite->log)
+        close_writer(sqlite);
     if (sqlite->db)
         sqlite3_db_config(sqlite->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !sqlite->checkpoint_at_close, NULL);
     sqlite3_close(sqlite->db);
+    files_deinit(&sqlite->files);
     free(sqlite);
 }
 
@@ -205,7 +242,13 @@ const Driver SQLITE_DRIVER = {
     .next_row = next_row,
     .end_rows = end_rows,
     .inspect = inspect,
-    .checkpoint = checkpoint_if_due,
+    .news_fd = news_fd,
+    .take_news = take_news,
+    .last_durable_commit = sqlite_last_durable_commit,
+    .flush = sqlite_flush,
+    .flush_state = sqlite_flush_state,
+    .checkpoint = sqlite_checkpoint,
+    .probe = probe,
     .measure = measure,
     .close = close_store,
 };

@@ -1,100 +1,77 @@
 /*
- * SQLite appends each page to its log with two system calls, a header and the page. Here a transaction's
- * frames are gathered into one write, which is made before SQLite hears that its last page was written: so a
- * commit means just what it did.
+ * SQLite appends each page to its log with two system calls, a header and the page. Here they are gathered
+ * into one write. With `synchronous = FULL`, SQLite syncs the log before a commit becomes visible, and that
+ * is when the write is made. The sync itself is put off, to be shared with other commits: see flush.h.
  */
 #include "broker/store/sqlite/log_file.h"
 
-#include "broker/store/sqlite/write_back.h"
 #include "proto/base/buffer.h"
 
 enum {
-    FRAME_HEADER_BYTES = 24,
     /* The default VFS takes less than 128 KiB in one write. */
     MOST_GATHERED = 120 << 10,
-    PAGE_SLOTS = 1024,
 };
 
 typedef struct LogFile {
     sqlite3_file base;
     Buffer gathered;
     sqlite3_int64 gathered_at;
-    bool commit_is_next;
-    WriteBack write_back;
-    bool has_page[PAGE_SLOTS]; /* by its number's remainder, which is near enough */
-    int pages;
+    bool puts_off_syncs;
+    bool has_new_header;
     sqlite3_file real[];
 } LogFile;
 
-static int flush(LogFile *log) {
+static int write_gathered(LogFile *log) {
     int size = (int)log->gathered.size;
     log->gathered.size = 0;
-    log->commit_is_next = false;
-    if (!size)
-        return SQLITE_OK;
-    int code = log->real->pMethods->xWrite(log->real, log->gathered.data, size, log->gathered_at);
-    if (code == SQLITE_OK)
-        write_back_note_write(&log->write_back, size);
-    return code;
-}
-
-/* The first word of a frame's header is the number of its page. */
-static void count_page(LogFile *log, const uint8_t *header) {
-    bool *has_page = &log->has_page[(header[2] << 8 | header[3]) % PAGE_SLOTS];
-    log->pages += !*has_page;
-    *has_page = true;
-}
-
-/* The second word of a frame's header is zero unless the frame ends a transaction. */
-static bool is_commit_header(const char *data, int size) {
-    return size == FRAME_HEADER_BYTES && memcmp(data + 4, "\0\0\0\0", 4) != 0;
+    return size ? log->real->pMethods->xWrite(log->real, log->gathered.data, size, log->gathered_at)
+                : SQLITE_OK;
 }
 
 static int log_write(sqlite3_file *file, const void *data, int size, sqlite3_int64 offset) {
     LogFile *log = (LogFile *)file;
-    bool ends_commit = log->commit_is_next;
     bool follows = log->gathered.size && offset == log->gathered_at + (sqlite3_int64)log->gathered.size;
     if (!follows || log->gathered.size + (size_t)size > MOST_GATHERED) {
-        int code = flush(log);
+        int code = write_gathered(log);
         if (code != SQLITE_OK)
             return code;
         log->gathered_at = offset;
     }
-    if (size == FRAME_HEADER_BYTES)
-        count_page(log, data);
+    log->has_new_header |= offset == 0;
     buffer_add(&log->gathered, data, (size_t)size);
-    /* A commit's header that follows nothing may be one written again, with no page to come after it. */
-    bool must_write = ends_commit || (is_commit_header(data, size) && !follows);
-    int code = must_write ? flush(log) : SQLITE_OK;
-    log->commit_is_next = is_commit_header(data, size);
-    return code;
+    return SQLITE_OK;
+}
+
+/* A new header is always synced. Else a power cut could leave the old one, with only some of its frames. */
+static int log_sync(sqlite3_file *file, int flags) {
+    LogFile *log = (LogFile *)file;
+    int code = write_gathered(log);
+    if (code != SQLITE_OK || (log->puts_off_syncs && !log->has_new_header))
+        return code;
+    log->has_new_header = false;
+    return log->real->pMethods->xSync(log->real, flags);
 }
 
 /* Everything else first lets the file catch up. */
-#define AFTER_FLUSH(file, method, ...)                                                                       \
+#define AFTER_WRITING(file, method, ...)                                                                     \
     LogFile *log = (LogFile *)(file);                                                                        \
-    int code = flush(log);                                                                                   \
+    int code = write_gathered(log);                                                                          \
     return code == SQLITE_OK ? log->real->pMethods->method(log->real, __VA_ARGS__) : code
 
 static int log_read(sqlite3_file *file, void *data, int size, sqlite3_int64 offset) {
-    AFTER_FLUSH(file, xRead, data, size, offset);
+    AFTER_WRITING(file, xRead, data, size, offset);
 }
 
 static int log_truncate(sqlite3_file *file, sqlite3_int64 size) {
-    AFTER_FLUSH(file, xTruncate, size);
-}
-
-static int log_sync(sqlite3_file *file, int flags) {
-    write_back_note_sync(&((LogFile *)file)->write_back);
-    AFTER_FLUSH(file, xSync, flags);
+    AFTER_WRITING(file, xTruncate, size);
 }
 
 static int log_size(sqlite3_file *file, sqlite3_int64 *size) {
-    AFTER_FLUSH(file, xFileSize, size);
+    AFTER_WRITING(file, xFileSize, size);
 }
 
 static int log_control(sqlite3_file *file, int operation, void *argument) {
-    AFTER_FLUSH(file, xFileControl, operation, argument);
+    AFTER_WRITING(file, xFileControl, operation, argument);
 }
 
 static int log_sector_size(sqlite3_file *file) {
@@ -111,7 +88,6 @@ static int log_traits(sqlite3_file *file) {
 static int log_close(sqlite3_file *file) {
     LogFile *log = (LogFile *)file;
     buffer_deinit(&log->gathered);
-    write_back_deinit(&log->write_back);
     return log->real->pMethods->xClose(log->real);
 }
 
@@ -136,10 +112,8 @@ static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int
         return real->xOpen(real, name, file, flags, opened_as);
     LogFile *log = memset(file, 0, sizeof *log);
     int code = real->xOpen(real, name, log->real, flags, opened_as);
-    if (code == SQLITE_OK) {
+    if (code == SQLITE_OK)
         log->base.pMethods = &LOG_METHODS;
-        write_back_init(&log->write_back, name);
-    }
     return code;
 }
 
@@ -155,12 +129,10 @@ const char *log_file_vfs(void) {
     return vfs.zName;
 }
 
-int log_file_pages(const sqlite3_file *file) {
-    return ((const LogFile *)file)->pages;
+void log_file_put_off_syncs(sqlite3_file *file, bool put_off) {
+    ((LogFile *)file)->puts_off_syncs = put_off;
 }
 
-void log_file_forget_pages(sqlite3_file *file) {
-    LogFile *log = (LogFile *)file;
-    memset(log->has_page, 0, sizeof log->has_page);
-    log->pages = 0;
+void log_file_discard(sqlite3_file *file) {
+    ((LogFile *)file)->gathered.size = 0;
 }

@@ -5,6 +5,8 @@
 #include "broker/store/sqlite/log_file.h"
 #include "proto/base/embedded.h"
 
+#include "proto/base/system.h"
+#include <errno.h>
 #include <inttypes.h>
 
 extern const EmbeddedFile SQLITE_MIGRATIONS[];
@@ -17,12 +19,15 @@ enum {
 };
 
 /* A larger cache is slower: new pages pass through all of it, and so out of the processor's. */
-static const char WRITER_SETTINGS[] = "PRAGMA journal_mode = WAL;"
-                                      "PRAGMA synchronous = NORMAL;"
-                                      "PRAGMA secure_delete = OFF;"
-                                      "PRAGMA temp_store = MEMORY;"
-                                      "PRAGMA cache_size = -1024;"
-                                      "PRAGMA journal_size_limit = 33554432;";
+static const char WRITER_SETTINGS[] =
+    "PRAGMA journal_mode = WAL;"
+    "PRAGMA synchronous = FULL;"
+    "PRAGMA wal_autocheckpoint = 0;"
+    "PRAGMA secure_delete = OFF;"
+    "PRAGMA temp_store = MEMORY;"
+    "PRAGMA cache_size = -1024;"
+    "PRAGMA journal_size_limit = 33554432;"
+    "SELECT count(*) FROM sqlite_schema"; /* the log is made by the first read */
 
 static const char SCRATCH_SETTINGS[] = "PRAGMA synchronous = OFF;"
                                        "PRAGMA secure_delete = OFF;"
@@ -61,23 +66,27 @@ static void migrate(Sqlite *sqlite, int64_t format) {
     }
 }
 
-/* This takes the place of SQLite's own checkpoints, which would come between a commit and its replies. */
-static int note_log_length(void *context, sqlite3 *db, const char *name, int frames) {
-    (void)db, (void)name;
-    Sqlite *sqlite = context;
-    sqlite->frames_to_copy += frames > sqlite->log_frames ? frames - sqlite->log_frames : frames;
-    sqlite->log_frames = frames;
-    return SQLITE_OK;
+static void start_writer(Sqlite *sqlite) {
+    const char *path = sqlite3_db_filename(sqlite->db, "main");
+    if (!files_init(&sqlite->files, path, sqlite3_filename_wal(path)) ||
+        (sqlite->bell = system_bell_open()) < 0) {
+        store_fail(&sqlite->store, "cannot prepare to write: %s", strerror(errno));
+        return;
+    }
+    sqlite->file = sqlite_file(sqlite->db, SQLITE_FCNTL_FILE_POINTER);
+    sqlite->log = sqlite_file(sqlite->db, SQLITE_FCNTL_JOURNAL_POINTER);
+    checkpoint_init(sqlite);
+    flush_init(sqlite);
 }
 
 static void prepare_to_write(Sqlite *sqlite) {
     sqlite3_busy_timeout(sqlite->db, WRITER_PATIENCE_MS);
     /* A reader who may not write to the directory needs the log's files to be there after a clean stop. */
     sqlite3_file_control(sqlite->db, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){1});
-    sqlite3_wal_hook(sqlite->db, note_log_length, sqlite);
     int64_t format = read_format(&sqlite->store);
     if (run_script(sqlite, WRITER_SETTINGS))
-        migrate(sqlite, format);
+        start_writer(sqlite);
+    migrate(sqlite, format);
     sqlite->checkpoint_at_close = !store_fault(&sqlite->store);
 }
 
@@ -97,8 +106,10 @@ static Store *open_with(const char *path, int flags, void (*prepare)(Sqlite *), 
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     Sqlite *sqlite = memory_new(sizeof *sqlite);
     sqlite->store.driver = &SQLITE_DRIVER;
-    if (sqlite_succeeded(sqlite,
-                         sqlite3_open_v2(path, &sqlite->db, flags | SQLITE_OPEN_NOMUTEX, log_file_vfs())))
+    sqlite->flush.doubted = NO_NUMBER;
+    if (sqlite_succeeded(sqlite, sqlite3_open_v2(path, &sqlite->db,
+                                                 flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE,
+                                                 log_file_vfs())))
         prepare(sqlite);
     if (!store_fault(&sqlite->store))
         return &sqlite->store;

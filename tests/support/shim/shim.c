@@ -1,7 +1,6 @@
 /* Preloaded into a broker, in front of the calls that SQLite and libevent make. See machine.h. */
 #include "tests/support/machine.h"
 
-#include <aio.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -87,12 +86,4 @@ REPLACES int fdatasync(int file) {
 
 REPLACES int fsync(int file) {
     return fdatasync(file);
-}
-
-/* Every flush in the background fails, so what a test finds kept owes nothing to one. */
-REPLACES int aio_fsync(int operation, struct aiocb *request) {
-    (void)operation, (void)request;
-    machine->background_syncs++;
-    errno = EIO;
-    return -1;
 }
