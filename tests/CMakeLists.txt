@@ -8,7 +8,7 @@ add_library(support STATIC ${sources})
 target_link_libraries(support PUBLIC proto PkgConfig::criterion PkgConfig::sqlite PkgConfig::postgres)
 
 # Preloaded, so it runs before a sanitizer is ready.
-add_library(shim MODULE support/shim/shim.c)
+add_library(shim MODULE support/shim/shim.c support/shim/disk.c)
 target_compile_options(shim PRIVATE -fno-sanitize=all)
 target_link_options(shim PRIVATE -fno-sanitize=all)
 target_compile_definitions(support PRIVATE SHIM_LIBRARY="$<TARGET_FILE:shim>")

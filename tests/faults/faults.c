@@ -17,6 +17,7 @@ void store_remove(const Daemon *daemon) {
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         unlink(formatted("%s%s", daemon->database, suffixes[i]));
         unlink(formatted("%s%s" SYNCED_SUFFIX, daemon->database, suffixes[i]));
+        unlink(formatted("%s%s" DIRTY_SUFFIX, daemon->database, suffixes[i]));
     }
 }
 
@@ -47,6 +48,7 @@ static void lose_unsynced(const char *path, Dice *dice) {
             memcpy(left + at, written.data + at, written.size - at < BLOCK ? written.size - at : BLOCK);
     file_write_bytes(path, (Text){left, size});
     file_write_bytes(synced_path, (Text){left, size});
+    unlink(formatted("%s" DIRTY_SUFFIX, path));
 }
 
 void power_cut(const Daemon *daemon, Dice *dice) {

@@ -221,9 +221,9 @@ Test(broker_serve, status_describes_the_broker) {
     const Value *status = ask(daemon->admin, "status", "{}");
     assert_like(
         status,
-        "{'version':'" CALLWARDEN_VERSION "','protocol':1,'policy_file':'%s','sync':'%s','connections':2,"
+        "{'version':'" CALLWARDEN_VERSION "','protocol':1,'policy_file':'%s','sync':'always','connections':2,"
         "'decisions':{'allow':2,'deny':1,'escalate':1},'pending':1,'pauses':[],'workers_have_admin':true}",
-        daemon->policy_file, daemon->store ? "always" : "approvals");
+        daemon->policy_file);
     assert_string(daemon_sql(daemon, "SELECT id, hash, policy FROM audit ORDER BY id DESC LIMIT 1"),
                   formatted("%ld|%s|%s", integer_at(status, "audit_head.id"),
                             string_at(status, "audit_head.hash"), string_at(status, "policy")));

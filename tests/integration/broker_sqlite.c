@@ -65,7 +65,8 @@ static long syncs_of(Daemon *daemon, const char *method, const char *params) {
 }
 
 Test(broker_sqlite, what_a_person_decided_reaches_the_disk_before_the_reply) {
-    Daemon *daemon = DAEMON(.sqlite = true, .policy = "require_approval: [pay]", .simulated = true);
+    Daemon *daemon = DAEMON(.sqlite = true, .policy = "require_approval: [pay]",
+                            .flags = STRINGS("--sync", "approvals"), .simulated = true);
     const char *ids[3], *pay = "{'tool':'pay','request_id':'r0'}";
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         ids[i] = formatted("{'id':'%s'}", assert_held(daemon, "'tool':'pay','request_id':'r%zu'", i));
@@ -87,8 +88,8 @@ Test(broker_sqlite, what_a_person_decided_reaches_the_disk_before_the_reply) {
     daemon_stop(daemon);
 }
 
-Test(broker_sqlite, with_sync_always_every_commit_does) {
-    Daemon *daemon = DAEMON(.sqlite = true, .flags = STRINGS("--sync", "always"), .simulated = true);
+Test(broker_sqlite, by_default_every_commit_does) {
+    Daemon *daemon = DAEMON(.sqlite = true, .simulated = true);
     for (int i = 0; i < 3; i++)
         cr_assert_gt(syncs_of(daemon, "check", "{'tool':'t','request_id':'r'}"), 0);
     cr_assert_gt(syncs_of(daemon, "record", "{'type':'app.x','request_id':'r'}"), 0);

@@ -1,5 +1,5 @@
 /*
- * The clocks and the disk as a simulated broker meets them. shim/shim.c is preloaded into the broker, and
+ * The clocks and the disk as a simulated broker meets them. shim/ is preloaded into the broker, and
  * shares this structure with the test through a file.
  */
 #pragma once
@@ -9,6 +9,8 @@
 #define MACHINE_VARIABLE "SIMULATED_MACHINE"
 /* Beside a file, under this suffix, is what it held when it was last synced. */
 #define SYNCED_SUFFIX ".synced"
+/* And under this one, a byte for each block that has been written since. */
+#define DIRTY_SUFFIX ".dirty"
 
 typedef struct Machine {
     atomic_long passed_ms;     /* added to every clock */
@@ -19,8 +21,12 @@ typedef struct Machine {
     atomic_long fail_from; /* the operations with these numbers fail, counting from 1 */
     atomic_long fail_to;
     atomic_long failures;
-    atomic_int error;  /* the errno that they give */
-    atomic_bool fatal; /* kill -9 in place of a failure */
+    atomic_int error;            /* the errno that they give */
+    atomic_bool fatal;           /* kill -9 in place of a failure */
+    atomic_bool only_syncs_fail; /* and writes are not counted */
+
+    atomic_long stall_from_sync; /* unless it is 0, a sync waits for as long as `syncs` has reached it */
+    atomic_long stalled_syncs;
 
     atomic_bool keep_synced;
 } Machine;
