@@ -83,6 +83,8 @@ export interface Observation extends Pick<RequestIds, "requestId" | "sessionId">
   /** `user`, `system`, or `tool:` and a tool's name. */
   source: string;
   value?: Json;
+  /** The value was too large to send whole. */
+  partial?: boolean;
   /** The allow of the call that gave the value. */
   eventId?: number;
 }

@@ -89,7 +89,7 @@ const BILLS = [
   ["GPT's reasoning and cache, once", "gpt", gpt, 0.00888],
 ];
 
-async function loadProviders(version) {
+async function loadProviders({ ai, version }) {
   const { createAnthropic } = await import(`anthropic${version}`);
   const { createGoogleGenerativeAI } = await import(`google${version}`);
   const { createOpenAI } = await import(`openai${version}`);
@@ -97,6 +97,7 @@ async function loadProviders(version) {
     claude: (settings) => createAnthropic({ apiKey: "test", ...settings })("claude-sonnet-4-5"),
     gemini: (settings) =>
       createGoogleGenerativeAI({ apiKey: "test", ...settings })("gemini-2.5-pro"),
+    gateway: (settings) => ai.createGateway({ apiKey: "test", ...settings })("openai/gpt-5"),
     gpt: (settings) => createOpenAI({ apiKey: "test", ...settings }).chat("gpt-5"),
   };
 }
@@ -126,14 +127,16 @@ function describeFailures(providers, shielded) {
   it("keeps it when a connection was cut, and releases it when none was made", async () => {
     const server = createServer((request) => request.socket.destroy()).listen(0, "127.0.0.1");
     await once(server, "listening");
-    const model = providers.claude({ baseURL: `http://127.0.0.1:${server.address().port}` });
-    const cut = await chargeForFailure(model).finally(() => server.close());
-    assert.deepEqual([cut, await chargeForFailure(model)], [RESERVED, 0]);
+    const baseURL = `http://127.0.0.1:${server.address().port}`;
+    const models = [providers.claude({ baseURL }), providers.gateway({ baseURL })];
+    const charges = () => Promise.all(models.map(chargeForFailure));
+    assert.deepEqual(await charges().finally(() => server.close()), [RESERVED, RESERVED]);
+    assert.deepEqual(await charges(), [0, 0]);
   });
 }
 
 for (const sdk of await Promise.all(VERSIONS.map(loadSdk))) {
-  const providers = await loadProviders(sdk.version);
+  const providers = await loadProviders(sdk);
   for (const [mode, run] of Object.entries(sdk.modes)) {
     describe(`real providers on AI SDK ${sdk.version}, ${mode}`, () => {
       const shielded = (model) => setUpShield(broker, sdk, run, options, model);

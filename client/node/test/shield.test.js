@@ -287,6 +287,25 @@ function describeStreams(sdk) {
     }
   });
 
+  it("runs no tool that was called before the blocked text had ended", async () => {
+    const guardrails = { output: { keywords: { deny: ["merger"] } } };
+    for (const [delta, expected] of [
+      ["merger", 0],
+      ["hello", 1],
+    ]) {
+      const text = [
+        { type: "text-start", id: "1" },
+        { type: "text-delta", id: "1", delta },
+      ];
+      const reply = [...text, ...toolCalls("mail", [{}]), { type: "text-end", id: "1" }];
+      let mails = 0;
+      const tools = { mail: ai.tool({ inputSchema: z.object({}), execute: () => ++mails }) };
+      const { settings } = setUp(sdk, undefined, { guardrails }, [reply]);
+      await collect(ai.streamText({ ...settings, prompt: "go", tools, onError() {} }).fullStream);
+      assert.equal(mails, expected);
+    }
+  });
+
   if (version > 5) {
     it("rejects the text when a later step is refused", async () => {
       const replies = [[{ type: "text", text: "Let me see" }, ...toolCalls("find", [{}])], "ok"];

@@ -69,6 +69,10 @@ export class Screen {
     this.#rails = rails;
   }
 
+  get canBlock(): boolean {
+    return canBlock(this.#rails);
+  }
+
   /** Hands over what was found since the last call. */
   takeFindings(): Finding[] {
     const findings = [...this.#findings.values()];

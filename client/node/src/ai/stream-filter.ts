@@ -19,6 +19,8 @@ interface Block {
 export class StreamFilter {
   readonly #answer: Answer;
   readonly #blocks = new Map<string, Block>();
+  /** Text that is still held back may yet block the answer, and then its tools must not run. */
+  readonly #toolCalls: StreamPart[] = [];
   #judged = false;
 
   constructor(answer: Answer) {
@@ -36,6 +38,7 @@ export class StreamFilter {
       for (const block of this.#blocks.values()) await this.#close(block, out);
       if (!this.#judged) await this.#answer.judge();
       this.#judged = true;
+      for (const part of this.#toolCalls.splice(0)) out.enqueue(part);
     });
     this.#answer.noteFindings();
   }
@@ -72,6 +75,12 @@ export class StreamFilter {
       if (earlier) await this.#close(earlier, out);
       this.#blockOf(part);
       out.enqueue(part);
+    } else if (
+      part.type === "tool-call" &&
+      !part.providerExecuted &&
+      this.#answer.screen?.canBlock
+    ) {
+      this.#toolCalls.push(part);
     } else if (part.type !== "raw" || !this.#answer.screen) {
       out.enqueue(part);
     }
