@@ -1,4 +1,5 @@
 # The parts of the callwarden command.
 add_subdirectory(cli)
 add_subdirectory(console)
+add_subdirectory(hook)
 add_subdirectory(mcp)

@@ -163,3 +163,7 @@ void client_on_hold(callwarden_client *client, callwarden_callback *callback, vo
 bool client_guard_descendants(const callwarden_client *client, pid_t pid) {
     return lineage_mark_guard(pid, client->connection.path);
 }
+
+const char *client_socket(const callwarden_client *client) {
+    return client->connection.path;
+}

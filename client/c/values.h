@@ -19,6 +19,8 @@ bool client_send(callwarden_client *client, const char *method, Text params);
 /* The callback gets the refusal each time that a check starts to wait for a person. */
 void client_on_hold(callwarden_client *client, callwarden_callback *callback, void *context);
 
+/* The path that it connects to. */
+const char *client_socket(const callwarden_client *client);
 /* From now on, this broker refuses admin changes from all that descends from the process. */
 bool client_guard_descendants(const callwarden_client *client, pid_t pid);
 

@@ -87,13 +87,19 @@ void param_list(Admin *admin, const char *key, const char *option) {
         pack_texts(group_key(&admin->params, key), option_list(admin->invocation, option));
 }
 
-const char *command_hint(const Invocation *invocation, const char *words) {
-    CLEANUP(buffer_deinit) Buffer hint = {0};
-    buffer_format(&hint, "callwarden %s%s", words, invocation->dir ? " --dir " : "");
-    for (const char *c = invocation->dir; c && *c; c++) {
-        if (strchr(" !\"#$&'()*;<>?[\\]^`{|}~", *c))
-            buffer_add_char(&hint, '\\');
-        buffer_add_char(&hint, *c);
+const char *shell_word(const char *word, Arena *arena) {
+    CLEANUP(buffer_deinit) Buffer escaped = {0};
+    for (const char *c = word; *c; c++) {
+        if (strchr(" \t!\"#$&'()*;<>?[\\]^`{|}~", *c))
+            buffer_add_char(&escaped, '\\');
+        buffer_add_text(&escaped, *c == '\n' ? TEXT("'\n'") : (Text){c, 1});
     }
-    return text_copy(invocation->arena, buffer_text(&hint)).data;
+    return text_copy(arena, buffer_text(&escaped)).data;
+}
+
+const char *command_hint(const Invocation *invocation, const char *words) {
+    Arena *arena = invocation->arena;
+    if (!invocation->dir)
+        return text_format(arena, "callwarden %s", words).data;
+    return text_format(arena, "callwarden %s --dir %s", words, shell_word(invocation->dir, arena)).data;
 }

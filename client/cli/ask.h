@@ -47,5 +47,7 @@ void param_list(Admin *admin, const char *key, const char *option);
 
 /* Prints why a call failed, and returns the status to exit with. */
 int print_failure(const callwarden_result *result);
+/* Escaped, so that a shell reads it as one word. */
+const char *shell_word(const char *word, Arena *arena);
 /* "callwarden WORDS", for the same broker as this invocation, ready to be pasted into a shell. */
 const char *command_hint(const Invocation *invocation, const char *words);

@@ -1,5 +1,6 @@
 #include "client/cli/commands.h"
 #include "client/console/ui.h"
+#include "client/hook/command.h"
 #include "client/mcp/command.h"
 #include "proto/cli/terminal.h"
 
@@ -31,6 +32,7 @@ static const Command *const COMMANDS[] = {
     &CHECK_COMMAND,
     &RUN_COMMAND,
     &MCP_COMMAND,
+    &HOOK_COMMAND,
 
     HEADING("For approvers"),
     &APPROVALS_COMMAND,

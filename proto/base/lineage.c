@@ -37,9 +37,7 @@ static int64_t broker_hash(const char *agent_socket) {
     CLEANUP(memory_release) char *copy = text_duplicate(text_of(agent_socket));
     const char *folder = dirname(copy);
     CLEANUP(memory_release) char *real = realpath(folder, NULL);
-    uint64_t hash = UINT64_C(14695981039346656037);
-    for (const char *c = real ? real : folder; *c; c++)
-        hash = (hash ^ (uint8_t)*c) * UINT64_C(1099511628211);
+    uint64_t hash = text_hash(TEXT_HASH_START, text_of(real ? real : folder));
     return low_bits(hash ^ hash >> 32, MARK_BITS - GUARD_BITS);
 }
 

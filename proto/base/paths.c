@@ -20,17 +20,22 @@ void path_add_home(Buffer *path) {
     buffer_add_text(path, text_of(home));
 }
 
+void path_add_default_dir(Buffer *path) {
+    const char *state_home = environment_value("XDG_STATE_HOME");
+    if (state_home) {
+        buffer_format(path, "%s/callwarden", state_home);
+    } else {
+        path_add_home(path);
+        buffer_format(path, "/.local/state/callwarden");
+    }
+}
+
 char *path_in_dir(const char *dir, const char *name) {
     CLEANUP(buffer_deinit) Buffer path = {0};
-    const char *state_home = environment_value("XDG_STATE_HOME");
-    if (dir || (dir = environment_value("CALLWARDEN_DIR"))) {
+    if (dir || (dir = environment_value("CALLWARDEN_DIR")))
         buffer_format(&path, "%s", dir);
-    } else if (state_home) {
-        buffer_format(&path, "%s/callwarden", state_home);
-    } else {
-        path_add_home(&path);
-        buffer_format(&path, "/.local/state/callwarden");
-    }
+    else
+        path_add_default_dir(&path);
     if (name)
         buffer_format(&path, "/%s", name);
     return text_duplicate(buffer_text(&path));

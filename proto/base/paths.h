@@ -18,6 +18,8 @@ char *path_in_dir(const char *dir, const char *name);
 
 /* Adds $HOME, else the user's home folder, else nothing. */
 void path_add_home(Buffer *path);
+/* Adds the directory that is used when neither dir nor $CALLWARDEN_DIR names one. */
+void path_add_default_dir(Buffer *path);
 
 /* Makes the directories that lead to a file, for their owner alone. False, with errno, if it cannot. */
 bool path_make_parents(const char *path);

@@ -118,3 +118,9 @@ size_t text_count_digits(Text text, size_t from) {
         end++;
     return end - from;
 }
+
+uint64_t text_hash(uint64_t hash, Text text) {
+    for (size_t i = 0; i < text.size; i++)
+        hash = (hash ^ (uint8_t)text.data[i]) * UINT64_C(1099511628211);
+    return hash;
+}

@@ -4,6 +4,7 @@
 #include "proto/base/memory.h"
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
 
 /* Absent when data is NULL, which is not the same as empty. */
@@ -58,6 +59,10 @@ Text text_lower(Arena *arena, Text text);
 Text text_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 /* A C string to free(), or NULL for an absent text. */
 char *text_duplicate(Text text);
+
+/* FNV-1a: for names, never for secrets. Start with TEXT_HASH_START, or go on from an earlier hash. */
+uint64_t text_hash(uint64_t hash, Text text);
+#define TEXT_HASH_START UINT64_C(14695981039346656037)
 
 bool text_list_has(TextList list, Text text);
 
