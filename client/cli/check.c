@@ -17,7 +17,7 @@ enum {
 };
 
 static bool read_input(Buffer *input, Fault *fault) {
-    if (!file_read_from(STDIN_FILENO, input, MAX_INPUT_BYTES) && errno != EFBIG)
+    if (!file_load_from(STDIN_FILENO, input, MAX_INPUT_BYTES) && errno != EFBIG)
         return FAIL(fault, FAULT_INVALID_PARAMS, "cannot read standard input: %s", strerror(errno));
     if (text_starts_with(buffer_text(input), BYTE_ORDER_MARK))
         buffer_consume(input, BYTE_ORDER_MARK.size);

@@ -55,7 +55,7 @@ static bool blocks(const char *command, const char *input, Buffer *said) {
         "printf %s \"$CALLWARDEN_PROBE_INPUT\" | sh -c \"$CALLWARDEN_PROBE_COMMAND\" 2>&1 >/dev/null", "re");
     if (!output)
         return false;
-    file_read_from(fileno(output), said, 1 << 16);
+    file_load_from(fileno(output), said, 1 << 16);
     int status = pclose(output);
     return WIFEXITED(status) && WEXITSTATUS(status) == HOOK_BLOCK && said->size;
 }
@@ -161,7 +161,7 @@ static size_t list_files(const Host *host, const char *paths[static MAX_FILES], 
 static bool mentions_us(const char *const *paths, size_t count) {
     CLEANUP(buffer_deinit) Buffer all = {0};
     for (size_t i = 0; i < count; i++)
-        file_read(paths[i], &all, 16 << 20);
+        file_load(paths[i], &all, 16 << 20);
     return strstr(buffer_string(&all), "callwarden") && strstr(buffer_string(&all), " hook ");
 }
 

@@ -103,7 +103,7 @@ int hook_run(const Invocation *invocation) {
     block_on_any_signal(hook.wait);
 
     CLEANUP(buffer_deinit) Buffer input = {0};
-    if (!file_read_from(STDIN_FILENO, &input, MAX_INPUT_BYTES)) {
+    if (!file_load_from(STDIN_FILENO, &input, MAX_INPUT_BYTES)) {
         print_error("cannot read the hook's input: %s", strerror(errno));
         return HOOK_BLOCK;
     }

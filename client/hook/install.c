@@ -164,7 +164,7 @@ int hook_service(const Invocation *invocation) {
 
     CLEANUP(buffer_deinit) Buffer existing = {0};
     Fault fault;
-    if (file_read(path, &existing, 1 << 20) && !text_equal(buffer_text(&existing), unit)) {
+    if (file_load(path, &existing, 1 << 20) && !text_equal(buffer_text(&existing), unit)) {
         print_error("%s exists already with other settings, and was left as it is", path);
         return EXIT_DENIED;
     }

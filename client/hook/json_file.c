@@ -47,7 +47,7 @@ static bool validate(const JsonFile *file, Fault *fault) {
 
 bool json_file_read(JsonFile *file, const char *path, bool allows_comments, Fault *fault) {
     *file = (JsonFile){.path = path};
-    if (!file_read(path, &file->text, MAX_FILE_BYTES) && errno != ENOENT)
+    if (!file_load(path, &file->text, MAX_FILE_BYTES) && errno != ENOENT)
         return FAIL(fault, FAULT_INVALID_PARAMS, "cannot read %s: %s", path, strerror(errno));
     /* Not kept, since a host may not read past it. */
     if (text_starts_with(buffer_text(&file->text), BYTE_ORDER_MARK))

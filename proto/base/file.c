@@ -11,7 +11,7 @@ enum {
     LEAST_READ = 4096
 };
 
-bool file_read_from(int fd, Buffer *content, size_t most) {
+bool file_load_from(int fd, Buffer *content, size_t most) {
     while (content->size <= most) {
         char *room = buffer_reserve(content, LEAST_READ);
         ssize_t size = read(fd, room, content->capacity - content->size);
@@ -23,11 +23,11 @@ bool file_read_from(int fd, Buffer *content, size_t most) {
     return false;
 }
 
-bool file_read(const char *path, Buffer *content, size_t most) {
+bool file_load(const char *path, Buffer *content, size_t most) {
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    bool is_read = file_read_from(fd, content, most);
+    bool is_read = file_load_from(fd, content, most);
     int error = errno;
     close(fd);
     errno = error;

@@ -81,7 +81,7 @@ void system_timer_clear(int timer) {
 static bool read_process_file(pid_t pid, const char *name, Buffer *content) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    return file_read(path, content, 1 << 20);
+    return file_load(path, content, 1 << 20);
 }
 
 bool system_process_status(pid_t pid, ProcessStatus *status) {
