@@ -1,0 +1,94 @@
+/* `-p` is a password to mysql, a port to ssh and nothing to mkdir, so these options count only after their
+ * program. */
+#include "broker/audit/mask/scan.h"
+
+typedef enum Argument {
+    ARGUMENT_PASSWORD,
+    ARGUMENT_JOINED_PASSWORD, /* -pSECRET; after a blank comes something else */
+    ARGUMENT_USER_AND_PASSWORD,
+    ARGUMENT_COOKIES,
+} Argument;
+
+struct SecretOption {
+    Text program;
+    const char *option;
+    Argument argument;
+};
+
+#define OPTION(program, option, argument)                                                                    \
+    { {program, sizeof(program) - 1}, option, ARGUMENT_##argument }
+
+/* The options of one program stand together. `login` is that of docker, podman, helm, az and the like. */
+static const SecretOption OPTIONS[] = {
+    OPTION("curl", "-u", USER_AND_PASSWORD),
+    OPTION("curl", "--user", USER_AND_PASSWORD),
+    OPTION("curl", "-U", USER_AND_PASSWORD),
+    OPTION("curl", "--proxy-user", USER_AND_PASSWORD),
+    OPTION("curl", "-b", COOKIES),
+    OPTION("login", "-p", PASSWORD),
+    OPTION("mariadb", "-p", JOINED_PASSWORD),
+    OPTION("mongo", "-p", PASSWORD),
+    OPTION("mongosh", "-p", PASSWORD),
+    OPTION("mysql", "-p", JOINED_PASSWORD),
+    OPTION("mysqladmin", "-p", JOINED_PASSWORD),
+    OPTION("mysqldump", "-p", JOINED_PASSWORD),
+    OPTION("redis-cli", "-a", PASSWORD),
+    OPTION("sqlcmd", "-P", PASSWORD),
+    OPTION("sshpass", "-p", PASSWORD),
+    OPTION("unzip", "-P", PASSWORD),
+    OPTION("zip", "-P", PASSWORD),
+};
+
+void scan_note_program(TextScan *scan, Text word) {
+    if (word.size > strlen("mysqladmin") || !is_in(word.data[0], "cdelmrstuwxz"))
+        return;
+    masker_spend(scan->masker, COUNT_OF(OPTIONS));
+    scan->is_wrapped |= word_is_wrapper(word);
+    /* The -p of `sshpass -e ssh -p 22` is ssh's. */
+    if (text_equal(word, TEXT("ssh")))
+        scan->program = NULL;
+    for (const SecretOption *option = OPTIONS; option < OPTIONS + COUNT_OF(OPTIONS); option++)
+        if (option->program.data[0] == word.data[0] && text_equal(option->program, word)) {
+            scan->program = option;
+            return;
+        }
+}
+
+/* A short option may have its argument joined to it. */
+static const SecretOption *find_option(const SecretOption *program, Text word) {
+    for (const SecretOption *option = program;
+         option && option < OPTIONS + COUNT_OF(OPTIONS) && text_equal(option->program, program->program);
+         option++)
+        if (option->option[1] == '-' ? text_is(word, option->option)
+                                     : text_starts_with(word, text_of(option->option)))
+            return option;
+    return NULL;
+}
+
+size_t scan_short_option(TextScan *scan, size_t start, size_t end) {
+    Text text = scan->text;
+    const SecretOption *option = find_option(scan->program, text_between(text, start, end));
+    if (!option)
+        return start;
+    size_t after = start + strlen(option->option);
+    size_t at = char_at(text, after) == '=' ? after + 1 : skip_while(text, after, is_blank);
+    if (is_blank(char_at(text, after)) &&
+        (option->argument == ARGUMENT_JOINED_PASSWORD || char_at(text, at) == '-'))
+        return start;
+    if (option->argument == ARGUMENT_USER_AND_PASSWORD)
+        return scan_user_and_password(scan, at);
+    return scan_value(scan, at, option->argument == ARGUMENT_COOKIES ? NAME_COOKIE : NAME_SECRET);
+}
+
+size_t scan_option_argument(TextScan *scan, Text word) {
+    const SecretOption *option = find_option(scan->program, word);
+    if (!option || !text_is(word, option->option) || option->argument == ARGUMENT_JOINED_PASSWORD ||
+        word_is_option(scan->text))
+        return 0;
+    if (option->argument != ARGUMENT_USER_AND_PASSWORD)
+        return scan_whole_value(scan, option->argument == ARGUMENT_COOKIES ? NAME_COOKIE : NAME_SECRET);
+    const char *colon = memchr(scan->text.data, ':', scan->text.size);
+    if (!colon || colon + 1 == scan->text.data + scan->text.size || colon[1] == '/')
+        return scan_user_and_password(scan, 0);
+    return scan_hide_extent(scan, (size_t)(colon + 1 - scan->text.data), scan->text.size, ENDS_ENCLOSED);
+}

@@ -1,0 +1,216 @@
+/* Reads a text word by word, and asks of each whether it is a secret, or the name of one. */
+#include "broker/audit/mask/scan.h"
+
+enum {
+    WORD_COST = 6,
+    NAME_COST = 24,
+};
+
+static NameKind kind_of(TextScan *scan, size_t start, size_t end) {
+    Text text = scan->text, name = text_between(text, start, end);
+    masker_spend(scan->masker, NAME_COST + 2 * (name.size < 128 ? name.size : 128));
+    NameKind kind = name_kind(scan->masker->rules, name, &scan->masker->work);
+    if (kind != NAME_ORDINARY)
+        return kind;
+    /* OAuth's ?code=, the `response` of Digest, and a session in a URL. */
+    if (char_at(text, end) == '=' && IS_ONE_OF(name, "code", "response", "sid", "sessionid"))
+        return NAME_DOUBTFUL;
+    return scan->is_secret && is_quote(char_at(text, end)) ? NAME_SECRET : kind;
+}
+
+static bool starts_line(Text text, size_t at) {
+    while (at && is_in(text.data[at - 1], " \t-"))
+        at--;
+    return !at || (text.data[at - 1] == '\n' && char_at(text, at - 2) != '\\');
+}
+
+/* YAML lets a value stand on the next line, and after `|` or `>`. */
+static size_t scan_next_line(TextScan *scan, size_t at) {
+    Text text = scan->text;
+    size_t end = at + is_in(char_at(text, at), "|>");
+    end += end > at && is_in(char_at(text, end), "+-");
+    size_t line = skip_while(text, end, is_line_end), start = skip_while(text, line, is_blank);
+    if (line == end || start == line)
+        return at;
+    start += text_has_at(text, start, TEXT("- ")) ? 2 : 0;
+    size_t name_end = skip_while(text, start + quote_size(text, start), is_word_char);
+    if (is_in(char_at(text, name_end + quote_size(text, name_end)), ":=") &&
+        char_at(text, name_end + 1) == ' ')
+        return at;
+    return text_has_at(text, start, TEXT("-----")) || quote_size(text, start)
+               ? at
+               : scan_likely_value(scan, start);
+}
+
+/* `name: value`, where `colon` is past any quote that closes the name. */
+static size_t scan_after_colon(TextScan *scan, size_t start, size_t colon, NameKind kind) {
+    Text text = scan->text;
+    size_t at = skip_while(text, colon + 1, is_blank);
+    if (is_in(char_at(text, at), "|>\r\n"))
+        return kind == NAME_DOUBTFUL ? at : scan_next_line(scan, at);
+    if (at > colon + 1)
+        return starts_line(text, start) ? scan_line_value(scan, at, kind) : scan_value(scan, at, kind);
+    /* secret:prod-db and arn:aws:secretsmanager:eu-west-1 name a resource. */
+    Text name = text_between(text, start, colon);
+    bool is_resource =
+        char_at(text, start - 1) == ':' || char_at(text, at) == ':' ||
+        (kind == NAME_SECRET && skip_while(name, 0, is_lower) == name.size && !text_is(name, "pass"));
+    return scan_value(scan, at, is_resource && !quote_size(text, at) ? NAME_DOUBTFUL : kind);
+}
+
+/* `name=value`, and the `:=`, `==` and `=>` of programs. */
+static size_t scan_after_equals(TextScan *scan, size_t equals, NameKind kind) {
+    Text text = scan->text;
+    bool is_doubled = is_in(char_at(text, equals + 1), "=>");
+    size_t after = equals + 1 + is_doubled, at = skip_while(text, after, is_blank);
+    if (is_doubled || text.data[equals] == ':')
+        return quote_size(text, at) ? scan_value(scan, at, kind) : after;
+    /* To a shell, `TOKEN= reboot` is an empty value and a command. */
+    return at > after && !is_blank(text.data[equals - 1]) ? after : scan_value(scan, at, kind);
+}
+
+/* In `name: DB_PASSWORD` then `value: x`, the first line names the second. */
+static NameKind kind_in_pair(TextScan *scan, Text name, size_t sign, NameKind kind) {
+    Text text = scan->text;
+    NameKind named = scan->next_value;
+    scan->next_value = NAME_ORDINARY;
+    if (name_hides(named) && name_holds_a_value(name))
+        return named;
+    if (name_holds_a_name(name)) {
+        size_t start = skip_while(text, sign + 1, is_blank);
+        start += quote_size(text, start);
+        scan->next_value = kind_of(scan, start, skip_while(text, start, is_word_char));
+    }
+    return kind;
+}
+
+/* In `sudo -p --password wipe`, the name is only the argument of -p, and a command follows. */
+static bool may_be_an_argument(const TextScan *scan, size_t start) {
+    Text text = scan->text;
+    while (scan->is_wrapped && (is_blank(char_at(text, start - 1)) || is_quote(char_at(text, start - 1))))
+        start--;
+    while (scan->is_wrapped && is_letter(char_at(text, start - 1)))
+        start--;
+    return scan->is_wrapped && char_at(text, start - 1) == '-' && is_blank(char_at(text, start - 2));
+}
+
+static size_t scan_setting(TextScan *scan, size_t start, size_t end, size_t sign) {
+    Text text = scan->text;
+    NameKind kind = kind_in_pair(scan, text_between(text, start, end), sign, kind_of(scan, start, end));
+    if (!name_hides(kind))
+        return end;
+    if (is_blank(char_at(text, sign + 1)) && !is_quote(char_at(text, start - 1)) &&
+        may_be_an_argument(scan, start))
+        kind = NAME_DOUBTFUL;
+    if (text.data[sign] == ':' && char_at(text, sign + 1) != '=')
+        return scan_after_colon(scan, start, sign, kind);
+    return scan_after_equals(scan, sign, kind);
+}
+
+static bool is_element_char(char c) {
+    return c != '<' && !is_line_end(c);
+}
+
+/* <password>x</password> */
+static size_t scan_element(TextScan *scan, size_t start, size_t end) {
+    Text text = scan->text;
+    NameKind kind = kind_of(scan, start, end);
+    size_t stop = kind > NAME_DOUBTFUL ? skip_while(text, end + 1, is_element_char) : end;
+    masker_spend(scan->masker, stop - end);
+    return text_has_at(text, stop, TEXT("</")) ? scan_hide_extent(scan, end + 1, stop, ENDS_ENCLOSED) : end;
+}
+
+/* token%3Dabc%26page%3D2, in a URL that is the parameter of another. */
+static size_t scan_encoded_setting(TextScan *scan, size_t start, size_t end) {
+    Text text = scan->text;
+    if (kind_of(scan, start, end) <= NAME_DOUBTFUL)
+        return end;
+    size_t at = end + strlen("%3D"), stop = at;
+    while (is_word_char(char_at(text, stop)) || char_at(text, stop) == '.' ||
+           (char_at(text, stop) == '%' && text_has_at(text, stop, TEXT("%25"))))
+        stop++;
+    return scan_hide_extent(scan, at, stop, ENDS_BARE);
+}
+
+/* A word that only blanks part from its value, which is at `at`. */
+static size_t scan_after_blank(TextScan *scan, size_t start, size_t end, size_t at) {
+    Text text = scan->text, word = text_between(text, start, end);
+    if (word.data[0] == '-' && word.size > 2) {
+        NameKind kind = kind_of(scan, start, end);
+        bool has_value = char_at(text, at) != '-' && !text_starts_with(word, TEXT("--no-"));
+        if (!name_hides(kind) || !has_value)
+            return end;
+        return scan_value(scan, at, may_be_an_argument(scan, start) ? NAME_DOUBTFUL : kind);
+    }
+    if (word.size >= strlen("basic") && IS_ONE_OF(word, "basic", "bearer"))
+        return quote_size(text, at) ? end : scan_likely_value(scan, at);
+    if (word.size >= strlen("password") && IS_ONE_OF(word, "password", "passphrase", "identified")) {
+        Text next = text_between(text, at, skip_while(text, at, is_letter));
+        bool has_link = IS_ONE_OF(next, "by", "is", "to") && char_at(text, at + next.size) == ' ';
+        if (word.size == strlen("identified") && ascii_lower(word.data[0]) == 'i' && !has_link)
+            return end;
+        return scan_likely_value(scan, has_link ? at + next.size + 1 : at);
+    }
+    /* `aws configure set aws_secret_access_key x`, and `ENV API_TOKEN x` */
+    bool is_name = memchr(word.data, '_', word.size) && char_at(text, start - 1) != '$';
+    return is_name && kind_of(scan, start, end) > NAME_DOUBTFUL ? scan_likely_value(scan, at) : end;
+}
+
+static size_t scan_name(TextScan *scan, size_t start, size_t end) {
+    Text text = scan->text;
+    char after = char_at(text, end);
+    if (after == ':' && text_has_at(text, end, TEXT("://")))
+        return scan_url(scan, text_between(text, start, end), end + strlen("://"));
+    if (after == '>' && is_in(char_at(text, start - 1), "<:"))
+        return scan_element(scan, start, end);
+    if (after == '%' && (text_has_at(text, end, TEXT("%3D")) || text_has_at(text, end, TEXT("%3d"))))
+        return scan_encoded_setting(scan, start, end);
+    size_t closed = end + quote_size(text, end);
+    closed += char_at(text, closed) == ']';
+    size_t next = skip_while(text, closed, is_blank);
+    char sign = char_at(text, next);
+    if (sign == '=' || (sign == ':' && (next == closed || closed > end || char_at(text, next + 1) == '=')))
+        return scan_setting(scan, start, end, next);
+    return closed == end && next > end ? scan_after_blank(scan, start, end, next) : end;
+}
+
+static size_t scan_word(TextScan *scan, size_t start, size_t end) {
+    Text word = text_between(scan->text, start, end);
+    size_t at = scan_token(scan, start, end);
+    if (at == start && word.data[0] == '-')
+        at = text_is(word, "-----BEGIN") ? scan_private_key(scan, end) : scan_short_option(scan, start, end);
+    if (at > start)
+        return at;
+    if (char_at(scan->text, start - 1) != '.' && (end == scan->text.size || is_blank(scan->text.data[end])))
+        scan_note_program(scan, word);
+    return scan_name(scan, start, end);
+}
+
+/* Passes what is no word. The n of \n and the 20 of %20 start none. */
+static size_t skip_to_word(TextScan *scan, size_t at) {
+    Text text = scan->text;
+    for (; at < text.size && !is_word_char(text.data[at]); at++) {
+        char c = text.data[at], next = char_at(text, at + 1);
+        if (c == '\\' && (next == 'n' || next == 'r' || next == 't' || next == '\n'))
+            at++;
+        else if (c == '%' && is_in(next, "023") && is_alphanumeric(char_at(text, at + 2)))
+            at += 2;
+        else if (c == ';' || c == '|' || c == '\n' || (c == '&' && next == '&')) {
+            scan->program = NULL;
+            scan->is_wrapped = false;
+        }
+    }
+    return at;
+}
+
+void scan_rest(TextScan *scan, size_t at) {
+    Text text = scan->text;
+    while (at < text.size) {
+        size_t start = skip_to_word(scan, at), end = skip_while(text, start, is_word_char);
+        if (!masker_spend(scan->masker, WORD_COST + end - at)) {
+            scan_hide(scan, at, text.size);
+            return;
+        }
+        at = start < end ? scan_word(scan, start, end) : end;
+    }
+}
