@@ -159,6 +159,7 @@ const Approval *ledger_open_approval(Ledger *ledger, const Check *check, const R
     approval->requirement = verdict_requirement(verdict);
     approval->reason = verdict_grounds(verdict, &ledger->arena);
     approval->masked = masked;
+    approval->resource = ruling->args.resource;
     approval->call_id = check->call_id;
     approval->opened_at = ledger->now;
     approval->expires_at = ledger->now + tiers_pending_for(verdict->terms, ledger->active->policy);

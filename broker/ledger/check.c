@@ -8,10 +8,6 @@
 #include "broker/ledger/requests.h"
 #include "broker/ledger/resend.h"
 
-static bool is_masked(const Arguments *args) {
-    return args->redacted.value != args->real.value;
-}
-
 void ledger_prefetch_check(Ledger *ledger, const Plan *plan) {
     const Call *call = plan->call;
     ledger_prefetch_request(ledger, call->request_id, call->is_model ? NO_TEXT : call->tool);
@@ -56,8 +52,8 @@ static Text describe(Ledger *ledger, const Check *check, const Ruling *ruling, b
     UsedFacts facts = files_used(ruling->plan.files);
     details_add_text(&details, "cwd", facts.cwd);
     details_add_text(&details, "home", facts.home);
-    details_add(&details, "links", facts.links);
-    details_add(&details, "folders", facts.folders);
+    details_add(&details, "links", unless_it_repeats_a_secret(facts.links, &ruling->args));
+    details_add(&details, "folders", unless_it_repeats_a_secret(facts.folders, &ruling->args));
     details_add(&details, "risk", check->risk);
     details_add(&details, "options", check->options);
     details_add_flag(&details, "approval_asserted", ruling->plan.approval_asserted);
@@ -88,6 +84,9 @@ static int64_t log_check(Ledger *ledger, const Check *check, Ruling *ruling, Tex
     Arguments *args = &ruling->args;
     bool cut = false;
     Event event = event_of_call(&check->call, !verdict->code);
+    event.resource = args->resource;
+    if (verdict->code == CODE_TOOL_NAME_INVALID)
+        event.tool = ledger_mask_text(ledger, event.tool);
     event.call_id = check->call_id;
     event.decision = decision_name(code_decision(verdict->code));
     event.code = code_name(verdict->code);
@@ -99,11 +98,14 @@ static int64_t log_check(Ledger *ledger, const Check *check, Ruling *ruling, Tex
     event.amount = ruling->plan.risk.amount;
     event.currency = ruling->plan.risk.currency;
     event.count = verdict->count;
-    event.args = audit_json(is_masked(args) ? &args->redacted : &args->real, &cut, &ledger->arena);
-    event.details = describe(ledger, check, ruling, is_masked(args), cut);
+    event.args = audit_json(args->redacted.value != args->real.value ? &args->redacted : &args->real, &cut,
+                            &ledger->arena);
+    event.details = describe(ledger, check, ruling, arguments_are_masked(args), cut);
     if (check->attempt.data)
-        ledger_keep_answer(ledger, check, answer, &event);
+        ledger_keep_answer(ledger, check, args, answer, &event);
     ledger_log(ledger, &event, check->caller);
+    if (!verdict->code)
+        recent_secrets_add(&ledger->recent_secrets, event.salt, &args->secrets);
     return event.id;
 }
 
@@ -120,20 +122,19 @@ static void open_if_room(Ledger *ledger, const Check *check, Ruling *ruling) {
     }
     if (!check->dry_run)
         verdict->approval = ledger_open_approval(ledger, check, ruling, (Text){json.data, json.size},
-                                                 is_masked(&ruling->args));
+                                                 arguments_are_masked(&ruling->args));
 }
 
 Ruling ledger_decide(Ledger *ledger, const Check *check, Plan plan) {
     Ruling ruling = {.plan = plan, .event_id = NO_NUMBER};
-    ruling.args = (Arguments){{check->call.args},
-                              {policy_redact(ledger->active->policy, check->call.args, &ledger->arena)}};
+    ruling.args = ledger_mask_call(ledger, &check->call);
     ruling.state = gather(ledger, check, &ruling.plan, &ruling.args);
     TextList labels = ruling.state.labels;
     size_t own = check->call.labels.count;
     if (labels.count > own)
         ruling.inherited_labels = (TextList){labels.items + own, labels.count - own};
     ruling.verdict = decide(&ruling.plan, &ruling.state, ledger->now, &ledger->arena);
-    if (ruling.verdict.opens_approval)
+    if (ruling.verdict.opens_approval && !ruling.args.secrets.gave_up)
         open_if_room(ledger, check, &ruling);
     return ruling;
 }
@@ -168,7 +169,7 @@ int64_t ledger_finish(Ledger *ledger, const Finish *finish) {
     details_add(&details, "duration_ms", finish->duration_ms);
     details_add_flag(&details, "settled",
                      finish->amount != NO_AMOUNT && ledger_correct_charges(ledger, check.id, finish->amount));
-    details_add_text(&details, "error", finish->error);
+    details_add_text(&details, "error", ledger_mask_error(ledger, &check, finish->error));
 
     Call call = {false,         check.tool,     check.request_id, check.session_id,
                  check.user_id, check.agent_id, check.action,     check.resource};

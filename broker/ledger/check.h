@@ -1,9 +1,8 @@
 /* A call from start to finish: deciding it, answering it again after a lost reply, and noting how it went. */
 #pragma once
 
-#include "broker/audit/digest.h"
 #include "broker/decide/answer.h"
-#include "broker/ledger/ledger.h"
+#include "broker/ledger/masking.h"
 
 typedef struct Check {
     Call call;
@@ -15,12 +14,6 @@ typedef struct Check {
     const Value *risk;
     const Value *options;
 } Check;
-
-/* As they were sent, and as they may be stored. */
-typedef struct Arguments {
-    Digested real;
-    Digested redacted;
-} Arguments;
 
 /* It points into the Check. */
 typedef struct Ruling {

@@ -38,6 +38,7 @@ void ledger_free(Ledger *ledger) {
     keep_only(ledger, ledger->committed);
     active_policy_free(ledger->active);
     cache_deinit(&ledger->cache);
+    recent_secrets_deinit(&ledger->recent_secrets);
     arena_deinit(&ledger->arena);
     buffer_deinit(&ledger->room);
     free(ledger);

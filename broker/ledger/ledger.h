@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "broker/audit/mask/errors.h"
 #include "broker/ledger/cache.h"
 #include "broker/policy/policy.h"
 #include "broker/store/control.h"
@@ -64,6 +65,7 @@ typedef struct Ledger {
     Link head;            /* the last event; in a shared store, the open batch's ids are provisional */
     LogPosition position; /* in an open batch, `seen` is the last event before it */
     Cache cache;
+    RecentSecrets recent_secrets;
     CachedCounter *unsaved;
     Request *added_requests;
 

@@ -4,7 +4,7 @@
 #include "broker/ledger/check.h"
 
 /* `answer` is absent if the event's own columns hold all of it. */
-void ledger_keep_answer(Ledger *ledger, const Check *check, Text answer, Event *event);
+void ledger_keep_answer(Ledger *ledger, const Check *check, const Arguments *args, Text answer, Event *event);
 
 typedef enum Resend {
     RESEND_UNKNOWN,

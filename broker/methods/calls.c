@@ -114,27 +114,32 @@ Check check_read(Params *params, Caller caller) {
     return check;
 }
 
-static void answer(Rpc *rpc, const Check *check) {
+static bool answer(Rpc *rpc, const Check *check) {
     Ledger *ledger = rpc->ledger;
     Plan plan = rpc->planned.plan;
     if (files_are_missing(plan.files)) {
         look_pack(&rpc->result, files_missing(plan.files));
-        return;
+        return true;
     }
     Ruling ruling = ledger_decide(ledger, check, plan);
+    if (ruling.verdict.opens_approval && ruling.args.secrets.gave_up)
+        return FAIL(
+            &rpc->fault, FAULT_INVALID_PARAMS,
+            "`args` holds too much text to be searched for secrets, so it cannot be shown to an approver");
     answer_pack(&rpc->result, &ruling.verdict, &ruling.plan, &ledger->arena);
     if (check->dry_run) {
         explanation_pack(&rpc->result, &ruling.verdict, &ruling.plan, ledger->active->policy);
-        return;
+        return true;
     }
     ledger_apply(ledger, check, &ruling,
                  check->attempt.data ? answer_to_keep(&rpc->result, &ruling.verdict, &ledger->arena)
                                      : NO_TEXT);
     if (ruling.event_id == NO_NUMBER)
-        return;
+        return true;
     group_integer(&rpc->result, "event_id", ruling.event_id);
     rpc->after_commit = AFTER_COMMIT_DECIDED;
     rpc->decision = code_decision(ruling.verdict.code);
+    return true;
 }
 
 void method_check_plan(Rpc *rpc) {
@@ -164,10 +169,9 @@ bool method_check(Rpc *rpc) {
     /* Preparing twice does no harm, and the real check may carry the same attempt. */
     if (check->call.prepare)
         check->attempt = NO_TEXT;
-    if (resend == RESEND_ANSWERED)
-        answer_repeat(&rpc->result, &first, &rpc->ledger->arena);
-    else
-        answer(rpc, check);
+    if (resend != RESEND_ANSWERED)
+        return answer(rpc, check);
+    answer_repeat(&rpc->result, &first, &rpc->ledger->arena);
     return true;
 }
 
@@ -220,8 +224,8 @@ bool method_record(Rpc *rpc) {
         return FAIL(&rpc->fault, FAULT_FORBIDDEN,
                     "`type` must be under request., guard., repair., budget. or app.");
 
-    event.details = audit_json(&(Digested){policy_redact(ledger->active->policy, details, &ledger->arena)},
-                               NULL, &ledger->arena);
+    details = mask_value(&ledger->active->policy->masking, details, NULL, &ledger->arena);
+    event.details = audit_json(&(Digested){details}, NULL, &ledger->arena);
     ledger_log(ledger, &event, rpc->caller);
     group_integer(&rpc->result, "event_id", event.id);
     return true;

@@ -172,7 +172,7 @@ Author author_read(Rpc *rpc) {
     if (!by.data || !policy_is_vouched_by(rpc->ledger->active->policy, uid))
         author.person = os_user_name(uid, &rpc->ledger->arena);
     author.by = text_or(by, author.person);
-    author.note = params_note(&rpc->params, "note");
+    author.note = ledger_mask_text(rpc->ledger, params_note(&rpc->params, "note"));
     return author;
 }
 

@@ -32,7 +32,6 @@ struct PolicyIndex {
     size_t agent_count;
     const ToolEntry *tools;
     size_t tool_count;
-    TextList redact;
 
     PatternIndex tools_by_name;
     PatternIndex clauses_by_tool;

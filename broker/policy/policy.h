@@ -1,11 +1,10 @@
 /* The operator's policy, compiled. It never changes, and all that it says of a call needs no state. */
 #pragma once
 
+#include "broker/audit/mask/mask.h"
 #include "broker/policy/call.h"
 #include "broker/policy/match/files.h"
 #include "proto/base/timestamp.h"
-
-#define MASK "[redacted]"
 
 typedef struct Condition Condition;
 typedef struct PolicyIndex PolicyIndex;
@@ -100,15 +99,16 @@ typedef struct Policy {
     Tiers tiers;             /* of the clauses that hold calls, sorted by name */
     const uid_t *vouched_by; /* the OS users whose `by` names a person */
     size_t vouched_by_count;
+    MaskRules masking;
     TextList warnings; /* each "FILE:LINE: warning: ..." */
 
-    PolicyIndex *index; /* agents, tools, redaction, and what finds the clauses for a tool */
+    PolicyIndex *index; /* agents, tools, and what finds the clauses for a tool */
 } Policy;
 
 /* Each gives NULL and a FAULT_POLICY_INVALID that reads "FILE:LINE: cause", unless the whole is sound. */
 Policy *policy_load(const char *path, Fault *fault);
 Policy *policy_parse(const char *name, Text source, Fault *fault);
-/* Restricts nothing, and has the default redaction and times. */
+/* Restricts nothing, and has the default masking and times. */
 Policy *policy_new_empty(void);
 void policy_free(Policy *policy);
 
@@ -141,6 +141,3 @@ typedef struct Candidates {
 Candidates policy_candidates(const Policy *policy, const Call *call, const Risk *risk, Files *files,
                              Arena *arena);
 bool candidate_applies(const Candidate *candidate, TextList labels, Work *work);
-
-/* The value with MASK under every key to redact: the same pointer if there is none. It takes NULL. */
-const Value *policy_redact(const Policy *policy, const Value *value, Arena *arena);

@@ -27,4 +27,4 @@ limits:
     window: 7d
     then: approval
 
-redact: ["*password*", "*token", "card_*"]
+redact: [iban, "card_*"] # beside the passwords, tokens and keys that are always masked

@@ -33,8 +33,8 @@ static void use(const Policy *policy, const Value *args, Arena *arena) {
     judge(policy, &call, arena);
     call.is_model = true;
     judge(policy, &call, arena);
-    const Value *masked = policy_redact(policy, args, arena);
-    MUST(value_equal(policy_redact(policy, masked, arena), masked));
+    const Value *masked = mask_value(&policy->masking, args, NULL, arena);
+    MUST(!masked == !args);
 }
 
 void fuzz(Text input, Arena *arena) {

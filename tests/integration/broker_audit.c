@@ -166,8 +166,9 @@ Test(broker_audit, a_secret_reaches_no_file_and_no_log) {
     Daemon *daemon =
         DAEMON(.policy = "{require_approval: [pay], limits: [{name: loop, per: [args], max_calls: 9}]}");
     const Value *row = event_row(daemon, assert_allowed(daemon, "'tool':'t','args':%s,'attempt':'a'", args));
-    assert_like(json_at(row, "args"),
-                "{'user':'shown','deep':[{'DB_Password':'[redacted]'}],'Authorization':'[redacted]'}");
+    assert_like(
+        json_at(row, "args"),
+        "{'user':'shown','deep':[{'DB_Password':'[redacted]'}],'Authorization':{'value':'[redacted]'}}");
     assert_held(daemon, "'tool':'pay','args':%s", args);
     assert_allowed(daemon, "'tool':'t','args':[%s,'%s']", args, repeated("x", 20000));
     assert_allowed(daemon, "'model':'m','args':%s", args);

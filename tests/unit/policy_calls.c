@@ -135,31 +135,3 @@ Test(policy_calls, an_amount_or_currency_that_cannot_be_read_is_unusable) {
         cr_assert_eq(risk.amount, NO_AMOUNT);
     }
 }
-
-Test(policy_calls, redaction_copies_only_what_it_masks) {
-    const Value *args = json_value("{'a':[1,{'DB_Password':{'x':1},'max_tokens':5}],'Authorization':'b'}");
-    const char *before = json_text(args);
-    assert_like(policy_redact(policy_of("{}"), args, scratch_arena()),
-                "{'a':[1,{'DB_Password':'[redacted]','max_tokens':5}],'Authorization':'[redacted]'}");
-    assert_string(json_text(args), before);
-    cr_assert_eq(policy_redact(policy_of("redact: pin"), args, scratch_arena()), args);
-    cr_assert_eq(policy_redact(policy_of("redact: []"), args, scratch_arena()), args);
-    cr_assert_null(policy_redact(policy_of("{}"), NULL, scratch_arena()));
-}
-
-Test(policy_calls, a_key_too_costly_to_judge_is_masked) {
-    const Value *args = json_value("{'%s':1}", repeated("k", 12 << 20));
-    assert_text(value_text(&policy_redact(policy_of("{}"), args, scratch_arena())->via.map.ptr[0].val), MASK);
-}
-
-Test(policy_calls, padding_hides_no_ordinary_argument) {
-    static const int KEY_SIZES[] = {64, 65, 300};
-    for (size_t size = 0; size < COUNT_OF(KEY_SIZES); size++) {
-        CLEANUP(buffer_deinit) Buffer padding = {0};
-        for (int i = 0; i < MAX_MESSAGE_VALUES / 2; i++)
-            buffer_format(&padding, "'%0*d':0,", KEY_SIZES[size], i);
-        const Value *args = json_value("{%s'to':'x','password':'y'}", buffer_string(&padding));
-        assert_like(policy_redact(policy_of("{}"), args, scratch_arena()),
-                    "{'to':'x','password':'[redacted]'}");
-    }
-}

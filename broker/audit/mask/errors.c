@@ -168,16 +168,17 @@ static void mark_edges(const Wanted *wanted, Text error, bool *hidden) {
     }
 }
 
-static bool *find_secrets(Text error, Text secrets, Arena *arena) {
-    Unit *units =
-        arena_new(arena, ((error.size > secrets.size ? error.size : secrets.size) + 1) * sizeof *units);
+/* A flag for each byte of the error, to free(). */
+static bool *find_secrets(Text error, Text secrets) {
+    size_t longer = error.size > secrets.size ? error.size : secrets.size;
+    CLEANUP(memory_release) Unit *units = memory_new((longer + 1) * sizeof *units);
     Wanted wanted = {0};
     for (const char *secret = secrets.data; secret < secrets.data + secrets.size;
          secret += strlen(secret) + 1)
         want_secret(&wanted, text_of(secret), units);
     if (wanted.runs.size)
         qsort(wanted.runs.data, wanted.runs.size / sizeof(uint64_t), sizeof(uint64_t), compare_runs);
-    bool *hidden = arena_new(arena, error.size + 1);
+    bool *hidden = memory_new(error.size + 1);
     size_t count = reduce(error, units);
     for (size_t at = 0; at < count; at++) {
         size_t size = match_size(&wanted, error, units, at, count);
@@ -189,12 +190,17 @@ static bool *find_secrets(Text error, Text secrets, Arena *arena) {
     return hidden;
 }
 
+bool text_repeats_a_secret(Text text, Text secrets) {
+    CLEANUP(memory_release) bool *hidden = find_secrets(text, secrets);
+    return memchr(hidden, true, text.size);
+}
+
 static bool continues_character(char c) {
     return ((uint8_t)c & 0xc0) == 0x80;
 }
 
 static Text without_secrets(Text error, Text secrets, Arena *arena) {
-    const bool *hidden = find_secrets(error, secrets, arena);
+    CLEANUP(memory_release) bool *hidden = find_secrets(error, secrets);
     CLEANUP(buffer_deinit) Buffer out = {0};
     bool was_hidden = false;
     for (size_t at = 0, end; at < error.size; at = end) {

@@ -21,6 +21,7 @@ void recent_secrets_add(RecentSecrets *recent, Text salt, const Secrets *secrets
 /* As in Secrets.joined, until the next change; absent if they are not known. */
 Text recent_secrets_find(const RecentSecrets *recent, Text salt);
 
+bool text_repeats_a_secret(Text text, Text secrets);
 /* Masks the secrets, whole or in part and however they are quoted or escaped, and then as mask_text() does.
  */
 Text mask_error(const MaskRules *rules, Text error, Text secrets, Arena *arena);

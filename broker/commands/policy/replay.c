@@ -97,6 +97,10 @@ static bool was_taken(Replay *replay, const Event *event) {
 /* Why a decision that seems to change may not; absent if it does. */
 static Text doubt_about_change(Replay *replay, const Recorded *recorded, const Verdict *verdict) {
     const Event *event = recorded->event;
+    if (recorded->masked && text_has_mask(event->resource) &&
+        (verdict->code == CODE_POLICY_NO_MATCHING_PERMISSION ||
+         had_code(event, CODE_POLICY_NO_MATCHING_PERMISSION)))
+        return TEXT("(resource)");
     if (is_unsure(replay, event->rule))
         return event->rule;
     if (verdict->code != CODE_APPROVAL_REQUIRED)

@@ -16,20 +16,12 @@ Words POLICY_KEYS = {"allow",
                      "limits",
                      "approvals",
                      "redact",
+                     "reveal",
                      NULL};
-
-static TextList default_redaction(Arena *arena) {
-    static Words patterns = {"*password*", "*secret*", "*token", "*api_key*", "*apikey*", "authorization"};
-    Text *items = arena_new(arena, COUNT_OF(patterns) * sizeof *items);
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        items[i] = text_of(patterns[i]);
-    return (TextList){items, COUNT_OF(patterns)};
-}
 
 Policy *policy_new_empty(void) {
     PolicyIndex *index = memory_new(sizeof *index);
     arena_init(&index->arena);
-    index->redact = default_redaction(&index->arena);
     Policy *policy = memory_new(sizeof *policy);
     *policy = (Policy){
         .max_calls_per_request = NO_MAXIMUM, .pending_for = 24 * HOUR, .valid_for = HOUR, .index = index};
@@ -67,12 +59,19 @@ static void load_lists(Document *document, Policy *policy) {
                    NO_MAXIMUM);
 }
 
+static TextList load_mask_patterns(Document *document, const char *key, Arena *arena) {
+    TextList written = node_texts(document, node_get(&document->root, key), node_name);
+    Text *items = arena_new(arena, (written.count + 1) * sizeof *items);
+    for (size_t i = 0; i < written.count; i++)
+        items[i] = mask_pattern(written.items[i], arena);
+    return (TextList){items, written.count};
+}
+
 static void load_settings(Document *document, Policy *policy) {
-    const Node *approvals = node_get(&document->root, "approvals"),
-               *redact = node_get(&document->root, "redact");
+    const Node *approvals = node_get(&document->root, "approvals");
     load_approvals(document, approvals, policy);
-    if (redact)
-        policy->index->redact = node_texts(document, redact, node_name);
+    policy->masking.redact = load_mask_patterns(document, "redact", &policy->index->arena);
+    policy->masking.reveal = load_mask_patterns(document, "reveal", &policy->index->arena);
 }
 
 static bool load_policy(Document *document, Policy *policy) {

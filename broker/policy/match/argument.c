@@ -234,7 +234,7 @@ bool argument_test_holds(const ArgumentTest *test, const Value *args, Side side,
 }
 
 static bool is_masked_from(const ArgumentPath *path, size_t step, const Value *value) {
-    bool masked = text_is(value_text(value), MASK);
+    bool masked = step < path->count ? text_is(value_text(value), MASK) : text_has_mask(value_text(value));
     if (is_crossed(path, step, value)) {
         for (size_t i = 0; i < value_count(value) && !masked; i++)
             masked = is_masked_from(path, step, value_at(value, i));

@@ -47,5 +47,5 @@ typedef struct Inspection {
 } Inspection;
 
 bool argument_test_holds(const ArgumentTest *test, const Value *args, Side side, Inspection *inspection);
-/* Whether the path leads to a value that has been masked, or through one. */
+/* Whether the path leads to a value that is masked, even in part, or through one. */
 bool argument_is_masked(const ArgumentPath *path, const Value *args);

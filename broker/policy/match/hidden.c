@@ -21,10 +21,14 @@ bool policy_risk_is_hidden(const Policy *policy, const Call *call, Hidden hidden
 }
 
 static Truth condition_truth(const Condition *condition, const Inquiry *inquiry) {
-    if (!condition_holds_for_call(condition, inquiry->call, inquiry->risk, &inquiry->inspection->work) ||
+    bool resource_is_hidden = condition->resources.count && text_has_mask(inquiry->call->resource);
+    Condition visible = *condition;
+    if (resource_is_hidden)
+        visible.resources = (TextList){0};
+    if (!condition_holds_for_call(&visible, inquiry->call, inquiry->risk, &inquiry->inspection->work) ||
         !condition_holds_for_labels(condition, inquiry->labels, &inquiry->inspection->work))
         return TRUTH_NO;
-    Truth truth = TRUTH_YES;
+    Truth truth = resource_is_hidden ? TRUTH_UNCLEAR : TRUTH_YES;
     for (size_t i = 0; i < condition->arg_count; i++) {
         const ArgumentTest *test = &condition->args[i];
         if (is_hidden(&test->path, inquiry->call, inquiry->hidden))

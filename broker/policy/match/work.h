@@ -11,9 +11,6 @@ enum {
     WORK_ON_NAMES = 4 << 20,
     WORK_ON_LABELS = 4 << 20,
     WORK_ON_ARGUMENTS = 18 << 20,
-    /* The first is enough for the default patterns on as many short keys as a message can hold. */
-    WORK_ON_SHORT_KEYS = 24 << 20,
-    WORK_ON_LONG_KEYS = 4 << 20,
     /* Starting a comparison, or moving to another value. */
     WORK_STEP = 12,
 };
