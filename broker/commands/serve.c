@@ -79,6 +79,7 @@ static bool read_setup(const Invocation *invocation, Setup *setup) {
         .database = path_of(invocation, NULL, STATE_DATABASE),
         .agent_socket_is_in_dir = !option_given(invocation, "socket"),
         .settings = {.sync_always = !text_is(text_of(option_text(invocation, "sync")), "approvals"),
+                     .shadow = option_given(invocation, "shadow"),
                      .retain = option_number(invocation, "retain", 0),
                      .host = option_text(invocation, "host")},
     };
@@ -122,8 +123,8 @@ static bool open_service(Broker *broker, const Invocation *invocation, const Set
         return false;
     broker->service = (Service){
         .ledger = ledger_new(broker->store, setup->settings),
-        .policy_path =
-            option_given(invocation, "no-policy") ? NULL : path_of(invocation, "policy", DEFAULT_POLICY),
+        .policy_path = path_of(invocation, "policy", DEFAULT_POLICY),
+        .starts_without_policy = option_given(invocation, "no-policy"),
         .policy_is_optional = !option_given(invocation, "policy"),
         .database_path = setup->database,
         .agent_socket = setup->agent_socket,
@@ -175,6 +176,7 @@ const Command SERVE_COMMAND = {
     .options = OPTIONS(
         {"policy", OPTION_TEXT, "FILE", "The policy; by default policy.yaml in the directory"},
         {"no-policy", OPTION_FLAG, NULL, "Enforce only the workers' own options"},
+        {"shadow", OPTION_FLAG, NULL, "Note what the policy would refuse or hold, and let it through"},
         {"sync", OPTION_TEXT, "WHEN",
          "Which commits reach the disk before their reply: always (default) or approvals"},
         {"retain", OPTION_DURATION, "SPAN", "Remove history older than this, such as 90d"},

@@ -20,6 +20,7 @@ static const struct {
          "Stop, and tell the user. It will work again when an operator resumes it."),
     CODE(TOOL_NOT_ALLOWED, ALLOW, "Tool not in allow list", "Do not retry this tool."),
     CODE(TOOL_DENIED, DENY, "Tool is denied", "Do not retry this tool."),
+    CODE(POLICY_AGENT_INACTIVE, PERMISSIONS, "Agent was revoked, or has expired", "Stop, and tell the user."),
     CODE(POLICY_NO_MATCHING_PERMISSION, PERMISSIONS, "Agent has no permission for this action and resource",
          DO_NOT_RETRY),
     CODE(RISK_INVALID, RISK, NULL, "Retry only with a corrected amount and currency."),
@@ -114,7 +115,7 @@ TextList verdict_shadows(const Verdict *verdict, Arena *arena) {
     Text *names = arena_new(arena, verdict->finding_count * sizeof *names);
     size_t count = 0;
     for (size_t i = 0; i < verdict->finding_count; i++)
-        if (verdict->findings[i].fires && verdict->findings[i].clause->shadow)
+        if (verdict->findings[i].fires && verdict->findings[i].shadow)
             names[count++] = verdict->findings[i].clause->name;
     return (TextList){names, count};
 }
@@ -122,13 +123,20 @@ TextList verdict_shadows(const Verdict *verdict, Arena *arena) {
 Text verdict_grounds(const Verdict *verdict, Arena *arena) {
     CLEANUP(buffer_deinit) Buffer grounds = {0};
     for (size_t i = 0; i < verdict->finding_count && grounds.size < MAX_NOTE_BYTES; i++)
-        if (verdict->findings[i].fires && !verdict->findings[i].clause->shadow) {
+        if (verdict->findings[i].fires && !verdict->findings[i].shadow) {
             Text ground = describe(verdict->findings[i].clause, arena);
             buffer_format(&grounds, "%s%.*s", grounds.size ? "; " : "", TEXT_ARGS(ground));
         }
     if (text_list_has(verdict->tiers, TEXT(REQUIRE_APPROVAL_TIER)))
         buffer_format(&grounds, "%s%s", grounds.size ? "; " : "", CODES[CODE_APPROVAL_REQUIRED].reason);
     return text_copy(arena, text_cut(buffer_text(&grounds), MAX_NOTE_BYTES));
+}
+
+/* A wait can outlast its window by a sixtieth, which is not worth saying. */
+static Text advise_to_wait(const Verdict *verdict, Arena *arena) {
+    Millis window = verdict->cause->clause->window, wait = verdict->retry_after;
+    return text_format(arena, "It can be retried in %s.",
+                       duration_in_words(window && wait > window ? window : wait, arena).data);
 }
 
 static Text advise(const Verdict *verdict, const Plan *plan, Arena *arena) {
@@ -142,7 +150,7 @@ static Text advise(const Verdict *verdict, const Plan *plan, Arena *arena) {
     if (verdict->code == CODE_APPROVAL_REQUIRED && tiers_have_step_up(verdict->terms))
         return TEXT("Ask the user to confirm it, and retry with exactly the same arguments once they have.");
     if (verdict->retry_after != NO_NUMBER)
-        return text_format(arena, "It can be retried in %" PRId64 " s.", (verdict->retry_after + 999) / 1000);
+        return advise_to_wait(verdict, arena);
     if (verdict->code == CODE_APPROVAL_REJECTED && verdict->approval->note.size)
         return text_format(arena, "%s The approver's note: %.*s", advice, TEXT_ARGS(verdict->approval->note));
     if (verdict->code == CODE_APPROVAL_REQUIRED && verdict->approval)

@@ -4,10 +4,14 @@ enum {
     SLICES = 60
 };
 
+Millis window_slice(Millis window) {
+    return window < SLICES ? 1 : window / SLICES;
+}
+
 Millis charge_expiry(Millis window, Millis now) {
     if (!window)
         return FOR_EVER;
-    Millis slice = window < SLICES ? 1 : window / SLICES;
+    Millis slice = window_slice(window);
     return (now / slice + 1) * slice + window;
 }
 

@@ -18,6 +18,7 @@ typedef struct Counter {
     size_t count;
 } Counter;
 
+Millis window_slice(Millis window);
 /* When a charge made now expires. A window of 0 is for ever. */
 Millis charge_expiry(Millis window, Millis now);
 

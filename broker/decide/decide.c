@@ -26,6 +26,15 @@ static void measure(Finding *finding, const Counter *counter, const Risk *risk, 
                      amount_add(finding->used, finding->cost) > limit->maximum;
 }
 
+/* The limit on a session's cost is the worker's own, and on no line of the file. */
+static Finding finding_of(const Plan *plan, size_t candidate) {
+    const Clause *clause = plan->candidates.items[candidate].clause;
+    return (Finding){.clause = clause,
+                     .candidate = candidate,
+                     .fires = true,
+                     .shadow = clause->shadow || (plan->shadow && clause->line)};
+}
+
 static void find_clauses(Verdict *verdict, const Plan *plan, const State *state, Millis now, Arena *arena) {
     verdict->findings = arena_new(arena, plan->candidates.count * sizeof *verdict->findings);
     /* Shadow clauses have their own share, so that they cannot change an answer by using it up. */
@@ -35,18 +44,18 @@ static void find_clauses(Verdict *verdict, const Plan *plan, const State *state,
         if (!candidate_applies(candidate, state->labels, candidate->clause->shadow ? &shadow : &binding))
             continue;
         Finding *finding = &verdict->findings[verdict->finding_count++];
-        *finding = (Finding){.clause = candidate->clause, .candidate = i, .fires = true};
+        *finding = finding_of(plan, i);
         if (candidate->clause->kind != CLAUSE_RULE)
             measure(finding, state->counters[i], &plan->risk, now, arena);
     }
 }
 
 static bool binds(const Finding *finding) {
-    return finding->fires && !finding->clause->shadow;
+    return finding->fires && !finding->shadow;
 }
 
 static Code judge_risk(Verdict *verdict, const Plan *plan) {
-    if (plan->risk.unusable.data)
+    if (plan->risk.unusable.data && !plan->shadow)
         return CODE_RISK_INVALID;
     for (size_t i = 0; i < verdict->finding_count; i++)
         if (binds(&verdict->findings[i]) && verdict->findings[i].unfit.data) {
@@ -122,7 +131,7 @@ bool may_need_approval(const Plan *plan, const State *state, Millis now, Arena *
     if (state->paused || plan->refusal || plan->call->is_model)
         return false;
     for (size_t i = 0; i < plan->candidates.count; i++) {
-        Finding finding = {.clause = plan->candidates.items[i].clause, .fires = true};
+        Finding finding = finding_of(plan, i);
         if (finding.clause->then == THEN_DENY)
             continue;
         if (finding.clause->kind != CLAUSE_RULE)

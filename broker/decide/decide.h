@@ -28,6 +28,7 @@ typedef enum Code {
     CODE_PAUSED,
     CODE_TOOL_NOT_ALLOWED,
     CODE_TOOL_DENIED,
+    CODE_POLICY_AGENT_INACTIVE,
     CODE_POLICY_NO_MATCHING_PERMISSION,
     CODE_RISK_INVALID,
     CODE_RULE_DENIED,
@@ -56,9 +57,14 @@ typedef struct Plan {
     bool listed_for_approval;
     bool approval_asserted; /* the worker's own list asks, and the worker says that it has been met */
     int64_t max_calls;
+    unsigned max_calls_line; /* 0 unless the policy file sets it */
+    bool shadow;             /* the policy's rules and limits are only noted */
 } Plan;
 
 Plan plan_call(const Policy *policy, const Call *call, Arena *arena);
+/* The plan for a broker in shadow mode, where the policy file refuses and holds nothing. */
+Plan plan_in_shadow(const Policy *policy, const Call *call, Arena *arena);
+bool agent_has_ended(const Call *call);
 /* Whether one of these restricting patterns meets the tool, by either of its names. */
 bool call_is_listed(const Call *call, TextList patterns);
 
@@ -87,6 +93,7 @@ typedef struct Finding {
     const Clause *clause;
     size_t candidate;
     bool fires;   /* a rule always does, and a limit when the call would exceed it */
+    bool shadow;  /* it changes no answer */
     Text unfit;   /* why a limit cannot measure the call; else absent */
     int64_t used; /* before the call */
     int64_t cost;

@@ -57,22 +57,41 @@ static TextList enrol_limits(Ledger *ledger, ActivePolicy *active) {
     return (TextList){fresh, fresh_count};
 }
 
-TextList ledger_adopt(Ledger *ledger, Policy *policy, Caller caller) {
-    bool had_policy = store_last_had_policy(ledger->store);
+bool ledger_had_policy(Ledger *ledger) {
+    return ledger->active ? ledger->active->policy->source.data != NULL
+                          : store_last_had_policy(ledger->store);
+}
+
+Adoption ledger_preview(Ledger *ledger, const Policy *policy) {
+    Outline old = ledger->active ? ledger->active->policy->outline : policy->outline;
+    return (Adoption){source_digest(policy->source, &ledger->arena),
+                      outline_compare(old, policy->outline, &ledger->arena)};
+}
+
+static void log_adoption(Ledger *ledger, const Adoption *adoption, const Author *author) {
+    Details details = {0};
+    details_add_texts(&details, "reset_limits", adoption->reset_limits, &ledger->arena);
+    details_add_texts(&details, "recounted_limits", adoption->recounted_limits, &ledger->arena);
+    details_add_flag(&details, "shadow_mode", ledger->settings.shadow);
+    Event event = event_of_type(TEXT("policy.loaded"));
+    event.actor = author->by;
+    event.reason = author->note;
+    event.details = details_to_json(&details, &ledger->arena);
+    ledger_log(ledger, &event, author->caller);
+}
+
+Adoption ledger_adopt(Ledger *ledger, Policy *policy, const Author *author) {
+    bool is_worth_an_event =
+        ledger->active || policy->source.data || ledger->settings.shadow || ledger_had_policy(ledger);
+    Adoption adoption = ledger_preview(ledger, policy);
     ActivePolicy *active = active_policy_new(policy, ledger->now, ledger->settings.host);
     if (ledger->active != ledger->committed)
         active_policy_free(ledger->active);
     ledger->active = active;
     store_add_load(ledger->store, &active->load, policy->source);
-    TextList fresh = enrol_limits(ledger, active);
-
-    if (policy->source.data || had_policy) {
-        Details details = {0};
-        details_add_texts(&details, "reset_limits", fresh, &ledger->arena);
-        Event event = event_of_type(TEXT("policy.loaded"));
-        event.details = details_to_json(&details, &ledger->arena);
-        ledger_log(ledger, &event, caller);
-    }
+    adoption.reset_limits = enrol_limits(ledger, active);
+    if (is_worth_an_event)
+        log_adoption(ledger, &adoption, author);
     ledger->must_sync = true;
-    return fresh;
+    return adoption;
 }

@@ -14,6 +14,7 @@ typedef enum CacheKind {
     CACHED_LABELS,
     CACHED_COUNTER,
     CACHED_PAUSES,
+    CACHED_AGENT,
     CACHE_KINDS,
 } CacheKind;
 

@@ -48,6 +48,7 @@ static Text describe(Ledger *ledger, const Check *check, const Ruling *ruling, b
     details_add_texts(&details, "labels", check->call.labels, arena);
     details_add_texts(&details, "inherited_labels", ruling->inherited_labels, arena);
     details_add_texts(&details, "shadow", verdict_shadows(&ruling->verdict, arena), arena);
+    details_add(&details, "would", ruling->enforced);
     details_add_text(&details, "alias", check->call.alias);
     UsedFacts facts = files_used(ruling->plan.files);
     details_add_text(&details, "cwd", facts.cwd);
@@ -125,7 +126,7 @@ static void open_if_room(Ledger *ledger, const Check *check, Ruling *ruling) {
                                                  arguments_are_masked(&ruling->args));
 }
 
-Ruling ledger_decide(Ledger *ledger, const Check *check, Plan plan) {
+static Ruling rule_on(Ledger *ledger, const Check *check, Plan plan) {
     Ruling ruling = {.plan = plan, .event_id = NO_NUMBER};
     ruling.args = ledger_mask_call(ledger, &check->call);
     ruling.state = gather(ledger, check, &ruling.plan, &ruling.args);
@@ -137,6 +138,33 @@ Ruling ledger_decide(Ledger *ledger, const Check *check, Plan plan) {
     if (ruling.verdict.opens_approval && !ruling.args.secrets.gave_up)
         open_if_room(ledger, check, &ruling);
     return ruling;
+}
+
+static const Value *describe_refusal(const Ruling *ruling, Arena *arena) {
+    const Verdict *verdict = &ruling->verdict;
+    Details *details = arena_new(arena, sizeof *details);
+    details_add_text(details, "decision", decision_name(code_decision(verdict->code)));
+    details_add_text(details, "code", code_name(verdict->code));
+    details_add_text(details, "rule", verdict->cause ? verdict->cause->clause->name : NO_TEXT);
+    details_add_text(details, "reason", verdict_reason(verdict, &ruling->plan, arena));
+    Value *map = arena_new(arena, sizeof *map);
+    *map = (Value){.type = MSGPACK_OBJECT_MAP, .via.map = {details->count, details->members}};
+    return map;
+}
+
+/* The policy's own verdict is only tried, so it opens and spends nothing. */
+static Ruling rule_in_shadow(Ledger *ledger, const Check *check, Plan plan) {
+    Check trial = *check;
+    trial.dry_run = true;
+    Ruling enforced = rule_on(ledger, &trial, plan);
+    Ruling ruling = rule_on(ledger, check, plan_in_shadow(ledger->active->policy, plan.call, &ledger->arena));
+    if (enforced.verdict.code && !ruling.verdict.code)
+        ruling.enforced = describe_refusal(&enforced, &ledger->arena);
+    return ruling;
+}
+
+Ruling ledger_decide(Ledger *ledger, const Check *check, Plan plan) {
+    return ledger->settings.shadow ? rule_in_shadow(ledger, check, plan) : rule_on(ledger, check, plan);
 }
 
 void ledger_apply(Ledger *ledger, const Check *check, Ruling *ruling, Text answer) {

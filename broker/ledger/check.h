@@ -23,6 +23,7 @@ typedef struct Ruling {
     Verdict verdict;
     int64_t event_id;          /* NO_NUMBER if nothing was logged */
     TextList inherited_labels; /* from its request and session, if any rule asked */
+    const Value *enforced;     /* in shadow mode, the refusal that an allowed call was spared; else NULL */
 } Ruling;
 
 /* These two ask a shared store for what the call will read. See ledger_load(). */

@@ -33,6 +33,7 @@ typedef struct Author {
 
 typedef struct LedgerSettings {
     bool sync_always;
+    bool shadow;      /* the policy is only noted, and not enforced */
     Millis retain;    /* 0 keeps history for ever */
     const char *host; /* NULL for the machine's name */
 } LedgerSettings;
@@ -92,9 +93,20 @@ int64_t ledger_final_id(const Ledger *ledger, int64_t id);
 /* The broker's time between batches. */
 Millis ledger_clock(const Ledger *ledger);
 
-/* Takes the policy over, and puts it in force. Returns the names of the limits whose counters start from
- * zero. */
-TextList ledger_adopt(Ledger *ledger, Policy *policy, Caller caller);
+/* What putting a policy in force changes. */
+typedef struct Adoption {
+    Text digest;
+    Differences differences;
+    TextList reset_limits;     /* their counters start from zero */
+    TextList recounted_limits; /* theirs start from the stored calls */
+} Adoption;
+
+/* Takes the policy over, and puts it in force. */
+Adoption ledger_adopt(Ledger *ledger, Policy *policy, const Author *author);
+/* What that would return. It changes nothing. */
+Adoption ledger_preview(Ledger *ledger, const Policy *policy);
+/* Whether a policy file is in force, or was when the store was last used. */
+bool ledger_had_policy(Ledger *ledger);
 void active_policy_free(ActivePolicy *active);
 
 /* Gives the event its id, time, origin and hash, and appends it. */

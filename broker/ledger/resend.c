@@ -57,7 +57,7 @@ Resend ledger_resend(Ledger *ledger, const Check *check, Event *first) {
         return RESEND_UNKNOWN;
     if (!is_same_call(ledger, check, first))
         return RESEND_OF_ANOTHER_CALL;
-    if (ledger_is_paused(ledger, &check->call))
+    if (ledger_is_paused(ledger, &check->call) || agent_has_ended(&check->call))
         return RESEND_PAUSED;
     /* The first answer may have been lost because its commit did not reach the disk. */
     ledger->must_sync |= ledger->settings.sync_always || first->approval_id.data || first->grant_id.data;

@@ -10,6 +10,8 @@ static void pack_exceeded(Buffer *out, const Finding *finding) {
     group_string(&limit, "kind", limit_kind(finding->clause));
     group_value(&limit, "used", &used);
     group_value(&limit, "max", &maximum);
+    if (finding->clause->window)
+        group_integer(&limit, "window_ms", finding->clause->window);
     group_end(&limit);
 }
 

@@ -2,6 +2,7 @@
 #include "broker/methods/calls.h"
 
 #include "broker/audit/details.h"
+#include "broker/ledger/agents.h"
 #include "broker/ledger/resend.h"
 #include "broker/methods/answer.h"
 #include "broker/methods/files.h"
@@ -127,6 +128,7 @@ static bool answer(Rpc *rpc, const Check *check) {
             &rpc->fault, FAULT_INVALID_PARAMS,
             "`args` holds too much text to be searched for secrets, so it cannot be shown to an approver");
     answer_pack(&rpc->result, &ruling.verdict, &ruling.plan, &ledger->arena);
+    group_value(&rpc->result, "would", ruling.enforced);
     if (check->dry_run) {
         explanation_pack(&rpc->result, &ruling.verdict, &ruling.plan, ledger->active->policy);
         return true;
@@ -159,6 +161,9 @@ void method_check_prefetch(Rpc *rpc) {
 
 bool method_check(Rpc *rpc) {
     Check *check = &rpc->planned.check;
+    ledger_identify(rpc->ledger, &check->call);
+    if (check->call.agent)
+        rpc->planned.plan = plan_call(rpc->ledger->active->policy, &check->call, &rpc->ledger->arena);
     Event first;
     Resend resend = rpc->planned.is_resend ? ledger_resend(rpc->ledger, check, &first) : RESEND_UNKNOWN;
     if (resend == RESEND_OF_ANOTHER_CALL)

@@ -17,7 +17,7 @@ static unsigned deciding_line(const Verdict *verdict, const Plan *plan, const Po
     if (code_step(verdict->code) == STEP_APPROVAL)
         return call_is_listed(plan->call, policy->require_approval) ? policy->lines.require_approval : 0;
     if (verdict->code == CODE_MAX_CALLS_EXCEEDED)
-        return plan->max_calls == policy->max_calls_per_request ? policy->lines.max_calls_per_request : 0;
+        return plan->max_calls_line;
     return verdict->code == plan->refusal ? plan->line : 0;
 }
 
@@ -26,7 +26,7 @@ static void pack_steps(Buffer *out, const Verdict *verdict, const Plan *plan, co
     unsigned line = deciding_line(verdict, plan, policy);
     Group steps = group_begin_array(out);
     for (Step step = STEP_NAME; step <= last; step++) {
-        if (plan->call->is_model && !STEPS[step].for_models)
+        if (plan->call->is_model && !STEPS[step].for_models && step != refused)
             continue;
         Group map = group_begin_map(group_item(&steps));
         group_integer(&map, "step", step);

@@ -51,5 +51,9 @@ bool method_pause(Rpc *rpc);
 bool method_resume(Rpc *rpc);
 bool method_reload(Rpc *rpc);
 
+bool method_agents(Rpc *rpc);
+bool method_add_agent(Rpc *rpc);
+bool method_revoke_agent(Rpc *rpc);
+
 bool method_status(Rpc *rpc);
 bool method_limits(Rpc *rpc);

@@ -22,7 +22,9 @@ void meters_add_latency(Meters *meters, int64_t micros);
 
 typedef struct Service {
     Ledger *ledger;
-    const char *policy_path; /* NULL to run without one */
+    const char *policy_path;
+    bool starts_without_policy;
+    int64_t unread_policy_time; /* when the file that it then leaves alone was changed, in nanoseconds */
     bool policy_is_optional; /* nobody named the file, so it may be missing while there has been no policy */
     const char *database_path; /* NULL if the store is not a file */
     const char *agent_socket;
@@ -42,6 +44,7 @@ typedef enum AfterCommit {
     AFTER_COMMIT_DECIDED, /* count the decision once it is committed */
     AFTER_COMMIT_WAIT,    /* there is no result yet */
     AFTER_COMMIT_WATCH,
+    AFTER_COMMIT_ANNOUNCE, /* log the new policy */
 } AfterCommit;
 
 typedef struct Method Method;

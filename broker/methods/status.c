@@ -103,6 +103,11 @@ static void warn_if(Group *warnings, bool holds, const char *warning) {
 static void pack_warnings(Buffer *out, const Service *service, StoreSize size, bool hosts_agree) {
     const Ledger *ledger = service->ledger;
     Group warnings = group_begin_array(out);
+    warn_if(
+        &warnings, ledger->settings.shadow,
+        "SHADOW MODE: the policy is not enforced. Calls that it would refuse or hold are noted, and run.");
+    warn_if(&warnings, service->starts_without_policy && ledger->active->policy->source.data,
+            "The broker was started with --no-policy: remove that, or a restart drops the policy.");
     warn_if(&warnings, !ledger->active->policy->source.data,
             "There is no policy: only the workers' own options are enforced.");
     warn_if(&warnings, service->workers_have_admin,
@@ -131,6 +136,7 @@ static void pack_settings(Group *status, const Service *service) {
     Value retain =
         ledger->settings.retain ? value_of_integer(ledger->settings.retain) : value_of_text(NO_TEXT);
     group_value(status, "retain_ms", &retain);
+    group_bool(status, "shadow", ledger->settings.shadow);
     group_bool(status, "workers_have_admin", service->workers_have_admin);
 }
 

@@ -40,6 +40,8 @@ typedef struct FileFacts {
     const Value *folders; /* a map from paths to lists of names or false; or NULL */
 } FileFacts;
 
+typedef struct AddedAgent AddedAgent;
+
 typedef struct Call {
     bool is_model;
     Text tool; /* the model's name, in a model call */
@@ -59,4 +61,5 @@ typedef struct Call {
     uid_t uid;
     Text alias; /* another name of the tool, which only restrictions meet; may be absent */
     FileFacts files;
+    const AddedAgent *agent; /* NULL unless agent_id names one */
 } Call;

@@ -33,6 +33,7 @@ struct PolicyIndex {
     const ToolEntry *tools;
     size_t tool_count;
 
+    PatternIndex call_caps_by_tool;
     PatternIndex tools_by_name;
     PatternIndex clauses_by_tool;
     PatternIndex clauses_by_model;

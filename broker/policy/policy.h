@@ -4,6 +4,7 @@
 #include "broker/audit/mask/mask.h"
 #include "broker/policy/call.h"
 #include "broker/policy/match/files.h"
+#include "broker/policy/outline.h"
 #include "proto/base/timestamp.h"
 
 typedef struct Condition Condition;
@@ -78,15 +79,30 @@ typedef struct Permission {
     unsigned line;
 } Permission;
 
+/* An agent that was added at run time. */
+struct AddedAgent {
+    bool has_ended; /* revoked or expired */
+    const Permission *permissions;
+    size_t permission_count;
+};
+
+/* An entry of `max_calls_per_request`. One number for all tools has the pattern "*". */
+typedef struct CallCap {
+    Text pattern;
+    int64_t maximum;
+    unsigned line;
+} CallCap;
+
 typedef struct Policy {
     Text source; /* the file as UTF-8; absent in the empty policy */
 
     TextList allow;
     TextList deny;
     TextList require_approval;
-    int64_t max_calls_per_request; /* or NO_MAXIMUM */
+    const CallCap *call_caps;
+    size_t call_cap_count;
     struct {
-        unsigned allow, deny, require_approval, max_calls_per_request, agents;
+        unsigned allow, deny, require_approval, agents;
     } lines; /* 0 for a key that is not there */
 
     const Clause *clauses; /* the rules, then the limits, each in file order */
@@ -102,6 +118,8 @@ typedef struct Policy {
     MaskRules masking;
     TextList warnings; /* each "FILE:LINE: warning: ..." */
 
+    Outline outline;
+
     PolicyIndex *index; /* agents, tools, and what finds the clauses for a tool */
 } Policy;
 
@@ -116,10 +134,14 @@ void policy_free(Policy *policy);
 Tier policy_tier(const Policy *policy, Text name);
 bool policy_is_vouched_by(const Policy *policy, uid_t uid);
 
-/* Whether the call's agent has a permission for it. True if the policy has no `agents`. */
+/* Whether the call's agent has a permission for it. Without `agents`, only those added at run time need one.
+ */
 bool policy_permits(const Policy *policy, const Call *call);
-/* The first permission that lets it, or NULL. */
+/* The first permission in the file that lets it, or NULL. */
 const Permission *policy_find_permission(const Policy *policy, const Call *call);
+
+/* The entry of `max_calls_per_request` that holds for the call, or NULL. */
+const CallCap *policy_call_cap(const Policy *policy, const Call *call, Arena *arena);
 
 /* The call's risk with the `tools` entries laid over it, and the labels that it leaves if it is allowed. */
 Risk policy_assess(const Policy *policy, const Call *call, Arena *arena, TextList *leaves);

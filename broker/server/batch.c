@@ -150,6 +150,8 @@ static void run_after_commit(const Entry *entry, Meters *meters, int64_t now_us)
         waits_add(entry->connection, entry->id, &entry->wait);
     } else if (entry->after_commit == AFTER_COMMIT_WATCH) {
         watch_start(entry->watch, entry->connection);
+    } else if (entry->after_commit == AFTER_COMMIT_ANNOUNCE) {
+        service_announce_policy(entry->connection->server->service);
     }
 }
 

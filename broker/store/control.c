@@ -72,3 +72,12 @@ bool store_last_had_policy(Store *store) {
     return sql_number(store, "SELECT length(policy) FROM loads ORDER BY key DESC LIMIT 1", NO_CELLS) !=
            NO_NUMBER;
 }
+
+Text store_last_policy_text(Store *store, Arena *arena) {
+    CLEANUP(rows_deinit)
+    Rows rows = sql_query(
+        store,
+        "SELECT source FROM policies WHERE digest = (SELECT policy FROM loads ORDER BY key DESC LIMIT 1)",
+        NO_CELLS);
+    return rows_next(&rows, 1) ? text_copy(arena, cell_text(&rows.cells[0])) : NO_TEXT;
+}

@@ -130,22 +130,19 @@ const char *decision_summary(const Invocation *invocation, const callwarden_resu
     return text_copy(invocation->arena, buffer_text(&line)).data;
 }
 
-static Text rounded_up(Millis span, char room[static TIME_TEXT_SIZE]) {
-    const Millis second = 1000, minute = 60 * second, hour = 60 * minute;
-    Millis unit = span > 3 * hour ? hour : span > 3 * minute ? minute : second;
-    return duration_to_text((span + unit - 1) / unit * unit, room);
-}
-
 const char *decision_advice(const Invocation *invocation, const callwarden_result *result) {
     Arena *arena = invocation->arena;
-    char room[TIME_TEXT_SIZE];
     const char *code = callwarden_result_code(result), *id = callwarden_result_text(result, "approval_id");
     bool pending = strcmp(code, "APPROVAL_REQUIRED") == 0 || strcmp(code, "APPROVAL_PENDING") == 0;
     if (pending && id)
         return text_format(arena, "It waits for a person as %s.", id).data;
     Millis retry_after = callwarden_result_integer(result, "retry_after_ms");
+    Millis window = value_integer(value_get(value_get(result_value(result), "limit"), "window_ms"));
     if (retry_after > 0)
-        return text_format(arena, "It may pass in %s.", rounded_up(retry_after, room).data).data;
+        return text_format(
+                   arena, "It may pass in %s.",
+                   duration_in_words(window && retry_after > window ? window : retry_after, arena).data)
+            .data;
     /* Only the message holds an approver's note, or says why nobody was asked. */
     return pending || strcmp(code, "APPROVAL_REJECTED") == 0 ? callwarden_result_text(result, "message")
                                                              : NULL;

@@ -3,20 +3,46 @@
 #include "client/cli/commands.h"
 #include "client/cli/rows.h"
 
+static void print_warnings(const Value *result) {
+    const Value *warnings = value_get(result, "warnings");
+    for (size_t i = 0; i < value_count(warnings); i++)
+        print_error("%.*s", TEXT_ARGS(value_text(value_at(warnings, i))));
+}
+
+static void print_changes(const Value *result, bool dry_run, Arena *arena) {
+    const Value *changes = value_get(result, "changes");
+    const char *digest = shown(arena, result, "policy"), *start = dry_run ? "would start" : "start";
+    print_coloured(dry_run ? COLOUR_YELLOW : COLOUR_GREEN, "%s: %s", dry_run ? "would load" : "reloaded",
+                   *digest ? digest : "no policy");
+    for (size_t i = 0; i < value_count(changes); i++) {
+        const Value *change = value_at(changes, i);
+        print_line("  %-7s  %s%s%s", shown(arena, change, "change"), shown(arena, change, "key"),
+                   value_get(change, "name") ? ": " : "", shown(arena, change, "name"));
+    }
+    if (dry_run && !value_count(changes))
+        print_line("Nothing would change.");
+    if (value_count(value_get(result, "reset_limits")))
+        print_line("These limits %s from zero: %s", start, shown(arena, result, "reset_limits"));
+    if (value_count(value_get(result, "recounted_limits")))
+        print_line("These limits %s from the stored calls: %s", start,
+                   shown(arena, result, "recounted_limits"));
+    print_warnings(result);
+}
+
 static int reload(const Invocation *invocation) {
     CLEANUP(admin_deinit) Admin admin;
     admin_init(&admin, invocation);
+    bool dry_run = option_given(invocation, "dry-run");
+    group_bool(&admin.params, "dry_run", dry_run);
+    param_text(&admin, "by", "by");
+    param_text(&admin, "note", "note");
     const Value *result = admin_ask(&admin, "reload");
     if (admin.status == EXIT_DENIED)
         print_error("the old policy is still in force");
-    if (result && invocation->json) {
+    if (result && invocation->json)
         print_json(result);
-    } else if (result) {
-        const char *digest = shown(invocation->arena, result, "policy");
-        print_coloured(COLOUR_GREEN, "reloaded: %s", *digest ? digest : "no policy");
-        if (value_count(value_get(result, "reset_limits")))
-            print_line("These limits start from zero: %s", shown(invocation->arena, result, "reset_limits"));
-    }
+    else if (result)
+        print_changes(result, dry_run, invocation->arena);
     return admin.status;
 }
 
@@ -52,6 +78,7 @@ static int pause_or_resume(const Invocation *invocation) {
         print_json(result);
     else if (result)
         print_line("%sd: %s", method, scope);
+    print_warnings(result);
     return admin.status;
 }
 
@@ -70,6 +97,7 @@ const Command RELOAD_COMMAND = {
     .name = "reload",
     .summary = "Make the broker read its policy file again",
     .details = "A file with an error changes nothing.",
+    .options = OPTIONS({"dry-run", OPTION_FLAG, NULL, "Only say what would change"}, BY_OPTION, NOTE_OPTION),
     .shared_options = ADMIN_OPTIONS,
     .run = reload,
 };

@@ -56,7 +56,8 @@ static const Command *const COMMANDS[] = {
     &RELOAD_COMMAND,
     &PAUSE_COMMAND,
     &RESUME_COMMAND,
-    HANDED_OVER("policy", "Check, test or replay a policy file"),
+    &AGENTS_COMMAND,
+    HANDED_OVER("policy", "Check, test, replay or suggest a policy file"),
     HANDED_OVER("migrate", "Move the store to another database"),
     NULL,
 };

@@ -91,6 +91,8 @@ static const Field HOSTS[] = {
 
 static void print_status(const Value *status) {
     const Value *hosts = value_get(status, "hosts"), *warnings = value_get(status, "warnings");
+    if (value_is_true(value_get(status, "shadow")))
+        print_coloured(COLOUR_RED, "*** SHADOW MODE: THE POLICY IS NOT ENFORCED ***");
     print_fields(SUMMARY, status);
     print_section(PAUSES, value_get(status, "pauses"));
     if (value_count(hosts) > 1)

@@ -79,3 +79,22 @@ Text duration_to_text(Millis duration, char room[static TIME_TEXT_SIZE]) {
     snprintf(room, TIME_TEXT_SIZE, "%" PRId64 "%s", duration / UNITS[unit].length, UNITS[unit].name);
     return text_of(room);
 }
+
+static Text count_of(Millis count, const char *unit, Arena *arena) {
+    return text_format(arena, "%" PRId64 " %s%s", count, unit, count == 1 ? "" : "s");
+}
+
+Text duration_in_words(Millis duration, Arena *arena) {
+    const Millis second = 1000, minute = 60 * second, hour = 60 * minute, day = 24 * hour;
+    if (duration <= 90 * second)
+        return count_of((duration + second - 1) / second, "second", arena);
+    Millis precision = duration < 3 * hour ? minute : hour;
+    Millis rounded = (duration + precision / 2) / precision * precision;
+    bool in_days = rounded >= 2 * day;
+    Millis large = rounded / (in_days ? day : hour),
+           small = in_days ? rounded % day / hour : rounded % hour / minute;
+    Text first = count_of(large, in_days ? "day" : "hour", arena),
+         rest = count_of(small, in_days ? "hour" : "minute", arena);
+    return text_format(arena, "about %s%s%s", large ? first.data : "", large && small ? " " : "",
+                       small ? rest.data : "");
+}

@@ -27,3 +27,5 @@ bool timestamp_from_text(Text text, Millis *time);
 bool duration_from_text(Text text, Millis *duration);
 /* In the largest unit that keeps it exact. */
 Text duration_to_text(Millis duration, char room[static TIME_TEXT_SIZE]);
+/* As people say a wait: "40 seconds", "about 24 hours", "about 2 days 3 hours". */
+Text duration_in_words(Millis duration, Arena *arena);

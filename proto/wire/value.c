@@ -127,3 +127,11 @@ Value value_of_integer(int64_t integer) {
     return (Value){.type = integer < 0 ? MSGPACK_OBJECT_NEGATIVE_INTEGER : MSGPACK_OBJECT_POSITIVE_INTEGER,
                    .via.i64 = integer};
 }
+
+TextList value_texts(const Value *array, Arena *arena) {
+    size_t count = value_count(array);
+    Text *items = count ? arena_new(arena, count * sizeof *items) : NULL;
+    for (size_t i = 0; i < count; i++)
+        items[i] = value_text(value_at(array, i));
+    return (TextList){items, count};
+}

@@ -28,6 +28,7 @@ Text value_text(const Value *value);
 int64_t value_integer(const Value *value);
 bool value_is_true(const Value *value);
 size_t value_count(const Value *array);
+TextList value_texts(const Value *array, Arena *arena);
 
 bool value_is_number(const Value *value);
 double value_number(const Value *value);

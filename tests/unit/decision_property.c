@@ -57,7 +57,7 @@ static void change_policy(Trial *trial) {
     Fault fault;
     Policy *policy = policy_parse("policy", buffer_text(&source), &fault);
     cr_assert(policy, "%s", fault.message);
-    ledger_adopt(open_ledger(trial), policy, THE_BROKER);
+    ledger_adopt(open_ledger(trial), policy, &(Author){THE_BROKER});
 }
 
 /* The result, or NULL after a fault. */

@@ -23,7 +23,7 @@ Test(policy_files, every_setting_is_read) {
         "rules:\n- name: r\n  then: deny\n  reason: >\n    Not\n    here\n");
     assert_string(joined_texts(policy->allow, " "), "a b");
     assert_string(joined_texts(policy->deny, " "), "c");
-    cr_assert(policy->max_calls_per_request == 0 && policy->lines.require_approval == 3 &&
+    cr_assert(policy->call_caps[0].maximum == 0 && policy->lines.require_approval == 3 &&
               !policy->lines.agents);
     cr_assert(policy->pending_for == 5400000 && policy->valid_for == 3600000);
     const Clause *rule = &policy->clauses[0], *limit = &policy->clauses[1];

@@ -43,7 +43,7 @@ Ledger *rehearsal_new(Policy *policy, Fault *fault) {
     }
     Ledger *ledger = ledger_new(store, (LedgerSettings){0});
     ledger_begin_at(ledger, 0);
-    ledger_adopt(ledger, policy, THE_BROKER);
+    ledger_adopt(ledger, policy, &(Author){THE_BROKER});
     return ledger;
 }
 
@@ -111,7 +111,7 @@ static const Command POLICY_CHECK_COMMAND = {
 
 const Command POLICY_COMMAND = {
     .name = "policy",
-    .summary = "Check, test or replay a policy file",
-    .subcommands =
-        (const Command *const[]){&POLICY_CHECK_COMMAND, &POLICY_TEST_COMMAND, &POLICY_REPLAY_COMMAND, NULL},
+    .summary = "Check, test, replay or suggest a policy file",
+    .subcommands = (const Command *const[]){&POLICY_CHECK_COMMAND, &POLICY_TEST_COMMAND,
+                                            &POLICY_REPLAY_COMMAND, &POLICY_SUGGEST_COMMAND, NULL},
 };

@@ -4,7 +4,7 @@
 #include "broker/ledger/ledger.h"
 #include "proto/cli/command.h"
 
-extern const Command POLICY_TEST_COMMAND, POLICY_REPLAY_COMMAND;
+extern const Command POLICY_TEST_COMMAND, POLICY_REPLAY_COMMAND, POLICY_SUGGEST_COMMAND;
 
 /* Prints "FILE:LINE: cause" as compilers do, or as JSON. Returns the status to exit with. */
 int report_file_fault(const Invocation *invocation, const Fault *fault);

@@ -16,14 +16,6 @@ const Value *recorded_json(Text json, Arena *arena) {
     return value_from_json(json, arena, value, &fault) && !value_canonicalize(value) ? value : NULL;
 }
 
-TextList recorded_texts(const Value *list, Arena *arena) {
-    size_t count = value_count(list);
-    Text *items = count ? arena_new(arena, count * sizeof *items) : NULL;
-    for (size_t i = 0; i < count; i++)
-        items[i] = value_text(value_at(list, i));
-    return (TextList){items, count};
-}
-
 static msgpack_object_kv param(const char *key, Value value) {
     return (msgpack_object_kv){value_of_text(text_of(key)), value};
 }
@@ -86,7 +78,7 @@ Recorded recorded_call(const Event *event, Arena *arena) {
 
 static bool row_names(const Recorded *recorded, const Clause *clause, Arena *arena) {
     return text_equal(recorded->event->rule, clause->name) ||
-           text_list_has(recorded_texts(value_get(recorded->details, "tiers"), arena), clause->name);
+           text_list_has(value_texts(value_get(recorded->details, "tiers"), arena), clause->name);
 }
 
 /* Masking makes different arguments look alike, so only a count that stays low enough can be trusted. */

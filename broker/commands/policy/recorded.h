@@ -14,7 +14,6 @@ typedef struct Recorded {
 
 /* A JSON column as a canonical value; NULL if it is absent, empty or unreadable. */
 const Value *recorded_json(Text json, Arena *arena);
-TextList recorded_texts(const Value *list, Arena *arena);
 
 Recorded recorded_call(const Event *event, Arena *arena);
 

@@ -2,6 +2,7 @@
 
 #include "broker/commands/policy/command.h"
 #include "broker/commands/policy/recorded.h"
+#include "broker/ledger/agents.h"
 #include "broker/ledger/approvals.h"
 #include "broker/ledger/grants.h"
 
@@ -137,10 +138,11 @@ static void replay_call(Replay *replay, const Event *event) {
     bool is_reported = event->time >= replay->since;
     if (is_reported)
         report_call(replay->report, event);
-    /* No policy has a say in a pause. */
-    if (had_code(event, CODE_PAUSED))
+    /* No policy has a say in a pause or a revocation. */
+    if (had_code(event, CODE_PAUSED) || had_code(event, CODE_POLICY_AGENT_INACTIVE))
         return;
     Recorded recorded = recorded_call(event, &ledger->arena);
+    ledger_identify(ledger, &recorded.check.call);
     refer_to_approvals(replay, &recorded);
     Reconstruction rebuilt = recorded_plan(ledger, &recorded);
     recorded.check.dry_run = recorded.incomplete && event->code.data;
@@ -167,7 +169,7 @@ static void replay_answer(Replay *replay, const Event *event, Status status) {
         return;
     Arena *arena = &replay->ledger->arena;
     approval->approved_by =
-        recorded_texts(value_get(recorded_json(event->details, arena), "approved_by"), arena);
+        value_texts(value_get(recorded_json(event->details, arena), "approved_by"), arena);
     ledger_move_approval(replay->ledger, approval, status, &(Author){THE_BROKER});
 }
 
@@ -177,9 +179,9 @@ static void replay_grant(Replay *replay, const Event *event) {
     Grant terms = {
         .request_id = event->request_id,
         .session_id = event->session_id,
-        .tiers = recorded_texts(value_get(details, "tiers"), arena),
-        .tools = recorded_texts(value_get(details, "tools"), arena),
-        .agents = recorded_texts(value_get(details, "agents"), arena),
+        .tiers = value_texts(value_get(details, "tiers"), arena),
+        .tools = value_texts(value_get(details, "tools"), arena),
+        .agents = value_texts(value_get(details, "agents"), arena),
         .given = {uses ? value_integer(uses) : NO_NUMBER, event->amount},
         .currency = event->currency,
     };

@@ -2,6 +2,7 @@
 #include "broker/commands/location.h"
 #include "broker/commands/policy/command.h"
 #include "broker/commands/policy/replay.h"
+#include "broker/ledger/agents.h"
 #include "proto/cli/terminal.h"
 
 #include <inttypes.h>
@@ -66,6 +67,7 @@ static int replay_on(const Invocation *invocation, Ledger *ledger, Store *histor
     Millis since = option_number(invocation, "since", 0);
     int64_t start = option_given(invocation, "fresh") ? store_last_event_before(history, since)
                                                       : store_anchor(history).id;
+    ledger_copy_agents(ledger, history);
     Report report = report_of(policy, invocation->arena);
     Replay replay = {ledger,    aliases_new(),
                      &report,   since,

@@ -29,5 +29,10 @@ Text load_currency(Document *document, const Node *node);
 Stated load_stated(Document *document, const Node *node);
 ArgumentPath load_argument_path(Document *document, const Node *node, Text text);
 
+/* Of a policy that has loaded. */
+Outline load_outline(Document *document);
+/* Ignores layout, the order of keys, and whether one value is written as a list. It takes NULL. */
+uint64_t node_hash(const Node *node);
+
 /* Warns of what can never match in a policy that has loaded. */
 void warn_of_dead_parts(Document *document, const Policy *policy);

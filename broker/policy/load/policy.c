@@ -23,8 +23,7 @@ Policy *policy_new_empty(void) {
     PolicyIndex *index = memory_new(sizeof *index);
     arena_init(&index->arena);
     Policy *policy = memory_new(sizeof *policy);
-    *policy = (Policy){
-        .max_calls_per_request = NO_MAXIMUM, .pending_for = 24 * HOUR, .valid_for = HOUR, .index = index};
+    *policy = (Policy){.pending_for = 24 * HOUR, .valid_for = HOUR, .index = index};
     return policy;
 }
 
@@ -54,9 +53,26 @@ static void load_lists(Document *document, Policy *policy) {
     policy->deny = node_texts(document, section(document, "deny", &policy->lines.deny), node_name);
     policy->require_approval = node_texts(
         document, section(document, "require_approval", &policy->lines.require_approval), node_name);
-    policy->max_calls_per_request =
-        node_count(document, section(document, "max_calls_per_request", &policy->lines.max_calls_per_request),
-                   NO_MAXIMUM);
+}
+
+static void load_call_caps(Document *document, const Node *node, Policy *policy) {
+    if (!node)
+        return;
+    bool is_map = node->kind == NODE_MAP;
+    if (node->kind == NODE_LIST)
+        node_reject(document, node, "a whole number, or a map such as {search: 20, pay: 1}");
+    node_refuse_empty(document, node);
+    Nodes entries = is_map ? node_members(document, node, MAX_SECTION_ENTRIES) : (Nodes){node, 1};
+    CallCap *caps = arena_new(document->results, entries.count * sizeof *caps);
+    for (size_t i = 0; i < entries.count; i++) {
+        const Node *entry = &entries.items[i];
+        caps[i] = (CallCap){is_map ? node_key_name(document, entry) : TEXT("*"),
+                            node_count(document, entry, 0), entry->line};
+        if (!document->failed)
+            pattern_index_add(&policy->index->call_caps_by_tool, i, caps[i].pattern, document->results);
+    }
+    policy->call_caps = caps;
+    policy->call_cap_count = entries.count;
 }
 
 static TextList load_mask_patterns(Document *document, const char *key, Arena *arena) {
@@ -79,6 +95,7 @@ static bool load_policy(Document *document, Policy *policy) {
     if (!node_has_only(document, root, "a policy", POLICY_KEYS))
         return false;
     load_lists(document, policy);
+    load_call_caps(document, node_get(root, "max_calls_per_request"), policy);
     load_agents(document, section(document, "agents", &policy->lines.agents), policy);
     load_tools(document, node_get(root, "tools"), policy);
     load_clauses(document, node_get(root, "rules"), node_get(root, "limits"), policy);
@@ -87,6 +104,7 @@ static bool load_policy(Document *document, Policy *policy) {
         return false;
     warn_of_dead_parts(document, policy);
     policy->source = document->source;
+    policy->outline = load_outline(document);
     policy->warnings = document_warnings(document);
     return true;
 }

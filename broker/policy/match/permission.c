@@ -31,6 +31,22 @@ const Permission *policy_find_permission(const Policy *policy, const Call *call)
     return found;
 }
 
+static bool added_agent_may(const Policy *policy, const Call *call) {
+    for (size_t i = 0; i < policy->index->agent_count; i++) {
+        const AgentEntry *entry = &policy->index->agents[i];
+        if (entry->has_os_users && pattern_permits(entry->pattern, call->agent_id) &&
+            !admits_user(entry, call->uid))
+            return false;
+    }
+    Work work = {WORK_ON_NAMES};
+    for (size_t i = 0; i < call->agent->permission_count; i++)
+        if (covers(&call->agent->permissions[i], call, &work))
+            return true;
+    return false;
+}
+
 bool policy_permits(const Policy *policy, const Call *call) {
-    return !policy->lines.agents || policy_find_permission(policy, call);
+    if (call->agent ? added_agent_may(policy, call) : !policy->lines.agents)
+        return true;
+    return policy_find_permission(policy, call);
 }
