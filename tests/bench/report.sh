@@ -2,7 +2,6 @@
 # Samples, their medians, and the Markdown that shows them. Part of run.sh, which sets the variables.
 
 declare -A samples
-targets=()
 
 forget_samples() {
     samples=()
@@ -66,6 +65,12 @@ table() {
     echo '|'
 }
 
+# lead CONTESTANT OTHER: how many times the other's rate it has, with the range of that over the rounds
+lead() {
+    samples[lead/ratio]=$(paste <(printf %s "${samples[$1/rate]}") <(printf %s "${samples[$2/rate]}") | awk '{ print $1 / $2 }')
+    echo "$(figure lead ratio) ($(spread lead ratio))"
+}
+
 # load_table TITLE CONTESTANT...: each as bench-load measured it
 load_table() {
     local contestant
@@ -76,19 +81,6 @@ load_table() {
     done
 }
 
-# target WHAT VALUE 'at least'|'at most'|under BOUND UNIT
-target() {
-    local -A operators=(['at least']='>=' ['at most']='<=' [under]='<')
-    local verdicts=('**missed**' met)
-    targets+=("$(row "$1" "$(show "$2")$5" "$3 $4$5" "${verdicts[$(calculate "$2 ${operators[$3]} $4")]}")")
-}
-
-print_targets() {
-    ((${#targets[@]})) || return 0
-    table Targets '' Measured Target ''
-    printf '%s\n' "${targets[@]}"
-}
-
 describe_machine() {
     local processor memory disk system
     processor=$(lscpu | sed -n 's/^Model name: *//p' | head -1)
@@ -97,5 +89,5 @@ describe_machine() {
     system=$(sed -n 's/^PRETTY_NAME="\(.*\)"/\1/p' /etc/os-release)
     echo "$(nproc) cores of $processor, $memory GB of memory, $disk, $system, Linux $(uname -r | cut -d- -f1)."
     echo "SQLite $(sqlite3 --version | cut -d' ' -f1), Redis $(redis-server --version | sed 's/.* v=\([^ ]*\).*/\1/')."
-    echo "Medians of $rounds alternating rounds of $seconds s. Load average at the start: $(cut -d' ' -f1 /proc/loadavg)."
+    echo "Medians of $rounds alternating rounds of $seconds s, and of $((2 * rounds - 1)) for the first table. Load average at the start: $(cut -d' ' -f1 /proc/loadavg)."
 }

@@ -5,31 +5,31 @@ shopt -s inherit_errexit
 export LC_ALL=C
 unset CALLWARDEN_STORE
 
-readonly ALL_SCENARIOS=(throughput sync pipeline finish policy clients stall replay large memory postgres)
+readonly ALL_SCENARIOS=(throughput loads policy growth clients stall replay large memory postgres fleet)
 
 usage() {
     cat <<END
 Usage: ./run bench [--quick] [--rounds N] [--seconds S] [--chart FILE.svg] [SCENARIO...]
 
   throughput  1, 8 and 64 connections, beside a socket echo, Redis and OPA
-  sync        every commit flushed to disk, beside Redis doing the same
-  pipeline    16 calls in flight on each connection, beside Redis
-  finish      an outcome reported after each allow, beside Redis
+  loads       16 calls in flight on each connection, and an outcome after each allow, beside Redis
   policy      a realistic policy, and 1,000 rules on other tools
+  growth      a call beside thousands of pauses, watchers, grants or labels
   clients     the time of a call from C, Node.js, Python and through the MCP proxy
   stall       the longest that one call can hold the broker
-  replay      policy replay on a million events, beside reading them with sqlite3
-  large       a store of 10 million events, beside an empty one (needs 6 GB of disk)
-  memory      an idle broker, and one with 10,000 idle connections
+  replay      policy replay on 200,000 events, beside reading them with sqlite3
+  large       a store of 4 million events, beside an empty one (needs 3 GB of disk)
+  memory      an idle broker, a busy one, and one with 10,000 idle connections
   postgres    one and three brokers on PostgreSQL, beside SQLite
+  fleet       48 hosts on one budget, against 2; and hosts beside a busy one that is far from PostgreSQL
 
-With no scenario it runs them all, in 10 to 15 minutes. --quick takes one short round on small stores: it shows
+With no scenario it runs them all, in under 8 minutes. --quick takes one short round on small stores: it shows
 that the benchmark works, and its figures mean little. --chart draws the throughput scenario.
 Stores are made under \$TMPDIR, or else /var/tmp, which should be on a real disk.
 END
 }
 
-rounds=5 seconds=2 warmup=0.3 scale=1 chart='' scenarios=()
+rounds=3 seconds=1 warmup=0.3 scale=1 chart='' scenarios=()
 while (($#)); do
     case $1 in
     --quick) rounds=1 seconds=0.2 warmup=0.05 scale=200 ;;
@@ -57,6 +57,7 @@ source tests/support/conda.sh
 source tests/bench/report.sh
 source tests/bench/servers.sh
 source tests/bench/scenarios.sh
+source tests/bench/postgres.sh
 
 need_packages redis-server sqlite3 time
 ulimit -Sn "$(ulimit -Hn)"
@@ -68,4 +69,3 @@ for scenario in "${scenarios[@]}"; do
     forget_samples
     "scenario_$scenario"
 done
-print_targets

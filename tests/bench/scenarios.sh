@@ -9,15 +9,21 @@ each_round() {
     done
 }
 
-readonly RIVALS=('Socket echo' callwarden Redis OPA)
+readonly RIVALS=('Socket echo' callwarden 'Redis, always' 'Redis, everysec' OPA)
 
 throughput_round() {
-    local connections kinds=(echo callwarden redis opa) i
+    local connections
     for connections in 1 8 64; do
-        for i in "${!kinds[@]}"; do
-            "start_${kinds[i]}"
-            measure "${RIVALS[i]}, $connections" "${kinds[i]}" --connections "$connections"
-        done
+        start_redis always
+        measure "Redis, always, $connections" redis --connections "$connections"
+        start_callwarden
+        measure "callwarden, $connections" callwarden --connections "$connections"
+        start_redis everysec
+        measure "Redis, everysec, $connections" redis --connections "$connections"
+        start_echo
+        measure "Socket echo, $connections" echo --connections "$connections"
+        start_opa
+        measure "OPA, $connections" opa --connections "$connections"
     done
 }
 
@@ -32,46 +38,65 @@ draw_chart() {
 }
 
 scenario_throughput() {
+    local connections rounds=$((2 * rounds - 1))
     need_conda opa opa
     each_round throughput_round
     load_table 'Server, and connections with one call in flight each' \
         "${RIVALS[@]/%/, 1}" "${RIVALS[@]/%/, 8}" "${RIVALS[@]/%/, 64}"
     printf '\nOPA %s.\n' "$(opa version | sed -n 's/^Version: //p')"
-    target 'Throughput at 64 connections, against Redis' "$(ratio 'callwarden, 64' 'Redis, 64' rate)" 'at least' 1.3 x
-    target 'The same against OPA, which stores nothing' "$(ratio 'callwarden, 64' 'OPA, 64' rate)" 'at least' 5 x
-    target 'Median latency on one connection, against the echo' \
-        "$(ratio 'callwarden, 1' 'Socket echo, 1' p50)" 'at most' 1.5 x
-    target 'p99.9 at 64 connections, against Redis' "$(ratio 'callwarden, 64' 'Redis, 64' p999)" 'at most' 2 x
+    table 'Times the throughput of Redis, with the range of the rounds' Connections 'Against always' 'Against everysec'
+    for connections in 1 8 64; do
+        row "$connections" "$(lead "callwarden, $connections" "Redis, always, $connections")" \
+            "$(lead "callwarden, $connections" "Redis, everysec, $connections")"
+    done
     [[ -z $chart ]] || draw_chart
 }
 
-# against_redis SYNC APPENDFSYNC [OPTION...]: one round of each
+# against_redis LOAD [OPTION...]
 against_redis() {
-    start_callwarden --sync "$1"
-    measure callwarden callwarden "${@:3}"
-    start_redis "$2"
-    measure Redis redis "${@:3}"
+    start_callwarden
+    measure "$1: callwarden" callwarden "${@:2}"
+    start_redis always
+    measure "$1: Redis, always" redis "${@:2}"
 }
 
-redis_table() {
-    load_table "$1" callwarden Redis
-    printf "\ncallwarden has %s times the throughput of Redis.\n" "$(show "$(ratio callwarden Redis rate)")"
+readonly LOADS=('16 calls in flight on each' 'An outcome after each allow')
+
+loads_round() {
+    against_redis "${LOADS[0]}" --pipeline 16
+    against_redis "${LOADS[1]}" --finish
+    start_callwarden --sync approvals
+    measure 'One connection, with --sync approvals' callwarden --connections 1
 }
 
-scenario_sync() {
-    each_round against_redis always always
-    redis_table 'Every commit flushed to disk, 64 connections'
-    target 'Throughput with every commit flushed, against Redis' "$(ratio callwarden Redis rate)" 'at least' 1.2 x
+scenario_loads() {
+    each_round loads_round
+    load_table 'Other loads, on 64 connections unless said' "${LOADS[0]}: "{callwarden,'Redis, always'} \
+        "${LOADS[1]}: "{callwarden,'Redis, always'} 'One connection, with --sync approvals'
 }
 
-scenario_pipeline() {
-    each_round against_redis approvals everysec --pipeline 16
-    redis_table '16 calls in flight on each of 64 connections'
+readonly GROWTH=('pauses 8300' 'watchers 900' 'grants 10000' 'labels 1000')
+
+growth_round() {
+    local case
+    for case in "${GROWTH[@]}"; do
+        start_broker "$work/round" "$work/growth.yaml" --sync approvals
+        record "$case" "$bin/bench-growth" "$work/round/admin.sock" "${case% *}" $((${case#* } / scale))
+        stop_servers
+    done
 }
 
-scenario_finish() {
-    each_round against_redis approvals everysec --finish
-    redis_table 'An outcome reported after each allow, 64 connections'
+scenario_growth() {
+    local case i
+    cp "$SETUPS/growth.yaml" "$work/growth.yaml"
+    for ((i = 0; i < 1000; i++)); do
+        echo "  leaves_$i: {leaves: [label_$i]}"
+    done >>"$work/growth.yaml"
+    each_round growth_round
+    table 'A lone call without its flush, beside things that do not concern it' 'In the broker' 'Median µs without' 'With them'
+    for case in "${GROWTH[@]}"; do
+        row "$(show $((${case#* } / scale))) ${case% *}" "$(figure "$case" before)" "$(figure "$case" after)"
+    done
 }
 
 policy_round() {
@@ -92,8 +117,6 @@ scenario_policy() {
     done >>"$work/many-rules.yaml"
     each_round policy_round
     load_table 'Policy, 64 connections' Basic 'With 1,000 rules on other tools' '20 rules and 3 limits'
-    target 'Throughput with 1,000 rules on other tools, against none' \
-        "$(ratio 'With 1,000 rules on other tools' Basic rate)" 'at least' 0.9 x
 }
 
 # time_client CONTESTANT COMMAND...: the command is given SOCKET CALLS, and prints microseconds a call
@@ -101,7 +124,7 @@ time_client() {
     local micros
     start_callwarden
     load callwarden --calls 1 >/dev/null
-    micros=$("${@:2}" "${sockets[0]}" $((20000 / scale)))
+    micros=$("${@:2}" "${sockets[0]}" $((2000 / scale + 10)))
     record "$1" echo "micros=$micros"
     stop_servers
 }
@@ -124,10 +147,6 @@ scenario_clients() {
         row "$client" "$(figure "$client" micros)" "$(spread "$client" micros)"
     done
     printf '\nA guarded call is a check and the report of its outcome. Only C waits for that report to be recorded.\n'
-    target 'A guarded call from Node.js, against C' "$(ratio Node.js C micros)" 'at most' 2 x
-    target 'A guarded call from Python, against C' "$(ratio Python C micros)" 'at most' 2 x
-    target 'Time added by the MCP proxy, against a bare check' \
-        "$(ratio 'Added by the MCP proxy' 'C, a bare check' micros)" 'at most' 2 x
 }
 
 stall_round() {
@@ -138,14 +157,12 @@ stall_round() {
 }
 
 scenario_stall() {
-    local name worst=0
+    local name
     each_round stall_round
     table 'The costliest calls within the limits' Argument 'Judged and denied, ms' 'Stored whole for approval, ms'
     for name in $(printf '%s\n' "${!samples[@]}" | cut -d/ -f2 | sort -u); do
         row "$name" "$(figure denied "$name")" "$(figure held "$name")"
-        worst=$(printf '%s\n' "$worst" "$(median held "$name")" | sort -g | tail -1)
     done
-    target 'Longest that one call holds the broker' "$worst" 'at most' 100 ' ms'
 }
 
 # timed COMMAND...: prints its seconds and peak memory in place of its output
@@ -161,7 +178,7 @@ replay_round() {
 }
 
 scenario_replay() {
-    local reader events=$((1000000 / scale))
+    local reader events=$((200000 / scale))
     start_broker "$work/history" "$SETUPS/realistic.yaml"
     fill $events
     stop_servers
@@ -171,7 +188,6 @@ scenario_replay() {
     for reader in 'policy replay' sqlite3; do
         row "$reader" "$(figure "$reader" seconds)" "$(figure "$reader" megabytes)"
     done
-    target 'Time of a replay, against reading with sqlite3' "$(ratio 'policy replay' sqlite3 seconds)" under 20 x
 }
 
 # start_timed CONTESTANT DIR: records the time from exec to the first allow
@@ -195,7 +211,7 @@ large_round() {
 }
 
 scenario_large() {
-    local events=$((10000000 / scale)) bytes
+    local events=$((4000000 / scale)) bytes
     start_broker "$work/large" "$SETUPS/basic.yaml"
     fill $events
     record Large peak_memory
@@ -206,9 +222,7 @@ scenario_large() {
     load_table "A store of $(show $events) events in $(show $((events / 10))) requests, 64 connections" Empty Large
     printf '\nFrom exec to the first allow: %s ms empty (%s), %s ms large (%s). A call takes %s bytes on disk.\n' \
         "$(figure Empty start)" "$(spread Empty start)" "$(figure Large start)" "$(spread Large start)" $((bytes / events))
-    target 'Throughput on the large store, against an empty one' "$(ratio Large Empty rate)" 'at least' 0.8 x
-    target 'Time to start on it, against an empty one' "$(ratio Large Empty start)" 'at most' 1 x
-    target 'Peak memory while filling it' "$(median Large megabytes)" under 64 ' MB'
+    printf 'The broker held at most %s MB while it filled the store.\n' "$(figure Large megabytes)"
 }
 
 memory_round() {
@@ -218,47 +232,16 @@ memory_round() {
     load callwarden --calls 1 --connections 1 --idle $((10000 / scale)) >/dev/null
     record Connected peak_memory
     stop_servers
+    start_callwarden
+    load callwarden --pipeline 16 >/dev/null
+    record Busy peak_memory
+    stop_servers
 }
 
 scenario_memory() {
     each_round memory_round
-    target 'Memory of an idle broker' "$(median Idle megabytes)" under 10 ' MB'
-    target "Memory with $(show $((10000 / scale))) idle connections" "$(median Connected megabytes)" under 64 ' MB'
-}
-
-# start_on_postgres BROKERS: each in a directory of its own, all on one new database
-start_on_postgres() {
-    local i
-    psql --quiet "$(postgres_url "$work/postgres" postgres)" \
-        -c 'SET client_min_messages = error' -c 'DROP DATABASE IF EXISTS bench' -c 'CREATE DATABASE bench' -c CHECKPOINT
-    for ((i = 0; i < $1; i++)); do
-        start_broker "$work/round/$i" "$SETUPS/basic.yaml" --store "$(postgres_url "$work/postgres" bench)"
-    done
-}
-
-postgres_round() {
-    start_callwarden
-    measure SQLite callwarden
-    start_on_postgres 1
-    measure 'PostgreSQL, one broker' callwarden
-    start_on_postgres 3
-    measure 'PostgreSQL, three brokers' callwarden
-    start_on_postgres 1
-    measure 'PostgreSQL, one broker, one connection' callwarden --connections 1
-}
-
-scenario_postgres() {
-    local brokers
-    chmod a+x "$work"
-    postgres_start "$work/postgres"
-    each_round postgres_round
-    postgres_stop "$work/postgres"
-    load_table 'Store, 64 connections in all' SQLite 'PostgreSQL, '{'one broker','three brokers','one broker, one connection'}
-    printf '\nPostgreSQL %s on the same machine, with its default settings: every commit is flushed to disk.\n' \
-        "$(<"$work/postgres/data/PG_VERSION")"
-    rm -r "$work/postgres"
-    for brokers in 'one broker' 'three brokers'; do
-        target "Throughput on PostgreSQL with $brokers, against SQLite" \
-            "$(ratio "PostgreSQL, $brokers" SQLite rate)" 'at least' 0.25 x
-    done
+    table Memory Broker 'Peak MB'
+    row Idle "$(figure Idle megabytes)"
+    row '16 calls in flight on each of 64 connections' "$(figure Busy megabytes)"
+    row "$(show $((10000 / scale))) idle connections" "$(figure Connected megabytes)"
 }

@@ -14,14 +14,15 @@ launch() {
 
 # Also empties $work/round, and flushes the disk so that no round pays for the writes of the one before.
 stop_servers() {
-    local pid
+    local pid ended_early=0
     for pid in "${server_pids[@]}"; do
-        kill "$pid" 2>/dev/null || tail "$work/servers.log" >&2
+        kill "$pid" 2>/dev/null || { echo "A server ended early:" && tail "$work/servers.log" && ended_early=1; } >&2
         wait "$pid" || true
     done
     server_pids=() sockets=()
     rm -rf "$work/round"
     sync --file-system "$work"
+    return $ended_early
 }
 
 # start_broker DIR POLICY [OPTION...]
@@ -38,11 +39,11 @@ start_echo() {
     launch "$work/round/socket" "$bin/bench-echo" "$work/round/socket"
 }
 
-# start_redis [APPENDFSYNC]
+# start_redis APPENDFSYNC
 start_redis() {
     mkdir "$work/round"
     launch "$work/round/socket" redis-server "$SETUPS/redis.conf" --dir "$work/round" \
-        --unixsocket "$work/round/socket" --appendfsync "${1:-everysec}"
+        --unixsocket "$work/round/socket" --appendfsync "$1"
 }
 
 start_opa() {

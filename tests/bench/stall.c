@@ -106,20 +106,6 @@ static void await_read(int fd) {
         usleep(1000);
 }
 
-/* Any decision will do. An error would mean that the call was never judged. */
-static void await_decision(int fd, const Case *costly) {
-    CLEANUP(buffer_deinit) Buffer input = {0};
-    Scan scan = {0};
-    while (scan_message(&scan, buffer_text(&input), REPLY_BOUNDS) == SCAN_INCOMPLETE)
-        if (!wire_receive(fd, &input))
-            errx(1, "%s: the broker closed the connection", costly->name);
-    CLEANUP(arena_deinit) Arena arena;
-    arena_init(&arena);
-    Message reply = {0};
-    if (!message_decode(buffer_text(&input), &arena, &reply) || !value_get(reply.result, "decision"))
-        errx(1, "%s: %.*s", costly->name, TEXT_ARGS(value_text(value_get(reply.error, "message"))));
-}
-
 static double millis_held(int fd, const char *tool, const Case *costly) {
     CLEANUP(buffer_deinit) Buffer call = {0};
     pack_call(&call, tool, costly);
@@ -127,7 +113,7 @@ static double millis_held(int fd, const char *tool, const Case *costly) {
     await_read(fd);
     int64_t start = clock_nanos();
     wire_send(fd, (Text){call.data + call.size - 1, 1});
-    await_decision(fd, costly);
+    wire_result(fd);
     return (double)(clock_nanos() - start) / 1e6;
 }
 

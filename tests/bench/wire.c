@@ -1,7 +1,12 @@
 #include "tests/bench/wire.h"
 
+#include "proto/wire/json.h"
+#include "proto/wire/message.h"
+#include "proto/wire/scan.h"
+
 #include <err.h>
 #include <errno.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -55,6 +60,46 @@ bool wire_receive(int fd, Buffer *input) {
     if (received > 0)
         input->size += (size_t)received;
     return received > 0;
+}
+
+static Arena *fresh_arena(void) {
+    static Arena arena;
+    static bool exists;
+    if (exists)
+        arena_clear(&arena);
+    else
+        arena_init(&arena);
+    exists = true;
+    return &arena;
+}
+
+const Value *wire_result(int fd) {
+    static Buffer input;
+    Scan scan = {0};
+    for (input.size = 0; scan_message(&scan, buffer_text(&input), REPLY_BOUNDS) == SCAN_INCOMPLETE;)
+        if (!wire_receive(fd, &input))
+            errx(1, "the broker closed the connection");
+    Message reply = {0};
+    if (!message_decode(buffer_text(&input), fresh_arena(), &reply) || reply.error)
+        errx(1, "the broker refused: %.*s", TEXT_ARGS(value_text(value_get(reply.error, "message"))));
+    return reply.result;
+}
+
+const Value *wire_ask(int fd, const char *method, const char *format, ...) {
+    char json[1024];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(json, sizeof json, format, values);
+    va_end(values);
+    Value params;
+    Fault fault;
+    if (!value_from_json(text_of(json), fresh_arena(), &params, &fault))
+        errx(1, "%s", fault.message);
+    CLEANUP(buffer_deinit) Buffer request = {0};
+    message_begin_request(&request, 1, method);
+    pack_value(&request, &params);
+    wire_send(fd, buffer_text(&request));
+    return wire_result(fd);
 }
 
 int64_t clock_nanos(void) {

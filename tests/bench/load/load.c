@@ -4,6 +4,8 @@
 
 #include <ctype.h>
 #include <err.h>
+#include <math.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <unistd.h>
@@ -23,6 +25,7 @@ typedef struct Connection {
     RequestId request;
     size_t sent;
     size_t answered;
+    int64_t due;     /* with a rate: of its next call */
     Flight *flights; /* a ring, as long as the pipeline */
 } Connection;
 
@@ -56,14 +59,25 @@ static void flush(Load *load, int fd) {
     load->output.size = 0;
 }
 
+static int64_t random_gap(const Load *load) {
+    return (int64_t)(-log(1 - drand48()) * 1e9 / load->options->rate);
+}
+
+static bool has_room(const Load *load, const Connection *connection) {
+    return connection->sent - connection->answered < load->options->pipeline && load->calls_left &&
+           load->now < load->send_until;
+}
+
 static void fill_pipeline(Load *load, Connection *connection) {
     size_t pipeline = load->options->pipeline;
-    while (connection->sent - connection->answered < pipeline && load->calls_left &&
-           load->now < load->send_until) {
+    while (has_room(load, connection) && connection->due <= load->now) {
+        int64_t sent_at = connection->due ? connection->due : load->now;
+        if (connection->due)
+            connection->due += random_gap(load);
         if (connection->sent % CALLS_PER_REQUEST == 0)
             connection->request = request_id_new(!load->options->random_ids);
         template_fill(&load->call, &connection->request, &load->output);
-        connection->flights[connection->sent++ % pipeline] = (Flight){load->now, connection->request};
+        connection->flights[connection->sent++ % pipeline] = (Flight){sent_at, connection->request};
         load->calls_left--;
         load->in_flight++;
     }
@@ -147,16 +161,32 @@ static void start_clock(Load *load) {
     load->send_until = options->calls ? INT64_MAX : load->measure_from + (int64_t)(options->seconds * 1e9);
 }
 
-static void run_until_answered(Load *load, int epoll) {
-    while (load->in_flight) {
-        struct epoll_event ready[256];
-        int count = epoll_wait(epoll, ready, COUNT_OF(ready), SILENCE_LIMIT_MS);
-        if (count == 0)
-            errx(1, "the server has stopped answering");
-        for (int i = 0; i < count; i++) {
-            take_replies(load, ready[i].data.ptr);
-            fill_pipeline(load, ready[i].data.ptr);
+static void take_what_is_ready(Load *load, int epoll, int timeout_ms) {
+    struct epoll_event ready[256];
+    int count = epoll_wait(epoll, ready, COUNT_OF(ready), timeout_ms);
+    if (count == 0 && timeout_ms)
+        errx(1, "the server has stopped answering");
+    for (int i = 0; i < count; i++) {
+        take_replies(load, ready[i].data.ptr);
+        fill_pipeline(load, ready[i].data.ptr);
+    }
+}
+
+static void send_at_rate(Load *load, Connection *connections, int epoll) {
+    Connection *end = connections + load->options->connections;
+    srand48(load->now);
+    for (Connection *connection = connections; connection < end; connection++)
+        connection->due = load->now + random_gap(load);
+    for (; load->calls_left && load->now < load->send_until; load->now = clock_nanos()) {
+        int64_t next = load->send_until;
+        for (Connection *connection = connections; connection < end; connection++) {
+            fill_pipeline(load, connection);
+            next = has_room(load, connection) && connection->due < next ? connection->due : next;
         }
+        int64_t nanos = next - load->now;
+        ppoll(&(struct pollfd){epoll, POLLIN}, 1, &(struct timespec){nanos / 1000000000, nanos % 1000000000},
+              NULL);
+        take_what_is_ready(load, epoll, 0);
     }
 }
 
@@ -170,9 +200,12 @@ void load_run(const LoadOptions *options, LoadResult *result) {
         open_idle(&load, i);
 
     start_clock(&load);
+    if (options->rate)
+        send_at_rate(&load, connections, epoll);
     for (size_t i = 0; i < options->connections; i++)
         fill_pipeline(&load, &connections[i]);
-    run_until_answered(&load, epoll);
+    while (load.in_flight)
+        take_what_is_ready(&load, epoll, SILENCE_LIMIT_MS);
     result->seconds = (double)(load.now - load.measure_from) / 1e9;
 
     connections_free(connections, options->connections);

@@ -1,4 +1,7 @@
-/* A closed loop: each connection sends its next call when one of its own is answered. */
+/*
+ * Each connection sends its next call when one of its own is answered. With a rate it sends at random moments
+ * instead, as separate users would, and a call's time counts from when it was due.
+ */
 #pragma once
 
 #include "tests/bench/load/histogram.h"
@@ -17,6 +20,7 @@ typedef struct LoadOptions {
     size_t pipeline; /* calls in flight on each connection */
     size_t idle;     /* further connections, which make one call and then stay silent */
     size_t calls;    /* if not 0, make exactly so many, and ignore the two times */
+    double rate;     /* if not 0, calls a second on each connection */
     double warmup_seconds;
     double seconds;
     bool finish;

@@ -13,6 +13,7 @@ static const char usage[] =
     "latencies in microseconds.\n\n"
     "  -c, --connections N  dealt among the sockets (64)\n"
     "  -p, --pipeline N     calls in flight on each connection (1, at most 128)\n"
+    "  -t, --rate N         calls a second on each connection, at random moments (as many as it can)\n"
     "  -s, --seconds S      how long to measure (2)\n"
     "  -w, --warmup S       how long to run before that (0.3)\n"
     "  -n, --calls N        make exactly N calls instead, and measure them all\n"
@@ -23,6 +24,7 @@ static const char usage[] =
 static const struct option known_options[] = {
     {"connections", required_argument, NULL, 'c'},
     {"pipeline", required_argument, NULL, 'p'},
+    {"rate", required_argument, NULL, 't'},
     {"seconds", required_argument, NULL, 's'},
     {"warmup", required_argument, NULL, 'w'},
     {"calls", required_argument, NULL, 'n'},
@@ -45,6 +47,9 @@ static void take_option(LoadOptions *options, int letter) {
         break;
     case 'p':
         options->pipeline = (size_t)number_argument(optarg);
+        break;
+    case 't':
+        options->rate = number_argument(optarg);
         break;
     case 's':
         options->seconds = number_argument(optarg);
@@ -79,7 +84,7 @@ static const Target *target_named(const char *name) {
 
 static LoadOptions read_options(int argc, char **argv) {
     LoadOptions options = {.connections = 64, .pipeline = 1, .seconds = 2, .warmup_seconds = 0.3};
-    for (int letter; (letter = getopt_long(argc, argv, "c:p:s:w:n:i:frh", known_options, NULL)) != -1;)
+    for (int letter; (letter = getopt_long(argc, argv, "c:p:t:s:w:n:i:frh", known_options, NULL)) != -1;)
         take_option(&options, letter);
     if (argc - optind < 2 || !options.connections || !options.pipeline || options.pipeline > MAX_PIPELINE ||
         options.seconds <= 0)
@@ -100,8 +105,9 @@ int main(int argc, char **argv) {
     static LoadResult result;
     LoadOptions options = read_options(argc, argv);
     load_run(&options, &result);
-    printf("calls=%" PRIu64 " rate=%.0f p50=%.1f p99=%.1f p999=%.1f max=%.1f\n", result.latency.count,
-           (double)result.latency.count / result.seconds, micros_at(&result, 0.5), micros_at(&result, 0.99),
-           micros_at(&result, 0.999), micros_at(&result, 1));
+    printf("calls=%" PRIu64 " rate=%.0f p50=%.1f p95=%.1f p99=%.1f p999=%.1f max=%.1f\n",
+           result.latency.count, (double)result.latency.count / result.seconds, micros_at(&result, 0.5),
+           micros_at(&result, 0.95), micros_at(&result, 0.99), micros_at(&result, 0.999),
+           micros_at(&result, 1));
     return 0;
 }
