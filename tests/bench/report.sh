@@ -42,7 +42,7 @@ ratio() {
 
 # show NUMBER: with as many decimals as its size deserves, and its thousands grouped
 show() {
-    awk -v n="$1" 'BEGIN { printf (n >= 100 || (n >= 10 && n == int(n)) ? "%.0f" : n >= 10 ? "%.1f" : "%.2f"), n }' |
+    awk -v n="$1" 'BEGIN { printf (n >= 100 || n == int(n) ? "%.0f" : n >= 10 ? "%.1f" : "%.2f"), n }' |
         sed -E ':more; s/([0-9])([0-9]{3})($|,)/\1,\2\3/; t more'
 }
 
