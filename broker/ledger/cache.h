@@ -15,6 +15,7 @@ typedef enum CacheKind {
     CACHED_COUNTER,
     CACHED_PAUSES,
     CACHED_AGENT,
+    CACHED_ATTEMPTS,
     CACHE_KINDS,
 } CacheKind;
 

@@ -1,6 +1,7 @@
 #include "broker/ledger/ledger.h"
 
 #include "broker/audit/chain.h"
+#include "broker/ledger/attempts.h"
 #include "broker/ledger/counters.h"
 #include "broker/ledger/flush.h"
 #include "broker/ledger/requests.h"
@@ -19,6 +20,7 @@ Ledger *ledger_new(Store *store, LedgerSettings settings) {
         abort();
     Ledger *ledger = memory_new(sizeof *ledger);
     *ledger = (Ledger){.store = store, .settings = settings, .clock_offset = -MAX_DURATION};
+    randombytes_buf(&ledger->attempt_sample, sizeof ledger->attempt_sample);
     cache_init(&ledger->cache);
     arena_init(&ledger->arena);
     return ledger;
@@ -41,6 +43,8 @@ void ledger_free(Ledger *ledger) {
     recent_secrets_deinit(&ledger->recent_secrets);
     arena_deinit(&ledger->arena);
     buffer_deinit(&ledger->room);
+    buffer_deinit(&ledger->open_attempts.items);
+    buffer_deinit(&ledger->open_attempts.texts);
     free(ledger);
 }
 
@@ -135,7 +139,10 @@ void ledger_log(Ledger *ledger, Event *event, Caller caller) {
                        ? (Link){event->id, event->time, digest}
                        : chain_seal(&ledger->head.hash, event->id, event->time, &digest);
     event->hash = hash_bytes(&ledger->head.hash);
-    store_append(ledger->store, event, ledger_enter_request(ledger, event), load->key);
+    int64_t request = ledger_enter_request(ledger, event);
+    store_append(ledger->store, event, request, load->key);
+    if (request != NO_NUMBER)
+        ledger_note_attempt(ledger, event, request);
     ledger->must_sync |= ledger->settings.sync_always;
 }
 

@@ -49,6 +49,12 @@ typedef struct ActivePolicy {
 typedef struct CachedCounter CachedCounter;
 typedef struct Request Request;
 
+/* The checks of one batch that have an attempt. See attempts.c. */
+typedef struct OpenAttempts {
+    uint64_t batch;
+    Buffer items, texts;
+} OpenAttempts;
+
 typedef struct Ledger {
     Store *store;
     LedgerSettings settings;
@@ -69,6 +75,8 @@ typedef struct Ledger {
     RecentSecrets recent_secrets;
     CachedCounter *unsaved;
     Request *added_requests;
+    OpenAttempts open_attempts;
+    uint64_t attempt_sample;
 
     Arena arena;
     Buffer room; /* for one function at a time to work in */

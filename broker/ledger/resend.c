@@ -1,12 +1,8 @@
 #include "broker/ledger/resend.h"
 
+#include "broker/ledger/attempts.h"
 #include "broker/ledger/pauses.h"
-#include "broker/ledger/requests.h"
 #include "proto/wire/pack.h"
-
-enum {
-    RESEND_REACH = 1000
-};
 
 /*
  * This catches a worker's mistake, and guards against no attacker, so a short hash with no key will do. It
@@ -52,9 +48,16 @@ static bool is_same_call(Ledger *ledger, const Check *check, const Event *first)
 }
 
 Resend ledger_resend(Ledger *ledger, const Check *check, Event *first) {
-    int64_t request = ledger_request_key(ledger, check->call.request_id);
-    if (!store_find_attempt(ledger->store, request, check->attempt, RESEND_REACH, &ledger->arena, first))
+    switch (ledger_find_attempt(ledger, check->call.request_id, check->attempt, first)) {
+    case ATTEMPT_NEW:
         return RESEND_UNKNOWN;
+    case ATTEMPT_PRUNED:
+        return RESEND_PRUNED;
+    case ATTEMPT_UNDECIDED:
+        return RESEND_TOO_SOON;
+    case ATTEMPT_FOUND:
+        break;
+    }
     if (!is_same_call(ledger, check, first))
         return RESEND_OF_ANOTHER_CALL;
     if (ledger_is_paused(ledger, &check->call) || agent_has_ended(&check->call))

@@ -10,6 +10,8 @@ typedef enum Resend {
     RESEND_UNKNOWN,
     RESEND_OF_ANOTHER_CALL,
     RESEND_PAUSED,
+    RESEND_PRUNED,
+    RESEND_TOO_SOON,
     RESEND_ANSWERED,
 } Resend;
 

@@ -3,6 +3,7 @@
 
 #include "broker/audit/details.h"
 #include "broker/ledger/agents.h"
+#include "broker/ledger/attempts.h"
 #include "broker/ledger/resend.h"
 #include "broker/methods/answer.h"
 #include "broker/methods/files.h"
@@ -157,6 +158,8 @@ void method_check_plan(Rpc *rpc) {
 
 void method_check_prefetch(Rpc *rpc) {
     ledger_prefetch_check(rpc->ledger, &rpc->planned.plan);
+    if (rpc->planned.is_resend)
+        ledger_prefetch_attempts(rpc->ledger, rpc->planned.check.call.request_id);
 }
 
 bool method_check(Rpc *rpc) {
@@ -168,6 +171,12 @@ bool method_check(Rpc *rpc) {
     Resend resend = rpc->planned.is_resend ? ledger_resend(rpc->ledger, check, &first) : RESEND_UNKNOWN;
     if (resend == RESEND_OF_ANOTHER_CALL)
         return FAIL(&rpc->fault, FAULT_INVALID_PARAMS, "`attempt` was first sent with a different call");
+    if (resend == RESEND_PRUNED)
+        return FAIL(&rpc->fault, FAULT_NOT_FOUND,
+                    "`attempt` was answered so long ago that the answer has been pruned");
+    if (resend == RESEND_TOO_SOON)
+        return FAIL(&rpc->fault, FAULT_STORE_FAILED,
+                    "this request's attempts are being indexed; resend again");
     /* The attempt keeps its first answer, or a resend after the pause would be charged again. */
     if (resend == RESEND_PAUSED)
         check->attempt = NO_TEXT;

@@ -149,15 +149,6 @@ bool store_find_event(Store *store, int64_t id, Arena *arena, Event *event) {
     return record_next(&SHAPE, &rows, event, arena);
 }
 
-bool store_find_attempt(Store *store, int64_t request, Text attempt, int64_t among, Arena *arena,
-                        Event *event) {
-    int64_t id = sql_number(store,
-                            "SELECT max(id) FROM (SELECT id, attempt FROM events WHERE request = ?1"
-                            " ORDER BY id DESC LIMIT ?2) AS recent WHERE attempt = ?3",
-                            CELLS(number_cell(request), number_cell(among), text_cell(attempt)));
-    return id != NO_NUMBER && store_find_event(store, id, arena, event);
-}
-
 int64_t store_last_event_before(Store *store, Millis time) {
     int64_t low = store_anchor(store).id, high = store_head(store).id;
     while (low < high) {

@@ -71,9 +71,6 @@ Rows store_events(Store *store, EventRange range);
 bool rows_next_event(Rows *rows, Event *event);
 
 bool store_find_event(Store *store, int64_t id, Arena *arena, Event *event);
-/* The newest check with this attempt among the request's last few events. */
-bool store_find_attempt(Store *store, int64_t request, Text attempt, int64_t among, Arena *arena,
-                        Event *event);
 /* The id of the last event before a time. */
 int64_t store_last_event_before(Store *store, Millis time);
 

@@ -1,10 +1,13 @@
 #include "broker/store/prune.h"
 
 #include "broker/store/sql.h"
+#include "proto/base/buffer.h"
 
-bool store_note_activity(Store *store, int64_t head, int64_t at_most) {
-    int64_t after = sql_number(store, "SELECT touched_through FROM totals", NO_CELLS);
-    int64_t through = head - after > at_most ? after + at_most : head;
+int64_t store_activity_noted_through(Store *store) {
+    return sql_number(store, "SELECT touched_through FROM totals", NO_CELLS);
+}
+
+void store_note_activity(Store *store, int64_t after, int64_t through) {
     /* Without the last test, SQLite would read the labels of every session. */
     sql_write(
         store,
@@ -14,7 +17,6 @@ bool store_note_activity(Store *store, int64_t head, int64_t at_most) {
         " AND owner IN (SELECT session_id FROM events WHERE id > ?1 AND id <= ?2)",
         CELLS(number_cell(after), number_cell(through)));
     sql_write(store, "UPDATE totals SET touched_through = ?1", CELLS(number_cell(through)));
-    return through == head;
 }
 
 int64_t store_prunable_through(Store *store, Millis cutoff, int64_t at_most) {
@@ -27,35 +29,89 @@ int64_t store_prunable_through(Store *store, Millis cutoff, int64_t at_most) {
         CELLS(number_cell(cutoff), number_cell(at_most)));
 }
 
-/* It may hold NULL, which matches nothing. To leave that out would make SQLite read the whole index. */
-#define IDLE_KEYS                                                                                            \
-    "(SELECT request FROM events old WHERE id <= ?1"                                                         \
-    " AND NOT EXISTS (SELECT 1 FROM events WHERE request = old.request AND id > ?1))"
-#define IDLE_IDS "(SELECT request_id FROM requests WHERE key IN " IDLE_KEYS ")"
-#define OLD_SESSIONS "(SELECT session_id FROM events WHERE id <= ?1)"
-#define ENDED_APPROVALS                                                                                      \
-    " FROM approval_rows WHERE request_id IN " IDLE_IDS " AND status NOT IN ('pending', 'approved')"
+/* Whether the request or session has an approval or a grant that a call could still use. */
+#define HAS_LIVE(column, owner)                                                                              \
+    "(EXISTS (SELECT 1 FROM approval_rows WHERE status = 'pending' AND " column " = " owner ")"              \
+    " OR EXISTS (SELECT 1 FROM approval_rows WHERE status = 'approved' AND " column " = " owner ")"          \
+    " OR EXISTS (SELECT 1 FROM grant_rows WHERE status = 'active' AND " column " = " owner "))"
 
-/* A live approval or grant stays. It has its turn when the event that ends it goes. */
+/* A request with something live is not idle. It has its turn when the event that ends that goes. */
+#define IDLE(column)                                                                                         \
+    "(SELECT " column " FROM requests r WHERE key IN (SELECT request FROM events WHERE id <= ?1)"            \
+    " AND NOT EXISTS (SELECT 1 FROM events WHERE request = r.key AND id > ?1)"                               \
+    " AND NOT " HAS_LIVE("request_id", "r.request_id") ")"
+
+/* Another host may have logged an event of the session since its activity was noted. */
+#define IDLE_SESSIONS                                                                                        \
+    "(SELECT session_id FROM events old WHERE id <= ?1 AND session_id IS NOT NULL"                           \
+    " AND session_id NOT IN (SELECT session_id FROM events"                                                  \
+    "  WHERE id > (SELECT touched_through FROM totals) AND session_id IS NOT NULL))"
+
 static const char *const STEPS[] = {
-    ("INSERT INTO counts SELECT request, lower(tool), min(tool), max(count) FROM events"
+    ("INSERT INTO counts (request, folded, tool, calls)"
+     " SELECT request, lower(tool), min(tool), max(count) FROM events"
      " WHERE id <= ?1 AND count IS NOT NULL GROUP BY request, lower(tool)"
      " ON CONFLICT (request, folded) DO UPDATE SET calls = excluded.calls WHERE excluded.calls > "
      "counts.calls"),
-    ("DELETE FROM counts WHERE request IN " IDLE_KEYS),
-    ("DELETE FROM labels WHERE scope = 'request' AND owner IN " IDLE_IDS),
-    ("DELETE FROM labels WHERE scope = 'session' AND owner IN " OLD_SESSIONS " AND active_through <= ?1"),
-    ("DELETE FROM approval_args WHERE key IN (SELECT key" ENDED_APPROVALS ")"),
-    ("DELETE" ENDED_APPROVALS),
-    "DELETE FROM grant_rows WHERE status <> 'active' AND key <= ?1",
-    ("DELETE FROM requests WHERE key IN " IDLE_KEYS),
+    ("DELETE FROM counts WHERE request IN " IDLE("key")),
+    ("DELETE FROM labels WHERE scope = 'request' AND owner IN " IDLE("request_id")),
+    ("DELETE FROM labels WHERE scope = 'session' AND owner IN " IDLE_SESSIONS " AND active_through <= ?1"
+     " AND NOT " HAS_LIVE("session_id", "labels.owner")),
+    ("INSERT INTO idle_requests (request_id, through) SELECT request_id, ?1 FROM " IDLE(
+        "request_id") " AS idle"
+                      " WHERE EXISTS (SELECT 1 FROM approval_rows WHERE request_id = idle.request_id)"
+                      " ON CONFLICT (request_id) DO UPDATE SET through = excluded.through"),
+    ("DELETE FROM grant_rows WHERE status <> 'active' AND id IN (SELECT grant_id FROM events WHERE id <= "
+     "?1)"),
+    ("DELETE FROM requests WHERE key IN " IDLE("key")),
     "DELETE FROM reservations WHERE event <= ?1",
     "DELETE FROM events WHERE id <= ?1",
 };
 
-void store_prune(Store *store, const Event *through) {
+void store_prune(Store *store, const Event *through, Millis forget_attempts_at) {
+    sql_write(store, "UPDATE attempt_blocks SET forget_at = ?2 WHERE request_id IN " IDLE("request_id"),
+              CELLS(number_cell(through->id), number_cell(forget_attempts_at)));
     for (size_t i = 0; i < COUNT_OF(STEPS); i++)
         sql_write(store, STEPS[i], CELLS(number_cell(through->id)));
     sql_write(store, "UPDATE totals SET pruned_through = ?1, pruned_hash = ?2",
               CELLS(number_cell(through->id), bytes_cell(through->hash)));
+}
+
+#define FIRST_IDLE "(SELECT request_id, through FROM idle_requests ORDER BY request_id LIMIT ?1)"
+
+/* The keys of the next few approvals to go, as int64_t. Their arguments may be megabytes each. */
+static void next_idle_approvals(Store *store, int64_t at_most, Buffer *keys) {
+    enum {
+        MOST_BYTES = 8 << 20
+    };
+    CLEANUP(rows_deinit)
+    Rows rows = sql_query(store,
+                          "SELECT key, size FROM " FIRST_IDLE " AS idle CROSS JOIN approval_rows a"
+                          " WHERE a.request_id = idle.request_id AND key <= through LIMIT ?1",
+                          CELLS(number_cell(at_most)));
+    for (int64_t bytes = 0; bytes < MOST_BYTES && rows_next(&rows, 2); bytes += cell_number(&rows.cells[1])) {
+        int64_t key = cell_number(&rows.cells[0]);
+        buffer_add(keys, &key, sizeof key);
+    }
+}
+
+bool store_prune_approvals(Store *store, int64_t at_most) {
+    static const char *const DELETIONS[] = {
+        "DELETE FROM vote_rows WHERE approval_id = (SELECT id FROM approval_rows WHERE key = ?1)",
+        "DELETE FROM approval_args WHERE key = ?1",
+        "DELETE FROM approval_rows WHERE key = ?1",
+    };
+    if (sql_number(store, "SELECT 1 FROM idle_requests LIMIT 1", NO_CELLS) == NO_NUMBER)
+        return false;
+    CLEANUP(buffer_deinit) Buffer keys = {0};
+    next_idle_approvals(store, at_most, &keys);
+    for (size_t i = 0; i < keys.size / sizeof(int64_t); i++)
+        for (size_t step = 0; step < COUNT_OF(DELETIONS); step++)
+            sql_write(store, DELETIONS[step], CELLS(number_cell(((const int64_t *)keys.data)[i])));
+    sql_write(store,
+              "DELETE FROM idle_requests WHERE request_id IN (SELECT request_id FROM " FIRST_IDLE " AS idle"
+              " WHERE NOT EXISTS (SELECT 1 FROM approval_rows WHERE request_id = idle.request_id AND key <= "
+              "through))",
+              CELLS(number_cell(at_most)));
+    return true;
 }

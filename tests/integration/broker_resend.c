@@ -97,14 +97,26 @@ Test(broker_resend, a_pause_refuses_it_in_a_new_row_and_it_is_still_charged_only
     daemon_stop(daemon);
 }
 
-Test(broker_resend, it_is_found_among_the_last_1000_events_of_its_request) {
+Test(broker_resend, it_is_found_however_long_its_request_has_become) {
     const char *call = "'tool':'t','attempt':'a'";
     Daemon *daemon = DAEMON();
     const Value *first = assert_allowed(daemon, "%s", call);
-    count_answers(daemon, 999, "'tool':'u'", "{}");
-    count_answers(daemon, 50, "'tool':'u','request_id':'other'", "{}");
+    count_answers(daemon, 9000, "'tool':'u','attempt':'u%d'", "{}");
+    daemon_restart(daemon);
     assert_repeats(daemon, call, first);
-    assert_allowed(daemon, "'tool':'u'");
-    assert_like(decide(daemon, "%s" RESEND, call), "{'count':2,'repeated':null}");
+    cr_assert_eq(count_answers(daemon, 9100, "'tool':'u','attempt':'u%d'" RESEND, "{'repeated':true}"), 9000);
+    assert_string(daemon_sql(daemon, "SELECT calls FROM call_counts ORDER BY tool"), "1\n9100");
+    daemon_stop(daemon);
+}
+
+Test(broker_resend, a_long_request_with_no_index_is_indexed_before_a_resend_is_decided) {
+    Daemon *daemon = DAEMON(.sqlite = true);
+    count_answers(daemon, 34000, "'tool':'t','attempt':'a%d'", "{}");
+    daemon_stop(daemon);
+    daemon_tamper(daemon, "DELETE FROM attempt_blocks");
+    daemon_start(daemon);
+    const char *last = "'tool':'t','attempt':'a33999'";
+    assert_error(daemon->agent, "STORE_FAILED", "check", "{%s,'request_id':'r'" RESEND "}", last);
+    assert_like(decide(daemon, "%s" RESEND, last), "{'count':34000,'repeated':true}");
     daemon_stop(daemon);
 }

@@ -117,3 +117,59 @@ Test(broker_retain, an_open_question_and_an_active_grant_outlive_their_events) {
     assert_allowed(daemon, "'tool':'pay','request_id':'granted'");
     daemon_stop(daemon);
 }
+
+Test(broker_retain, a_request_with_a_live_approval_keeps_its_labels_and_counts_until_that_ends) {
+    Daemon *daemon = RETAINING(LABELS "require_approval: [pay]\napprovals: {pending_for: 90d}");
+    assert_allowed(daemon, "'tool':'fetch','session_id':'s'");
+    const char *id = assert_held(daemon, "'tool':'pay','session_id':'s'");
+    assert_allowed(daemon, "'tool':'t','request_id':'old'");
+    age(daemon, "40d");
+    cr_assert_eq(events_of(daemon, "r"), 0);
+    assert_denied(daemon, "RULE_DENIED", "'tool':'mail','dry_run':true");
+    assert_denied(daemon, "RULE_DENIED", "'tool':'mail','request_id':'q','session_id':'s','dry_run':true");
+    assert_like(decide(daemon, "'tool':'fetch','dry_run':true"), "{'count':2}");
+
+    ask(daemon->admin, "reject", "{'id':'%s'}", id);
+    daemon_pass_time(daemon, "31d");
+    eventually(daemon_sql_integer(daemon, "SELECT count(*) FROM approvals") == 0);
+    cr_assert_eq(daemon_sql_integer(daemon, "SELECT count(*) FROM votes"), 0);
+    assert_allowed(daemon, "'tool':'mail','session_id':'s'");
+    assert_like(decide(daemon, "'tool':'fetch'"), "{'count':1}");
+    daemon_stop(daemon);
+}
+
+Test(broker_retain, any_number_of_approvals_and_ended_grants_go) {
+    Daemon *daemon = RETAINING("require_approval: [pay]");
+    for (int round = 0; round < 6; round++) {
+        count_answers(daemon, 100, "'tool':'pay','request_id':'old','args':%d", "{}");
+        ask(daemon->admin, "grant", "{'request_id':'old','tiers':['*'],'ttl_ms':60000}");
+        daemon_pass_time(daemon, "2m");
+    }
+    eventually(daemon_sql_integer(daemon, "SELECT count(*) FROM audit WHERE type = 'grant.expired'") == 6);
+    age(daemon, "31d");
+    eventually(daemon_sql_integer(daemon, "SELECT count(*) FROM approvals") == 0);
+    cr_assert_eq(daemon_sql_integer(daemon, "SELECT count(*) FROM grants"), 0);
+    daemon_stop(daemon);
+}
+
+Test(broker_retain, a_resend_whose_first_copy_was_pruned_is_not_charged_again) {
+    Daemon *daemon = RETAINING("limits: [{name: yearly, when: {tools: [t]}, max_calls: 100, window: 365d}]");
+    count_answers(daemon, 20, "'tool':'t','attempt':'a','request_id':'old%d'", "{}");
+    assert_allowed(daemon, "'tool':'t','attempt':'a'");
+    daemon_pass_time(daemon, "20d");
+    assert_allowed(daemon, "'tool':'u'");
+    age(daemon, "20d");
+    for (int round = 0; round < 2; round++) {
+        assert_error(daemon->agent, "NOT_FOUND", "check",
+                     "{'tool':'t','request_id':'r','attempt':'a','resend':true}");
+        assert_error(daemon->agent, "NOT_FOUND", "check",
+                     "{'tool':'t','request_id':'old7','attempt':'a','resend':true}");
+        daemon_pass_time(daemon, "100d");
+    }
+    assert_string(daemon_sql(daemon, "SELECT used FROM limit_usage"), "21");
+    assert_allowed(daemon, "'tool':'t','attempt':'b','resend':true");
+    daemon_pass_time(daemon, "400d");
+    eventually(daemon_sql_integer(daemon, "SELECT count(*) FROM attempt_blocks WHERE request_id <> 'r'") ==
+               0);
+    daemon_stop(daemon);
+}

@@ -1,5 +1,6 @@
 /* A step of each chore costs the same, however much the store holds. Work is counted in SQLite's
  * instructions. */
+#include "broker/store/attempts.h"
 #include "broker/store/limits.h"
 #include "broker/store/prune.h"
 #include "broker/store/sqlite/connection.h"
@@ -54,14 +55,17 @@ Test(store_maintenance, dropping_expired_charges_reads_no_live_ones) {
 
 Test(store_maintenance, noting_activity_reads_only_the_labels_of_active_sessions) {
     CLEANUP(store_release) Store *store = full_store();
-    cr_assert(store_note_activity(store, 5, 512));
+    store_note_activity(store, 0, 5);
     assert_was_short(store);
 }
 
 Test(store_maintenance, pruning_reads_only_what_goes) {
     CLEANUP(store_release) Store *store = full_store();
+    store_note_activity(store, 20000, 20000);
     cr_assert_eq(store_prunable_through(store, 6, 10), 5);
-    store_prune(store, &(Event){.id = 5});
+    CLEANUP(rows_deinit) Rows rows = store_attempts_to_prune(store, 5);
+    cr_assert_not(rows_next_attempt_to_prune(&rows, &(AttemptRow){0}));
+    store_prune(store, &(Event){.id = 5}, 0);
     cr_assert_eq(store_prunable_through(store, 6, 10), NO_NUMBER);
     assert_was_short(store);
 }

@@ -39,7 +39,7 @@ ALTER TABLE grant_rows RENAME COLUMN sweep_amount TO amount_free;
 UPDATE grant_rows SET uses_free = uses_left, amount_free = amount_left;
 ALTER TABLE grant_rows ADD COLUMN revoked_by text COLLATE "C";
 ALTER TABLE grant_rows ADD COLUMN person text COLLATE "C";
-CREATE INDEX active_grants ON grant_rows (status, key) WHERE status = 'active';
+CREATE INDEX active_grants ON grant_rows (key) WHERE status = 'active';
 
 -- Requests whose history has gone, and whose approvals up to a key follow a few at a time.
 CREATE TABLE idle_requests (
