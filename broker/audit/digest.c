@@ -1,5 +1,6 @@
 #include "broker/audit/digest.h"
 
+#include <iconv.h>
 #include <sodium.h>
 
 static int absorb(void *state, const char *data, size_t size) {
@@ -29,6 +30,25 @@ Text source_digest(Text source, Arena *arena) {
     Hash hash;
     crypto_hash_sha256(hash.bytes, (const uint8_t *)source.data, source.size);
     return hash_to_hex(&hash, arena);
+}
+
+/* Absent if it cannot be done. */
+static Text encoded(Text text, const char *encoding, Arena *arena) {
+    iconv_t converter = iconv_open(encoding, "UTF-8");
+    if ((intptr_t)converter == -1)
+        return NO_TEXT;
+    size_t room = 2 * text.size, left = room;
+    char *start = arena_new(arena, room), *out = start, *in = (char *)text.data;
+    bool converted = iconv(converter, &in, &text.size, &out, &left) != (size_t)-1;
+    iconv_close(converter);
+    return converted ? (Text){start, room - left} : NO_TEXT;
+}
+
+bool source_has_digest(Text source, Text digest, Arena *arena) {
+    return text_equal(digest, source_digest(source, arena)) ||
+           (text_starts_with(source, TEXT("\ufeff")) &&
+            (text_equal(digest, source_digest(encoded(source, "UTF-16LE", arena), arena)) ||
+             text_equal(digest, source_digest(encoded(source, "UTF-16BE", arena), arena))));
 }
 
 Text unguessable_id(const char *prefix, Arena *arena) {

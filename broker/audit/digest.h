@@ -21,6 +21,8 @@ Text hash_to_hex(const Hash *hash, Arena *arena);
 
 /* SHA-256 in hex, so that sha256sum tells which policy file is in force. */
 Text source_digest(Text source, Arena *arena);
+/* For a policy as it is stored, in UTF-8. Its file may have been in UTF-16. */
+bool source_has_digest(Text source, Text digest, Arena *arena);
 
 /* The prefix and 128 random bits. */
 Text unguessable_id(const char *prefix, Arena *arena);

@@ -83,7 +83,7 @@ static bool check_ends(Walk *walk, Store *store) {
 static bool check_policies(Walk *walk, Store *store) {
     CLEANUP(rows_deinit) Rows rows = store_policy_texts(store);
     for (Text digest, source; rows_next_policy_text(&rows, &digest, &source);)
-        if (!text_equal(digest, source_digest(source, &walk->arena)))
+        if (!source_has_digest(source, digest, &walk->arena))
             return BROKEN(walk, "the text of policy %.*s has been altered or removed", TEXT_ARGS(digest));
     return true;
 }

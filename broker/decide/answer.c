@@ -120,12 +120,24 @@ TextList verdict_shadows(const Verdict *verdict, Arena *arena) {
     return (TextList){names, count};
 }
 
+Text verdict_provenance(const Verdict *verdict, Arena *arena) {
+    CLEANUP(buffer_deinit) Buffer words = {0};
+    for (size_t i = 0; i < verdict->finding_count; i++) {
+        const Finding *finding = &verdict->findings[i];
+        if (finding->fires && !finding->clause->shadow && finding->provenance.data)
+            buffer_format(&words, "%s%s", words.size ? "; " : "", finding->provenance.data);
+    }
+    return words.size ? text_copy(arena, text_cut(buffer_text(&words), MAX_NOTE_BYTES)) : NO_TEXT;
+}
+
 Text verdict_grounds(const Verdict *verdict, Arena *arena) {
     CLEANUP(buffer_deinit) Buffer grounds = {0};
     for (size_t i = 0; i < verdict->finding_count && grounds.size < MAX_NOTE_BYTES; i++)
         if (verdict->findings[i].fires && !verdict->findings[i].shadow) {
             Text ground = describe(verdict->findings[i].clause, arena);
             buffer_format(&grounds, "%s%.*s", grounds.size ? "; " : "", TEXT_ARGS(ground));
+            if (verdict->findings[i].provenance.data)
+                buffer_format(&grounds, " (%s)", verdict->findings[i].provenance.data);
         }
     if (text_list_has(verdict->tiers, TEXT(REQUIRE_APPROVAL_TIER)))
         buffer_format(&grounds, "%s%s", grounds.size ? "; " : "", CODES[CODE_APPROVAL_REQUIRED].reason);

@@ -24,6 +24,8 @@ Text verdict_message(const Verdict *verdict, const Plan *plan, Text reason, Aren
 Text verdict_requirement(const Verdict *verdict);
 /* The names of the shadow rules and limits that would have refused or held the call. */
 TextList verdict_shadows(const Verdict *verdict, Arena *arena);
+/* Where the arguments came from that made a rule or limit fire. Absent if none asked. */
+Text verdict_provenance(const Verdict *verdict, Arena *arena);
 /* For approvers: why each of its tiers holds the call. */
 Text verdict_grounds(const Verdict *verdict, Arena *arena);
 

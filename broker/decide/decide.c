@@ -2,6 +2,11 @@
 
 #include "broker/decide/consent.h"
 
+/* Explaining takes work, and nobody reads more of it than this. */
+enum {
+    MAX_EXPLAINED = 8
+};
+
 static Text why_unfit(const Clause *limit, const Risk *risk, Arena *arena) {
     if (limit->kind != CLAUSE_MAX_AMOUNT || limit->maximum == NO_MAXIMUM)
         return NO_TEXT;
@@ -39,12 +44,17 @@ static void find_clauses(Verdict *verdict, const Plan *plan, const State *state,
     verdict->findings = arena_new(arena, plan->candidates.count * sizeof *verdict->findings);
     /* Shadow clauses have their own share, so that they cannot change an answer by using it up. */
     Work binding = {WORK_ON_LABELS}, shadow = {WORK_ON_LABELS};
-    for (size_t i = 0; i < plan->candidates.count; i++) {
+    for (size_t i = 0, explained = 0; i < plan->candidates.count; i++) {
         const Candidate *candidate = &plan->candidates.items[i];
-        if (!candidate_applies(candidate, state->labels, candidate->clause->shadow ? &shadow : &binding))
+        if (!candidate_applies(candidate, state->labels, state->origins,
+                               candidate->clause->shadow ? &shadow : &binding))
             continue;
         Finding *finding = &verdict->findings[verdict->finding_count++];
         *finding = finding_of(plan, i);
+        if (explained < MAX_EXPLAINED && (candidate->when_asks || candidate->unless_asks)) {
+            finding->provenance = candidate_provenance(candidate, state->origins, arena);
+            explained++;
+        }
         if (candidate->clause->kind != CLAUSE_RULE)
             measure(finding, state->counters[i], &plan->risk, now, arena);
     }

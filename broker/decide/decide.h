@@ -51,6 +51,7 @@ typedef struct Plan {
     unsigned line; /* where the policy file says so; 0 if the worker's options do */
     Risk risk;
     TextList leaves;
+    TextList observe; /* the sources that the worker should report, if the call is allowed */
     Candidates candidates;
     Files *files; /* what matching asked about them, or NULL. With any answer missing, the plan is a guess */
     bool needs_labels;
@@ -83,6 +84,7 @@ typedef struct ApprovalState {
 typedef struct State {
     bool paused;
     TextList labels;                /* the call's own, and those left on its request and session */
+    const Origins *origins;         /* where its arguments were seen; NULL if no clause asks */
     int64_t calls;                  /* allowed so far, of this tool in this request */
     Counter *const *counters;       /* one for each candidate; NULL for a rule */
     const ApprovalState *approvals; /* NULL unless may_need_approval() */
@@ -97,6 +99,7 @@ typedef struct Finding {
     Text unfit;   /* why a limit cannot measure the call; else absent */
     int64_t used; /* before the call */
     int64_t cost;
+    Text provenance; /* where the arguments that it asks about came from; else absent */
 } Finding;
 
 typedef struct Verdict {

@@ -95,6 +95,7 @@ static Plan make_plan(const Policy *policy, const Call *call, bool shadow, Arena
     plan.shadow = shadow;
     for (size_t i = 0; i < plan.candidates.count; i++)
         plan.needs_labels |= plan.candidates.items[i].needs_labels;
+    plan.observe = policy_sources_to_observe(policy, call, arena);
     return plan;
 }
 

@@ -25,7 +25,7 @@ static ActivePolicy *active_policy_new(Policy *policy, Millis now, const char *h
     active->limit_ids = arena_new(&active->arena, policy->clause_count * sizeof *active->limit_ids);
     active->load = (Load){.time = now,
                           .host = text_copy(&active->arena, text_of(host ? host : system.nodename)),
-                          .policy = source_digest(policy->source, &active->arena)};
+                          .policy = source_digest(policy->bytes, &active->arena)};
     return active;
 }
 

@@ -10,6 +10,7 @@
 
 typedef enum CacheKind {
     CACHED_REQUEST,
+    CACHED_DIGEST_KEY,
     CACHED_COUNT,
     CACHED_LABELS,
     CACHED_COUNTER,

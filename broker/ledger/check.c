@@ -32,6 +32,7 @@ static State gather(Ledger *ledger, const Check *check, const Plan *plan, Argume
         state.calls = ledger_count(ledger, call->request_id, call->tool);
     if (plan->needs_labels)
         state.labels = ledger_labels(ledger, call);
+    state.origins = ledger_origins(ledger, plan, check->past);
     state.counters = ledger_counters(ledger, plan, &args->real);
     if (may_need_approval(plan, &state, ledger->now, &ledger->arena))
         state.approvals = ledger_approval_state(ledger, check, plan, &args->real);
@@ -49,6 +50,7 @@ static Text describe(Ledger *ledger, const Check *check, const Ruling *ruling, b
     details_add_texts(&details, "inherited_labels", ruling->inherited_labels, arena);
     details_add_texts(&details, "shadow", verdict_shadows(&ruling->verdict, arena), arena);
     details_add(&details, "would", ruling->enforced);
+    details_add_text(&details, "provenance", verdict_provenance(&ruling->verdict, arena));
     details_add_text(&details, "alias", check->call.alias);
     UsedFacts facts = files_used(ruling->plan.files);
     details_add_text(&details, "cwd", facts.cwd);
@@ -177,6 +179,8 @@ void ledger_apply(Ledger *ledger, const Check *check, Ruling *ruling, Text answe
     if (allowed) {
         ledger_charge(ledger, &ruling->verdict, ruling->state.counters);
         ledger_leave_labels(ledger, &check->call, ruling->plan.leaves);
+        if (!check->past.store)
+            ledger_keep_arguments(ledger, &ruling->plan, ruling->event_id);
     }
 }
 

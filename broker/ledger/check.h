@@ -3,6 +3,7 @@
 
 #include "broker/decide/answer.h"
 #include "broker/ledger/masking.h"
+#include "broker/ledger/observations.h"
 
 typedef struct Check {
     Call call;
@@ -13,6 +14,7 @@ typedef struct Check {
     /* As they were sent, for the audit row; or NULL. */
     const Value *risk;
     const Value *options;
+    Past past;
 } Check;
 
 /* It points into the Check. */

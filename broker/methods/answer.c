@@ -20,6 +20,7 @@ static void pack_refusal(Group *result, const Verdict *verdict, const Plan *plan
     group_text(result, "code", code_name(verdict->code));
     group_text(result, "reason", reason);
     group_text(result, "message", verdict_message(verdict, plan, reason, arena));
+    group_text(result, "provenance", verdict_provenance(verdict, arena));
     if (verdict->cause)
         group_text(result, "rule", verdict->cause->clause->name);
     if (verdict->cause && verdict->code == CODE_LIMIT_EXCEEDED)
@@ -36,6 +37,8 @@ void answer_pack(Group *result, const Verdict *verdict, const Plan *plan, Arena 
         pack_refusal(result, verdict, plan, arena);
     if (verdict->count != NO_NUMBER)
         group_integer(result, "count", verdict->count);
+    if (!verdict->code && plan->observe.count)
+        pack_texts(group_key(result, "observe"), plan->observe);
     if (verdict->tiers.count)
         group_text(result, "tier", verdict->tiers.items[0]);
     if (verdict->approval)

@@ -70,6 +70,7 @@ static void pack_findings(Buffer *out, const Verdict *verdict, bool rules) {
             continue;
         Group map = group_begin_map(group_item(&list));
         clause_pack(&map, clause);
+        group_text(&map, "provenance", finding->provenance);
         if (!rules) {
             pack_quantity(&map, "used", clause, finding->used);
             pack_quantity(&map, "left", clause,

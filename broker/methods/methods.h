@@ -33,6 +33,8 @@ bool method_check(Rpc *rpc);
 void method_finish_prefetch(Rpc *rpc);
 bool method_finish(Rpc *rpc);
 bool method_record(Rpc *rpc);
+bool method_observe(Rpc *rpc);
+bool method_origins(Rpc *rpc);
 
 bool method_wait(Rpc *rpc);
 bool method_approvals(Rpc *rpc);

@@ -26,6 +26,8 @@ static const Method METHODS[] = {
     {"check", ANYONE, method_check, method_check_plan, method_check_prefetch},
     {"finish", ANYONE, method_finish, NULL, method_finish_prefetch},
     {"record", ANYONE, method_record},
+    {"observe", ANYONE, method_observe},
+    {"origins", ANYONE, method_origins},
     {"wait", ANYONE, method_wait},
     {"hello", ANYONE, method_hello},
     {"approvals", ADMIN_READS, method_approvals},

@@ -32,6 +32,7 @@ struct PolicyIndex {
     size_t agent_count;
     const ToolEntry *tools;
     size_t tool_count;
+    TextList sources; /* the patterns, without fields, that any test or `observe` names */
 
     PatternIndex call_caps_by_tool;
     PatternIndex tools_by_name;

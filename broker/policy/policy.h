@@ -9,6 +9,8 @@
 
 typedef struct Condition Condition;
 typedef struct PolicyIndex PolicyIndex;
+typedef struct Questions Questions;
+typedef struct Origins Origins;
 
 typedef enum Then {
     THEN_DENY,
@@ -95,6 +97,7 @@ typedef struct CallCap {
 
 typedef struct Policy {
     Text source; /* the file as UTF-8; absent in the empty policy */
+    Text bytes;  /* the file as it was saved, which its digest is of */
 
     TextList allow;
     TextList deny;
@@ -146,12 +149,13 @@ const CallCap *policy_call_cap(const Policy *policy, const Call *call, Arena *ar
 /* The call's risk with the `tools` entries laid over it, and the labels that it leaves if it is allowed. */
 Risk policy_assess(const Policy *policy, const Call *call, Arena *arena, TextList *leaves);
 
-/* A clause that applies to a call, or would with the right labels. */
+/* A clause that applies to a call, or would with the right labels and observations. */
 typedef struct Candidate {
     const Clause *clause;
     bool needs_labels; /* whether labels left by earlier calls can change the outcome */
-    bool unless_holds; /* there is an `unless`, and all of it but its `labels` holds */
+    bool unless_holds; /* there is an `unless`, and all of it that needs no state holds */
     bool uncertain;    /* see hidden.h */
+    const Questions *when_asks, *unless_asks; /* about provenance; or NULL */
 } Candidate;
 
 typedef struct Candidates {
@@ -162,4 +166,13 @@ typedef struct Candidates {
 /* Does a bounded amount of work. A model call meets only the limits whose `when` has `models`. */
 Candidates policy_candidates(const Policy *policy, const Call *call, const Risk *risk, Files *files,
                              Arena *arena);
-bool candidate_applies(const Candidate *candidate, TextList labels, Work *work);
+/* `origins` has the phrases of its questions, and may be NULL if there are none. */
+bool candidate_applies(const Candidate *candidate, TextList labels, const Origins *origins, Work *work);
+/* Where the arguments that make it apply came from, in words. Absent if it does not ask. */
+Text candidate_provenance(const Candidate *candidate, const Origins *origins, Arena *arena);
+
+bool policy_names_source(const Policy *policy, Text source);
+/* Those that the worker should report once the call is allowed. */
+TextList policy_sources_to_observe(const Policy *policy, const Call *call, Arena *arena);
+/* Absent for an absent tool. */
+Text source_of_tool(Text tool, Arena *arena);

@@ -21,11 +21,28 @@ typedef struct Table {
     { name, "SELECT count(*) FROM " name, "SELECT * FROM " name, "DELETE FROM " name }
 
 static const Table TABLES[] = {
-    TABLE("totals"),        TABLE("policies"),       TABLE("loads"),      TABLE("requests"),
-    TABLE("events"),        TABLE("counts"),         TABLE("labels"),     TABLE("limits"),
-    TABLE("charges"),       TABLE("reservations"),   TABLE("pauses"),     TABLE("approval_rows"),
-    TABLE("approval_args"), TABLE("grant_rows"),     TABLE("agent_rows"), TABLE("vote_rows"),
-    TABLE("idle_requests"), TABLE("attempt_blocks"),
+    TABLE("totals"),
+    TABLE("policies"),
+    TABLE("loads"),
+    TABLE("requests"),
+    TABLE("events"),
+    TABLE("counts"),
+    TABLE("labels"),
+    TABLE("limits"),
+    TABLE("charges"),
+    TABLE("reservations"),
+    TABLE("pauses"),
+    TABLE("approval_rows"),
+    TABLE("approval_args"),
+    TABLE("grant_rows"),
+    TABLE("agent_rows"),
+    TABLE("vote_rows"),
+    TABLE("idle_requests"),
+    TABLE("attempt_blocks"),
+    TABLE("digest_key"),
+    TABLE("observations"),
+    TABLE("observed_sessions"),
+    TABLE("idle_observations"),
 };
 
 /* One reading of a table. Rows may come in any order, so their digests are added up. */

@@ -16,6 +16,13 @@ void store_note_activity(Store *store, int64_t after, int64_t through) {
         " WHERE scope = 'session' AND owner = seen.session_id"
         " AND owner IN (SELECT session_id FROM events WHERE id > ?1 AND id <= ?2)",
         CELLS(number_cell(after), number_cell(through)));
+    sql_write(store,
+              "UPDATE observed_sessions SET active_through = seen.last"
+              " FROM (SELECT session_id AS owner, max(id) AS last FROM events"
+              " WHERE id > ?1 AND id <= ?2 AND session_id IS NOT NULL GROUP BY session_id) AS seen"
+              " WHERE session_id = seen.owner"
+              " AND session_id IN (SELECT session_id FROM events WHERE id > ?1 AND id <= ?2)",
+              CELLS(number_cell(after), number_cell(through)));
     sql_write(store, "UPDATE totals SET touched_through = ?1", CELLS(number_cell(through)));
 }
 
@@ -47,6 +54,19 @@ int64_t store_prunable_through(Store *store, Millis cutoff, int64_t at_most) {
     " AND session_id NOT IN (SELECT session_id FROM events"                                                  \
     "  WHERE id > (SELECT touched_through FROM totals) AND session_id IS NOT NULL))"
 
+/* An observation goes with the last of its request and its session. */
+#define IDLE_OBSERVATIONS                                                                                    \
+    "SELECT key FROM observations o WHERE key IN ("                                                          \
+    " SELECT key FROM observations WHERE request_id IN " IDLE(                                               \
+        "request_id") " UNION ALL"                                                                           \
+                      " SELECT key FROM observations WHERE session_id IN (SELECT session_id FROM events e "  \
+                      "WHERE id <= ?1"                                                                       \
+                      "  AND NOT EXISTS (SELECT 1 FROM observed_sessions WHERE session_id = e.session_id)))" \
+                      " AND NOT EXISTS (SELECT 1 FROM observed_sessions WHERE session_id = o.session_id)"    \
+                      " AND NOT EXISTS (SELECT 1 FROM requests JOIN events ON request = requests.key"        \
+                      "  WHERE request_id = o.request_id AND id > ?1)"                                       \
+                      " AND NOT " HAS_LIVE("request_id", "o.request_id")
+
 static const char *const STEPS[] = {
     ("INSERT INTO counts (request, folded, tool, calls)"
      " SELECT request, lower(tool), min(tool), max(count) FROM events"
@@ -57,6 +77,9 @@ static const char *const STEPS[] = {
     ("DELETE FROM labels WHERE scope = 'request' AND owner IN " IDLE("request_id")),
     ("DELETE FROM labels WHERE scope = 'session' AND owner IN " IDLE_SESSIONS " AND active_through <= ?1"
      " AND NOT " HAS_LIVE("session_id", "labels.owner")),
+    ("DELETE FROM observed_sessions WHERE session_id IN " IDLE_SESSIONS " AND active_through <= ?1"
+     " AND NOT " HAS_LIVE("session_id", "observed_sessions.session_id")),
+    ("INSERT INTO idle_observations (key) " IDLE_OBSERVATIONS " ON CONFLICT DO NOTHING"),
     ("INSERT INTO idle_requests (request_id, through) SELECT request_id, ?1 FROM " IDLE(
         "request_id") " AS idle"
                       " WHERE EXISTS (SELECT 1 FROM approval_rows WHERE request_id = idle.request_id)"
@@ -113,5 +136,22 @@ bool store_prune_approvals(Store *store, int64_t at_most) {
               " WHERE NOT EXISTS (SELECT 1 FROM approval_rows WHERE request_id = idle.request_id AND key <= "
               "through))",
               CELLS(number_cell(at_most)));
+    return true;
+}
+
+bool store_prune_observations(Store *store) {
+    /* As many as hold 8 MB of digests between them, of which one has at most 2. */
+    int64_t last =
+        sql_number(store,
+                   "SELECT max(key) FROM (SELECT key, sum(size) OVER (ORDER BY key) AS so_far"
+                   " FROM (SELECT key FROM idle_observations ORDER BY key LIMIT 512) AS idle"
+                   " LEFT JOIN observations USING (key)) AS first WHERE coalesce(so_far, 0) <= 1000000",
+                   NO_CELLS);
+    if (last == NO_NUMBER)
+        return false;
+    sql_write(store,
+              "DELETE FROM observations WHERE key IN (SELECT key FROM idle_observations WHERE key <= ?1)",
+              CELLS(number_cell(last)));
+    sql_write(store, "DELETE FROM idle_observations WHERE key <= ?1", CELLS(number_cell(last)));
     return true;
 }

@@ -126,6 +126,7 @@ const char *decision_summary(const Invocation *invocation, const callwarden_resu
         buffer_format(&line, " (%s", callwarden_result_code(result));
         add_member(&line, ", rule ", decision, "rule");
         buffer_add_char(&line, ')');
+        add_member(&line, ": ", decision, "provenance");
     }
     return text_copy(invocation->arena, buffer_text(&line)).data;
 }

@@ -3,7 +3,7 @@
 
 #include "proto/cli/command.h"
 
-extern const Command CHECK_COMMAND, RUN_COMMAND;
+extern const Command CHECK_COMMAND, RUN_COMMAND, OBSERVE_COMMAND;
 extern const Command APPROVALS_COMMAND, APPROVE_COMMAND, REJECT_COMMAND;
 extern const Command GRANT_COMMAND, GRANTS_COMMAND, REVOKE_COMMAND;
 extern const Command AUDIT_COMMAND;

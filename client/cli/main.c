@@ -31,6 +31,7 @@ static const Command *const COMMANDS[] = {
     HEADING("For workers"),
     &CHECK_COMMAND,
     &RUN_COMMAND,
+    &OBSERVE_COMMAND,
     &MCP_COMMAND,
     &HOOK_COMMAND,
 

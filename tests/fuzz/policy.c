@@ -16,9 +16,11 @@ static void judge(const Policy *policy, const Call *call, Arena *arena) {
         const Candidate *candidate = &candidates.items[i];
         MUST(candidate->clause >= earliest && candidate->clause < policy->clauses + policy->clause_count);
         earliest = candidate->clause + 1;
-        bool applies = candidate_applies(candidate, leaves, &(Work){WORK_ON_LABELS});
+        if (candidate->when_asks || candidate->unless_asks)
+            continue;
+        bool applies = candidate_applies(candidate, leaves, NULL, &(Work){WORK_ON_LABELS});
         MUST(candidate->needs_labels ||
-             applies == candidate_applies(candidate, call->labels, &(Work){WORK_ON_LABELS}));
+             applies == candidate_applies(candidate, call->labels, NULL, &(Work){WORK_ON_LABELS}));
     }
 }
 

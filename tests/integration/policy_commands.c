@@ -37,7 +37,7 @@ Test(policy_commands, a_warning_fails_only_a_strict_check) {
 }
 
 Test(policy_commands, the_example_policies_pass_their_cases) {
-    const char *names[] = {"refund-agent", "orchestrator", "coding-agent"};
+    const char *names[] = {"refund-agent", "orchestrator", "coding-agent", "mail-assistant"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *stem = formatted(SOURCE_DIR "/docs/examples/%s", names[i]),
                    *policy = formatted("%s.yaml", stem);

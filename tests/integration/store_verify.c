@@ -174,3 +174,15 @@ Test(store_verify, a_missing_store_or_another_file_is_no_verdict) {
     const char *notes = file_write(formatted("%s/notes", dir), repeated("not a database\n", 100));
     assert_contains(assert_status(RUN((CALLWARDEN), "verify", notes), 4).err, notes);
 }
+
+Test(store_verify, a_policy_has_the_digest_of_its_file_in_any_encoding) {
+    const Text files[] = {TEXT("\ufeffdeny: x"), TEXT("\xff\xfe{\0}\0"), TEXT("\xfe\xff\0{\0}")};
+    Daemon *daemon = DAEMON(.policy = "deny: x");
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        file_write_bytes(daemon->policy_file, files[i]);
+        const char *sum = assert_status(RUN("sha256sum", daemon->policy_file), 0).out;
+        assert_like(ask(daemon->admin, "reload", "{}"), "{'policy':'%.64s'}", sum);
+    }
+    assert_status(daemon_command(daemon, "verify"), 0);
+    daemon_stop(daemon);
+}

@@ -40,6 +40,7 @@ Test(policy_files, files_as_people_save_them_read_the_same) {
         TEXT("allow: x\rdeny:\r- no\r"),
         TEXT("%YAML 1.2\n---\nallow: x\ndeny: no\n...\n"),
         TEXT("{\n\t\"allow\":[\"x\"],\n\t\"deny\":[\"n\\u006f\"]\n}"),
+        TEXT("\n\t{\t\"deny\"\t:\"no\"}\t\n"),
         TEXT("allow:\tx\t# why\n\t\n\t# note\ndeny: ['no', ]  \n \t"),
         TEXT("\xff\xfe"
              "d\0e\0n\0y\0:\0 \0n\0o\0\r\0\n\0"),
@@ -53,6 +54,17 @@ Test(policy_files, files_as_people_save_them_read_the_same) {
         assert_string(joined_texts(policy_of("%s", policy->source.data)->deny, " "), "no");
         policy_free(policy);
     }
+}
+
+Test(policy_files, text_in_brackets_may_start_with_a_question_mark_or_a_colon) {
+    assert_string(joined_texts(policy_of("deny: [?x, ::1,:a, a?, a?b, a:b, '?x :y', \"x\", ?:z]")->deny, "|"),
+                  "?x|::1|:a|a?|a?b|a:b|?x :y|x|?:z");
+    assert_string(joined_texts(policy_of("{deny: ::1, \"allow\" :\"a\"}")->deny, "|"), "::1");
+    const Policy *policy = policy_of(TEST_ON_V("{in: [?x, ::1]}"));
+    assert_string(clauses_met(policy, call_of("t", "{'v':'?x'}")), "r");
+    assert_string(clauses_met(policy, call_of("t", "{'v':'x'}")), "");
+    assert_contains(policy_error(TEXT("deny: [fe80::]")), "in quotes");
+    assert_contains(policy_error(TEXT(TEST_ON_V("{in: [? , a]}"))), "in quotes");
 }
 
 Test(policy_files, json_may_escape_any_character) {

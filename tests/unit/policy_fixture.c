@@ -47,7 +47,7 @@ const char *clauses_met(const Policy *policy, Call call) {
     size_t count = 0;
     Work work = {WORK_ON_LABELS};
     for (size_t i = 0; i < candidates.count; i++)
-        if (candidate_applies(&candidates.items[i], call.labels, &work))
+        if (candidate_applies(&candidates.items[i], call.labels, NULL, &work))
             names[count++] = candidates.items[i].clause->name;
     return joined_texts((TextList){names, count}, " ");
 }

@@ -19,7 +19,8 @@ enum {
 
 static Words PARAM_KEYS = {CALL_KEYS, NULL};
 static Words CASE_KEYS = {CALL_KEYS, "expect",  "name",  "times",   "os_user", "approver",
-                          "spent",   "advance", "links", "folders", NULL};
+                          "spent",   "advance", "links", "folders", "result",  NULL};
+static Words OBSERVATION_KEYS = {"observe", "value", "request_id", "session_id", "name", NULL};
 static Words EXPECTATION_KEYS = {"decision", "code", "rule", "tier", "shadow", NULL};
 
 /* The decisions, then the codes, then NULL. */
@@ -112,10 +113,22 @@ static const Value *read_files(Document *document, const Node *map, bool has_lis
     return node_value(document, map);
 }
 
+static Case read_observation(Document *document, const Node *node) {
+    node_has_only(document, node, "an observation", OBSERVATION_KEYS);
+    ValueReport report = {.event_id = NO_NUMBER, .caller = THE_BROKER};
+    report.source = node_name(document, node_get(node, "observe"));
+    report.value = node_value(document, node_require(document, node, "an observation", "value"));
+    report.request_id = text_or(node_id(document, node_get(node, "request_id")), TEXT("test"));
+    report.session_id = node_id(document, node_get(node, "session_id"));
+    return (Case){.line = node->line, .observed = report};
+}
+
 static Case read_case(Document *document, const Node *node) {
     static Words answers = {"approves", "rejects", NULL};
     static const Status statuses[] = {STATUS_APPROVED, STATUS_REJECTED, STATUS_NONE};
     Case read = {.line = node->line};
+    if (node->kind == NODE_MAP && node_get(node, "observe"))
+        return read_observation(document, node);
     if (!node_has_only(document, node, "a case", CASE_KEYS))
         return read;
     read.name = node_id(document, node_get(node, "name"));
@@ -126,6 +139,10 @@ static Case read_case(Document *document, const Node *node) {
     read.check = read_check(document, node);
     read.files = (StatedFiles){read_files(document, node_get(node, "links"), false),
                                read_files(document, node_get(node, "folders"), true)};
+    const Call *call = &read.check.call;
+    read.observed =
+        (ValueReport){call->request_id, call->session_id, source_of_tool(call->tool, document->results),
+                      node_value(document, node_get(node, "result")), .caller = THE_BROKER};
     read.expected = read_expectation(document, node_require(document, node, "a case", "expect"));
     read.answer = statuses[node_choice(document, node_get(node, "approver"), answers, 2)];
     read.spent = node_amount(document, node_get(node, "spent"));

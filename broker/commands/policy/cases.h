@@ -18,12 +18,13 @@ typedef struct Case {
     unsigned line;
     Text name;      /* may be absent */
     Millis advance; /* before the call */
-    int64_t times;  /* 0 if it only moves the clock */
+    int64_t times;  /* 0 if it makes no call */
     Check check;
     StatedFiles files;
     Expectation expected;
-    Status answer; /* the approver's, or STATUS_NONE */
-    Amount spent;  /* or NO_AMOUNT */
+    Status answer;        /* the approver's, or STATUS_NONE */
+    Amount spent;         /* or NO_AMOUNT */
+    ValueReport observed; /* the call's result, or a step of its own; it may have no value */
 } Case;
 
 typedef struct Cases {

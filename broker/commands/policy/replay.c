@@ -143,6 +143,7 @@ static void replay_call(Replay *replay, const Event *event) {
         return;
     Recorded recorded = recorded_call(event, &ledger->arena);
     ledger_identify(ledger, &recorded.check.call);
+    recorded.check.past = (Past){replay->history, event->id};
     refer_to_approvals(replay, &recorded);
     Reconstruction rebuilt = recorded_plan(ledger, &recorded);
     recorded.check.dry_run = recorded.incomplete && event->code.data;

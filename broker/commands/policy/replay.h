@@ -11,6 +11,7 @@ typedef struct Replay {
     Millis since;    /* earlier calls only leave their state */
     bool is_partial; /* the history does not start at the first event */
     bool *unsure;    /* for each clause: a limit whose counters may have missed a call */
+    Store *history;
 } Replay;
 
 /* Events come in order. It clears the ledger's arena. */

@@ -69,9 +69,9 @@ static int replay_on(const Invocation *invocation, Ledger *ledger, Store *histor
                                                       : store_anchor(history).id;
     ledger_copy_agents(ledger, history);
     Report report = report_of(policy, invocation->arena);
-    Replay replay = {ledger,    aliases_new(),
-                     &report,   since,
-                     start > 0, arena_new(invocation->arena, policy->clause_count * sizeof(bool))};
+    Replay replay = {ledger, aliases_new(), &report,
+                     since,  start > 0,     arena_new(invocation->arena, policy->clause_count * sizeof(bool)),
+                     history};
     int status = replay_history(&replay, history, start);
     aliases_free(replay.aliases);
     if (status != EXIT_DONE)

@@ -74,6 +74,15 @@ static Text follow_up(Ledger *ledger, const Case *tried, const Ruling *ruling) {
             return TEXT("the call left no approval for the approver to decide");
         ledger_move_approval(ledger, verdict->approval, tried->answer, &(Author){THE_BROKER});
     }
+    if (tried->observed.value) {
+        if (verdict->code)
+            return TEXT("a call that was refused cannot have a result");
+        ValueReport result = tried->observed;
+        result.event_id = ruling->event_id;
+        /* As a worker would, it reports only what the policy asks for. */
+        if (ruling->plan.observe.count)
+            ledger_observe(ledger, &result);
+    }
     if (tried->spent == NO_AMOUNT)
         return NO_TEXT;
     Finish finish = {.event_id = ruling->event_id, .ok = true, .amount = tried->spent, .caller = THE_BROKER};
@@ -92,6 +101,9 @@ static Text try_call(Ledger *ledger, const Case *tried) {
     if (meets(&actual, &tried->expected))
         return follow_up(ledger, tried, &ruling);
     Text reason = verdict_reason(&ruling.verdict, &ruling.plan, arena);
+    Text provenance = verdict_provenance(&ruling.verdict, arena);
+    if (provenance.data)
+        reason = text_format(arena, "%.*s (%s)", TEXT_ARGS(reason), provenance.data);
     return text_format(arena, "expected %s; got %s%s%.*s", in_words(&tried->expected, arena),
                        in_words(&actual, arena), reason.data ? ": " : "", TEXT_ARGS(reason));
 }
@@ -114,6 +126,10 @@ static void report_failure(Trial *trial, const Case *tried, int64_t call, Text p
 
 static void try_case(Trial *trial, const Case *tried, Millis now) {
     Ledger *ledger = trial->ledger;
+    if (!tried->times && tried->observed.value) {
+        rehearsal_advance(ledger, now);
+        ledger_observe(ledger, &tried->observed);
+    }
     for (int64_t call = 1; call <= tried->times; call++) {
         if (++trial->calls % CALLS_IN_BATCH == 0 && !ledger_commit(ledger, &trial->fault))
             return;

@@ -10,7 +10,8 @@ enum {
 Words CONDITION_KEYS = {"tools",        "agents",     "users",        "resources", "actions",      "labels",
                         "data_classes", "min_amount", "amount_above", "currency",  "irreversible", "args",
                         "models",       NULL};
-Words ARGUMENT_TEST_KEYS = {"equals", "in", "min", "max", "contains", "matches", "under", "host", NULL};
+Words ARGUMENT_TEST_KEYS = {"equals", "in",   "min",  "max",      "contains",       "matches",
+                            "under",  "host", "from", "not_from", "links_not_from", NULL};
 
 static bool is_filled_map(Document *document, const Node *map, const char *what, Words keys) {
     if (!node_has_only(document, map, what, keys))
@@ -98,6 +99,17 @@ static void load_hosts(Document *document, const Node *node, ArgumentTest *test)
     test->has_hosts = node != NULL;
 }
 
+static const ProvenanceTest *load_provenance(Document *document, const Node *node, Text path,
+                                             PolicyIndex *index) {
+    ProvenanceTest test = {.argument = path};
+    test.from = load_sources(document, node_get(node, "from"), index);
+    test.not_from = load_sources(document, node_get(node, "not_from"), index);
+    test.links_not_from = load_sources(document, node_get(node, "links_not_from"), index);
+    if (!test.from.count && !test.not_from.count && !test.links_not_from.count)
+        return NULL;
+    return memcpy(arena_new(document->results, sizeof test), &test, sizeof test);
+}
+
 static ArgumentTest load_test(Document *document, const Node *node, PolicyIndex *index) {
     ArgumentTest test = {.path = load_argument_path(document, node, node_key_name(document, node))};
     if (node->kind != NODE_MAP)
@@ -112,6 +124,7 @@ static ArgumentTest load_test(Document *document, const Node *node, PolicyIndex 
     test.matches = load_regex(document, node_get(node, "matches"), index);
     test.under = node_texts(document, node_get(node, "under"), load_directory);
     load_hosts(document, node_get(node, "host"), &test);
+    test.provenance = load_provenance(document, node, test.path.text, index);
     if (test.min && test.max && value_number(test.min) > value_number(test.max))
         document_warn(document, node->line, "no number passes this test: \"min\" is above \"max\"");
     return test;

@@ -25,6 +25,8 @@ const uid_t *load_os_users(Document *document, const Node *node, size_t *count);
 /* NULL for NULL. */
 const Condition *load_condition(Document *document, const Node *node, Side side, Policy *policy);
 
+/* Also notes that the policy names them. */
+SourcePatterns load_sources(Document *document, const Node *node, PolicyIndex *index);
 Text load_currency(Document *document, const Node *node);
 Stated load_stated(Document *document, const Node *node);
 ArgumentPath load_argument_path(Document *document, const Node *node, Text text);

@@ -17,6 +17,7 @@ Words POLICY_KEYS = {"allow",
                      "approvals",
                      "redact",
                      "reveal",
+                     "observe",
                      NULL};
 
 Policy *policy_new_empty(void) {
@@ -100,11 +101,13 @@ static bool load_policy(Document *document, Policy *policy) {
     load_tools(document, node_get(root, "tools"), policy);
     load_clauses(document, node_get(root, "rules"), node_get(root, "limits"), policy);
     load_settings(document, policy);
+    load_sources(document, node_get(root, "observe"), policy->index);
     if (document->failed)
         return false;
     warn_of_dead_parts(document, policy);
     policy->source = document->source;
     policy->outline = load_outline(document);
+    policy->bytes = document->bytes;
     policy->warnings = document_warnings(document);
     return true;
 }

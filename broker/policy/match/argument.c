@@ -177,6 +177,7 @@ typedef struct Walk {
     const ArgumentTest *test;
     Side side;
     Inspection *inspection;
+    Questions *questions;
 } Walk;
 
 /* `as_written`: every name so far is spelled as in the policy. */
@@ -201,6 +202,18 @@ static bool holds_in_map(const Walk *walk, size_t step, const Value *map, bool a
     return !decisive && (as_written ? exact != NULL : is_present);
 }
 
+/* A value whose provenance is still open settles nothing, so the walk goes on to the others. */
+static bool holds_for_value(const Walk *walk, const Value *value) {
+    Inspection *inspection = walk->inspection;
+    bool passed = passes(walk->test, value, walk->side, inspection);
+    if (!passed || !walk->questions)
+        return passed;
+    if (!work_spend(&inspection->work, PARSE_COST))
+        return truth_holds(TRUTH_UNCLEAR, walk->side);
+    questions_add(walk->questions, value, &inspection->phrase_count, &inspection->work, inspection->arena);
+    return walk->side == SIDE_PERMITS;
+}
+
 static bool holds_from(const Walk *walk, size_t step, const Value *value, bool as_written) {
     const ArgumentPath *path = &walk->test->path;
     Work *work = &walk->inspection->work;
@@ -220,7 +233,7 @@ static bool holds_from(const Walk *walk, size_t step, const Value *value, bool a
         return count && !decisive;
     }
     if (step == path->count)
-        return passes(walk->test, value, walk->side, walk->inspection);
+        return holds_for_value(walk, value);
     bool has_members = value->type == MSGPACK_OBJECT_MAP || value->type == MSGPACK_OBJECT_ARRAY;
     if (!has_members || !work_spend(work, 2 * WORK_STEP + path->steps[step].key.size))
         return truth_holds(TRUTH_UNCLEAR, walk->side);
@@ -230,7 +243,15 @@ static bool holds_from(const Walk *walk, size_t step, const Value *value, bool a
 }
 
 bool argument_test_holds(const ArgumentTest *test, const Value *args, Side side, Inspection *inspection) {
-    return holds_from(&(Walk){test, side, inspection}, 0, args, true);
+    if (!test->provenance)
+        return holds_from(&(Walk){test, side, inspection}, 0, args, true);
+    Questions *questions = arena_new(inspection->arena, sizeof *questions);
+    *questions = (Questions){inspection->questions, test->provenance, side};
+    bool holds = holds_from(&(Walk){test, side, inspection, questions}, 0, args, true);
+    if (holds == (side == SIDE_RESTRICTS) || !questions->count)
+        return holds;
+    inspection->questions = questions;
+    return true;
 }
 
 static bool is_masked_from(const ArgumentPath *path, size_t step, const Value *value) {

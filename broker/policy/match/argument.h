@@ -3,7 +3,7 @@
 
 #include "broker/policy/match/files.h"
 #include "broker/policy/match/regex.h"
-#include "proto/wire/value.h"
+#include "broker/policy/provenance/questions.h"
 
 #define NO_POSITION SIZE_MAX
 
@@ -37,6 +37,7 @@ typedef struct ArgumentTest {
     TextList under;
     bool has_hosts;
     TextList hosts;
+    const ProvenanceTest *provenance; /* or NULL */
 } ArgumentTest;
 
 /* What the tests on one call's arguments draw on. */
@@ -44,8 +45,11 @@ typedef struct Inspection {
     Work work;
     Files *files;
     Arena *arena;
+    const Questions *questions; /* that the tests so far have left open */
+    size_t phrase_count;
 } Inspection;
 
+/* Where that turns on provenance, it gives true and adds to the open questions. */
 bool argument_test_holds(const ArgumentTest *test, const Value *args, Side side, Inspection *inspection);
 /* Whether the path leads to a value that is masked, even in part, or through one. */
 bool argument_is_masked(const ArgumentPath *path, const Value *args);

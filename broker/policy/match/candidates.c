@@ -9,24 +9,26 @@ typedef struct Inquiry {
     Inspection on_arguments;
 } Inquiry;
 
-static bool holds_but_for_labels(const Condition *condition, Inquiry *inquiry) {
-    return condition_holds_for_call(condition, inquiry->call, inquiry->risk, &inquiry->on_names) &&
-           condition_holds_for_args(condition, inquiry->call->args, &inquiry->on_arguments);
+static bool holds_but_for_state(const Condition *condition, Inquiry *inquiry, const Questions **asks) {
+    bool holds = condition_holds_for_call(condition, inquiry->call, inquiry->risk, &inquiry->on_names) &&
+                 condition_holds_for_args(condition, inquiry->call->args, &inquiry->on_arguments);
+    *asks = holds ? inquiry->on_arguments.questions : NULL;
+    return holds;
 }
 
-/* Has no clause if no labels could make it apply. */
+/* Has no clause if no labels or observations could make it apply. */
 static Candidate consider(const Clause *clause, Inquiry *inquiry) {
+    Candidate candidate = {.clause = clause};
     if (clause_is_on_models(clause) != inquiry->call->is_model ||
-        (clause->when && !holds_but_for_labels(clause->when, inquiry)))
+        (clause->when && !holds_but_for_state(clause->when, inquiry, &candidate.when_asks)))
         return (Candidate){0};
-    bool unless_holds = clause->unless && holds_but_for_labels(clause->unless, inquiry);
-    if (unless_holds && !clause->unless->labels.count)
+    candidate.unless_holds =
+        clause->unless && holds_but_for_state(clause->unless, inquiry, &candidate.unless_asks);
+    bool unless_has_labels = candidate.unless_holds && clause->unless->labels.count;
+    if (candidate.unless_holds && !unless_has_labels && !candidate.unless_asks)
         return (Candidate){0};
-    return (Candidate){
-        .clause = clause,
-        .needs_labels = unless_holds || (clause->when && clause->when->labels.count),
-        .unless_holds = unless_holds,
-    };
+    candidate.needs_labels = unless_has_labels || (clause->when && clause->when->labels.count);
+    return candidate;
 }
 
 static Candidates without_gaps(Candidate *items, size_t count) {
@@ -61,9 +63,18 @@ Candidates policy_candidates(const Policy *policy, const Call *call, const Risk 
     return without_gaps(items, selection.count);
 }
 
-bool candidate_applies(const Candidate *candidate, TextList labels, Work *work) {
+bool candidate_applies(const Candidate *candidate, TextList labels, const Origins *origins, Work *work) {
     const Clause *clause = candidate->clause;
-    if (clause->when && !condition_holds_for_labels(clause->when, labels, work))
+    if (clause->when && !(condition_holds_for_labels(clause->when, labels, work) &&
+                          questions_hold(candidate->when_asks, origins, work)))
         return false;
-    return !candidate->unless_holds || !condition_holds_for_labels(clause->unless, labels, work);
+    return !(candidate->unless_holds && condition_holds_for_labels(clause->unless, labels, work) &&
+             questions_hold(candidate->unless_asks, origins, work));
+}
+
+Text candidate_provenance(const Candidate *candidate, const Origins *origins, Arena *arena) {
+    CLEANUP(buffer_deinit) Buffer words = {0};
+    questions_explain(&words, candidate->when_asks, origins);
+    questions_explain(&words, candidate->unless_asks, origins);
+    return words.size ? text_copy(arena, buffer_text(&words)) : NO_TEXT;
 }

@@ -79,6 +79,7 @@ bool condition_holds_for_call(const Condition *condition, const Call *call, cons
 }
 
 bool condition_holds_for_args(const Condition *condition, const Value *args, Inspection *inspection) {
+    inspection->questions = NULL;
     for (size_t i = 0; i < condition->arg_count; i++)
         if (!argument_test_holds(&condition->args[i], args, condition->side, inspection))
             return false;

@@ -26,5 +26,6 @@ struct Condition {
 
 /* A condition holds when all three of its parts do. */
 bool condition_holds_for_call(const Condition *condition, const Call *call, const Risk *risk, Work *work);
+/* It leaves in the inspection the questions that must hold too. */
 bool condition_holds_for_args(const Condition *condition, const Value *args, Inspection *inspection);
 bool condition_holds_for_labels(const Condition *condition, TextList labels, Work *work);

@@ -29,6 +29,7 @@ static Truth condition_truth(const Condition *condition, const Inquiry *inquiry)
         !condition_holds_for_labels(condition, inquiry->labels, &inquiry->inspection->work))
         return TRUTH_NO;
     Truth truth = resource_is_hidden ? TRUTH_UNCLEAR : TRUTH_YES;
+    inquiry->inspection->questions = NULL;
     for (size_t i = 0; i < condition->arg_count; i++) {
         const ArgumentTest *test = &condition->args[i];
         if (is_hidden(&test->path, inquiry->call, inquiry->hidden))
@@ -39,12 +40,18 @@ static Truth condition_truth(const Condition *condition, const Inquiry *inquiry)
     return truth;
 }
 
-static Truth clause_truth(const Clause *clause, const Inquiry *inquiry) {
+/* Has no clause if it cannot apply. */
+static Candidate consider(const Clause *clause, const Inquiry *inquiry) {
+    Candidate candidate = {.clause = clause};
     Truth when = clause->when ? condition_truth(clause->when, inquiry) : TRUTH_YES;
-    Truth unless = when != TRUTH_NO && clause->unless ? condition_truth(clause->unless, inquiry) : TRUTH_NO;
-    if (unless == TRUTH_NO)
-        return when;
-    return unless == TRUTH_YES ? TRUTH_NO : TRUTH_UNCLEAR;
+    if (when == TRUTH_NO)
+        return (Candidate){0};
+    candidate.when_asks = clause->when ? inquiry->inspection->questions : NULL;
+    Truth unless = clause->unless ? condition_truth(clause->unless, inquiry) : TRUTH_NO;
+    candidate.unless_holds = unless == TRUTH_YES;
+    candidate.unless_asks = candidate.unless_holds ? inquiry->inspection->questions : NULL;
+    candidate.uncertain = when == TRUTH_UNCLEAR || unless == TRUTH_UNCLEAR;
+    return candidate.unless_holds && !candidate.unless_asks ? (Candidate){0} : candidate;
 }
 
 Candidates policy_possible_candidates(const Policy *policy, const Call *call, const Risk *risk,
@@ -56,10 +63,9 @@ Candidates policy_possible_candidates(const Policy *policy, const Call *call, co
     size_t count = 0;
     for (size_t i = 0; i < selection.count; i++) {
         const Clause *clause = &policy->clauses[selection.entries[i]];
-        Truth truth =
-            clause_is_on_models(clause) == call->is_model ? clause_truth(clause, &inquiry) : TRUTH_NO;
-        if (truth != TRUTH_NO)
-            items[count++] = (Candidate){.clause = clause, .uncertain = truth == TRUTH_UNCLEAR};
+        items[count] =
+            clause_is_on_models(clause) == call->is_model ? consider(clause, &inquiry) : (Candidate){0};
+        count += items[count].clause != NULL;
     }
     return (Candidates){items, count};
 }

@@ -32,6 +32,7 @@ typedef struct Node {
 typedef struct Document {
     const char *name;
     Text source; /* as UTF-8 */
+    Text bytes;  /* the same, as they were in the file */
     Node root;
     Arena *results; /* for what outlives the document */
     Arena scratch;

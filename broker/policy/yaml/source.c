@@ -6,6 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Noncharacters, which stand in for a ? and a : while libyaml reads. */
+#define HIDDEN_QUESTION_MARK "\xef\xb7\x90"
+#define HIDDEN_COLON "\xef\xb7\x91"
+
 static bool ends_line(Text source, size_t at) {
     return source.data[at] == '\n' ||
            (source.data[at] == '\r' && (at + 1 == source.size || source.data[at + 1] != '\n'));
@@ -28,7 +32,7 @@ Text source_line(Text source, unsigned line) {
 static Text from_utf16(Document *document, Text bytes) {
     size_t room = bytes.size / 2 * 3, left = room;
     char *start = arena_new(&document->scratch, room), *out = start, *in = (char *)bytes.data;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    iconv_t converter = iconv_open("UTF-8", bytes.data[0] == '\xff' ? "UTF-16LE" : "UTF-16BE");
     bool opened = (intptr_t)converter != -1;
     bool converted = opened && iconv(converter, &in, &bytes.size, &out, &left) != (size_t)-1;
     if (opened)
@@ -56,27 +60,32 @@ static void check_lines(Document *document, Text source) {
         else if (has_hidden_break(line))
             document_fail(document, number,
                           "an invisible line separator (U+0085, U+2028 or U+2029): remove it");
+        else if (memmem(line.data, line.size, HIDDEN_QUESTION_MARK, 3) ||
+                 memmem(line.data, line.size, HIDDEN_COLON, 3))
+            document_fail(document, number, "a noncharacter (U+FDD0 or U+FDD1): remove it");
         start = end + 1;
         number++;
     }
 }
 
 bool source_decode(Document *document, Text bytes) {
-    if (text_starts_with(bytes, TEXT("\xff\xfe")) || text_starts_with(bytes, TEXT("\xfe\xff")))
-        bytes = from_utf16(document, bytes);
-    while (text_starts_with(bytes, TEXT("\ufeff")))
-        bytes = (Text){bytes.data + 3, bytes.size - 3};
-    check_lines(document, bytes);
-    document->source = text_copy(document->results, bytes);
+    bool is_utf16 = text_starts_with(bytes, TEXT("\xff\xfe")) || text_starts_with(bytes, TEXT("\xfe\xff"));
+    Text text = is_utf16 ? from_utf16(document, bytes) : bytes;
+    check_lines(document, text);
+    document->source = text_copy(document->results, text);
+    document->bytes = is_utf16 ? text_copy(document->results, bytes) : document->source;
     return !document->failed;
 }
 
-/* Those on a blank line, or before a comment. */
+/* Those on a blank line, before a comment, or before the bracket that opens a file of JSON. */
 static void blank_idle_tabs(char *source) {
+    bool has_content = false;
     for (char *line = source; *line; line += strspn(line, "\r\n")) {
         size_t indent = strspn(line, " \t");
-        if (strchr("#\r\n", line[indent]))
+        bool is_idle = strchr("#\r\n", line[indent]);
+        if (is_idle || (!has_content && strchr("{[", line[indent])))
             memset(line, ' ', indent);
+        has_content |= !is_idle;
         line += strcspn(line, "\r\n");
     }
 }
@@ -106,10 +115,45 @@ static void join_surrogates(char *json) {
     *out = '\0';
 }
 
+/*
+ * In YAML 1.2 a ? or : with text straight after it is text, as in [?x] and [::1]. Inside brackets libyaml
+ * takes it for syntax. The one exception is JSON's colon, which follows a quote.
+ */
+static Text hide_false_indicators(const char *source, Arena *arena) {
+    CLEANUP(buffer_deinit) Buffer out = {0};
+    char before = '\0';
+    for (const char *at = source; *at; at++) {
+        bool starts_text =
+            (*at == '?' || (*at == ':' && before != '"' && before != '\'')) && !strchr(" \t\r\n,[]{}", at[1]);
+        if (starts_text && (*at == '?' || at == source || strchr(" \t\r\n,[{", at[-1])))
+            buffer_add_text(&out, text_of(*at == '?' ? HIDDEN_QUESTION_MARK : HIDDEN_COLON));
+        else
+            buffer_add_char(&out, *at);
+        if (!strchr(" \t\r\n", *at))
+            before = *at;
+    }
+    return text_copy(arena, buffer_text(&out));
+}
+
 Text source_for_libyaml(Text source, Arena *arena) {
+    while (text_starts_with(source, TEXT("\ufeff")))
+        source = (Text){source.data + 3, source.size - 3};
     char *copy = memcpy(arena_new(arena, source.size + 1), source.data, source.size);
     blank_idle_tabs(copy);
     if (strcasestr(copy, "\\ud") && value_from_json(source, arena, &(Value){0}, &(Fault){0}))
         join_surrogates(copy);
-    return text_of(copy);
+    return hide_false_indicators(copy, arena);
+}
+
+Text source_restore(Text scalar, Arena *arena) {
+    char *text = arena_new(arena, scalar.size + 1);
+    size_t size = 0;
+    for (size_t at = 0; at < scalar.size; size++) {
+        Text rest = {scalar.data + at, scalar.size - at};
+        bool is_mark = text_starts_with(rest, TEXT(HIDDEN_QUESTION_MARK));
+        bool is_hidden = is_mark || text_starts_with(rest, TEXT(HIDDEN_COLON));
+        text[size] = (char)(!is_hidden ? rest.data[0] : is_mark ? '?' : ':');
+        at += is_hidden ? strlen(HIDDEN_COLON) : 1;
+    }
+    return (Text){text, size};
 }

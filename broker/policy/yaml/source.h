@@ -7,6 +7,8 @@
 bool source_decode(Document *document, Text bytes);
 /* A copy that means the same, line for line, without what YAML 1.2 allows and libyaml trips over. */
 Text source_for_libyaml(Text source, Arena *arena);
+/* A scalar that libyaml read from that copy, as it was in the file. It ends in NUL. */
+Text source_restore(Text scalar, Arena *arena);
 unsigned source_line_at(Text source, size_t offset);
 /* Without its line break. Lines count from 1. */
 Text source_line(Text source, unsigned line);

@@ -43,6 +43,8 @@ static const char *advice_for(const yaml_parser_t *parser, Text line) {
         return ": put text that has a backslash in single quotes";
     if (memmem(line.data, line.size, "\u00a0", 2))
         return ": the line has a no-break space (U+00A0)";
+    if (mentions(parser->problem, "unexpected ':'"))
+        return ": put text that ends in a colon in quotes";
     if (mentions(parser->problem, "mapping values"))
         return ": check the indentation, and put text that has \": \" in quotes";
     if (column < line.size && strchr("@`%", line.data[column]))
@@ -125,7 +127,7 @@ static void read_scalar(Builder *builder, Node *node) {
     Document *document = builder->document;
     Text text = {(const char *)builder->event.data.scalar.value, builder->event.data.scalar.length};
     bool plain = builder->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
-    node->text = text_copy(&document->scratch, text);
+    node->text = text = source_restore(text, &document->scratch);
     node->kind = plain ? kind_of_plain(node->text.data) : NODE_TEXT;
     if (plain && (text_starts_with(text, TEXT("// ")) || text_starts_with(text, TEXT("/* "))))
         document_fail(document, node->line, "a comment starts with #");
@@ -168,6 +170,8 @@ static Node read_node(Builder *builder, Text key, unsigned depth);
 
 static Node read_member(Builder *builder, Text parent, unsigned depth) {
     Node key = read_node(builder, parent, depth);
+    if (key.kind == NODE_NULL && !key.text.size)
+        document_fail(builder->document, key.line, "a key is missing: put a lone ? or : in quotes");
     if (!key.text.data)
         document_fail(builder->document, key.line, "a key must be text: put one that has { or [ in quotes");
     next_event(builder);

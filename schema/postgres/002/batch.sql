@@ -113,6 +113,7 @@ CREATE FUNCTION renumber_rows(shift bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE approval_rows SET key = key + shift WHERE key >= first_provisional_id();
     UPDATE approval_args SET key = key + shift WHERE key >= first_provisional_id();
+    UPDATE observations SET key = key + shift WHERE key >= first_provisional_id();
     UPDATE grant_rows SET key = key + shift WHERE key >= first_provisional_id();
 END $$;
 
