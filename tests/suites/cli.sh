@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The demo, the C example, the library's exports, and every example in docs/cli.md and docs/c-api.md.
+# The demo, the C example, the library's exports, and every example in docs/cli.md, provenance.md and c-api.md.
 set -euo pipefail
 # shellcheck source=tests/support/need.sh
 source tests/support/need.sh
@@ -23,6 +23,16 @@ compile() {
 test_the_command_line_page() {
     run_console_blocks docs/cli.md
 }
+
+test_the_provenance_page() (
+    export CALLWARDEN_DIR=$work/provenance
+    mkdir -m 700 "$CALLWARDEN_DIR"
+    blocks docs/provenance.md yaml >"$CALLWARDEN_DIR/policy.yaml"
+    callwarden serve 2>"$CALLWARDEN_DIR/log" &
+    trap 'jobs -p | xargs -r kill; wait' EXIT
+    eventually callwarden status
+    run_console_blocks docs/provenance.md
+)
 
 test_the_library_page() {
     local n
@@ -72,7 +82,7 @@ callwarden serve 2>"$work/log" &
 eventually callwarden status
 # The first expects a broker that has decided nothing yet.
 for test in test_the_command_line_page test_the_library_page test_the_event_loop_example \
-    test_the_library_exports_its_header_and_nothing_else test_the_demo \
+    test_the_provenance_page test_the_library_exports_its_header_and_nothing_else test_the_demo \
     test_the_demo_leaves_a_console_open_and_then_nothing_behind; do
     echo "cli: ${test//_/ }"
     $test
