@@ -27,7 +27,7 @@ static int observe(const Invocation *invocation) {
     CLEANUP(buffer_deinit) Buffer text = {0};
     if (invocation->operand_count > 1)
         buffer_add_text(&text, text_of(invocation->operands[1]));
-    else if (!file_read_from(STDIN_FILENO, &text, MAX_MESSAGE_BYTES))
+    else if (!file_load_from(STDIN_FILENO, &text, MAX_MESSAGE_BYTES))
         return usage_error(invocation, "standard input: %s",
                            errno == EFBIG ? "larger than 16 MiB" : strerror(errno));
     if (!text_is_utf8(buffer_text(&text)))
