@@ -64,5 +64,6 @@ bool ledger_prune(Ledger *ledger) {
     if (!ledger->settings.retain)
         return false;
     bool has_more = store_forget_attempt_blocks(ledger->store, ledger->now, ATTEMPT_BLOCKS_STEP);
-    return store_prune_approvals(ledger->store, APPROVALS_STEP) || prune_events(ledger) || has_more;
+    return store_prune_approvals(ledger->store, APPROVALS_STEP) || store_prune_observations(ledger->store) ||
+           prune_events(ledger) || has_more;
 }

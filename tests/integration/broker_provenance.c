@@ -192,15 +192,12 @@ Test(broker_provenance, retain_prunes_what_no_live_request_or_session_saw) {
     daemon_pass_time(daemon, "2h");
     assert_allowed(daemon, "'tool':'t','request_id':'long','session_id':'s'");
     daemon_pass_time(daemon, "2h");
-    eventually(!*event_types(daemon, "old"));
-    assert_like(ask(daemon->agent, "origins", "{'request_id':'lone','value':'a'}"), "{'sources':[]}");
+    eventually(
+        !value_count(member(ask(daemon->agent, "origins", "{'request_id':'lone','value':'a'}"), "sources")));
     assert_allowed(daemon, "'tool':'mail','request_id':'long','session_id':'s','args':{'to':['b','c']}");
     daemon_pass_time(daemon, "4h");
-    eventually(!*event_types(daemon, "long"));
-    assert_string(
-        daemon_sql(daemon,
-                   "SELECT count(*) FROM observations UNION ALL SELECT count(*) FROM observed_sessions"),
-        "0\n0");
+    eventually(!daemon_sql_integer(daemon, "SELECT count(*) FROM observations"));
+    cr_assert_eq(daemon_sql_integer(daemon, "SELECT count(*) FROM observed_sessions"), 0);
     daemon_stop(daemon);
 }
 
