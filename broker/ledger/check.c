@@ -1,5 +1,6 @@
 /* Gathers the state that a call needs, has it judged, and carries the verdict out. */
 #include "broker/ledger/check.h"
+#include "broker/store/outcomes.h"
 
 #include "broker/audit/details.h"
 #include "broker/ledger/approvals.h"
@@ -190,12 +191,22 @@ Ruling ledger_follow_plan(Ledger *ledger, const Check *check, Plan plan) {
     return ruling;
 }
 
+/* How many of a request's newest events are searched. A report whose reply was lost is among the very newest.
+ */
+enum {
+    OUTCOME_SEARCH = 20000
+};
+
 int64_t ledger_finish(Ledger *ledger, const Finish *finish) {
     Event check;
     if (!store_find_event(ledger->store, finish->event_id, &ledger->arena, &check) ||
         !text_equal(check.decision, decision_name(DECISION_ALLOW)) ||
         (finish->only_own && check.uid != finish->caller.uid))
         return NO_NUMBER;
+    int64_t earlier =
+        finish->is_resend ? store_find_outcome(ledger->store, check.id, OUTCOME_SEARCH) : NO_NUMBER;
+    if (earlier != NO_NUMBER)
+        return earlier;
     Details details = {0};
     details_add(&details, "ok", &(Value){.type = MSGPACK_OBJECT_BOOLEAN, .via.boolean = finish->ok});
     details_add(&details, "duration_ms", finish->duration_ms);

@@ -48,7 +48,8 @@ typedef struct Finish {
     const Value *duration_ms; /* or NULL */
     Text error;
     Caller caller;
-    bool only_own; /* event ids are easy to guess, and a report can free a budget */
+    bool is_resend; /* logs nothing if the call has an outcome already */
+    bool only_own;  /* event ids are easy to guess, and a report can free a budget */
 } Finish;
 
 /* The id of the event that it logs, or NO_NUMBER if the one it names is not an allowed call of the caller's.

@@ -198,6 +198,7 @@ bool method_finish(Rpc *rpc) {
     Finish finish = {.caller = rpc->caller, .only_own = !rpc->is_admin};
     params_require(params, "event_id", "ok", NULL);
     finish.event_id = params_number(params, "event_id", 0, INT64_MAX, NO_NUMBER);
+    finish.is_resend = params_flag(params, "resend", false);
     finish.ok = params_flag(params, "ok", false);
     finish.amount = params_amount(params, "amount", NO_AMOUNT);
     finish.error = params_text(params, "error");

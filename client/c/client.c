@@ -145,7 +145,7 @@ void client_start(callwarden_client *client, const char *method, Text params, ca
 }
 
 void callwarden_cancel(callwarden_client *client, const void *context) {
-    pipeline_cancel(&client_connection(client)->pipeline, context);
+    connection_cancel(client_connection(client), context);
 }
 
 void callwarden_on_event(callwarden_client *client, callwarden_callback *callback, void *context) {

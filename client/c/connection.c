@@ -92,6 +92,7 @@ static void hang_up(Connection *connection, Millis now) {
     poller_watch(&connection->poller, -1, false);
     close(connection->socket);
     connection->socket = -1;
+    connection->cannot_write = false;
     connection->error = ECONNRESET;
     if (connection->pipeline.heard)
         connection->retry_delay = 0;
@@ -99,16 +100,22 @@ static void hang_up(Connection *connection, Millis now) {
     pipeline_disconnected(&connection->pipeline, now);
 }
 
+static bool is_writing(const Connection *connection) {
+    return !connection->cannot_write && pipeline_unsent(&connection->pipeline).size;
+}
+
 static void write_output(Connection *connection) {
     Text unsent = pipeline_unsent(&connection->pipeline);
-    if (!unsent.size)
+    if (!is_writing(connection))
         return;
     ssize_t size = send(connection->socket, unsent.data, unsent.size, MSG_NOSIGNAL);
-    if (size >= 0)
+    if (size >= 0) {
         pipeline_sent(&connection->pipeline, (size_t)size);
-    else if (errno != EAGAIN && errno != EINTR)
-        /* Reading finds the end, after any replies that came before it. */
-        shutdown(connection->socket, SHUT_RDWR);
+    } else if (errno != EAGAIN && errno != EINTR) {
+        /* Reading finds the end, after the replies that are still owed. */
+        connection->cannot_write = true;
+        shutdown(connection->socket, SHUT_WR);
+    }
 }
 
 static void read_input(Connection *connection, Millis now) {
@@ -127,10 +134,6 @@ static void read_input(Connection *connection, Millis now) {
 
 static bool needs_socket(const Connection *connection) {
     return connection->socket < 0 && !TAILQ_EMPTY(&connection->pipeline.in_flight);
-}
-
-static bool is_writing(const Connection *connection) {
-    return pipeline_unsent(&connection->pipeline).size;
 }
 
 static Millis wake_time(const Connection *connection) {
@@ -152,6 +155,12 @@ void connection_submit(Connection *connection, Request *request) {
     /* What callbacks start goes out together, once they have all run. */
     if (!connection->pipeline.in_callback)
         advance(connection, now);
+}
+
+void connection_cancel(Connection *connection, const void *context) {
+    pipeline_cancel(&connection->pipeline, context);
+    if (!connection->pipeline.in_callback)
+        advance(connection, clock_millis(CLOCK_MONOTONIC));
 }
 
 void connection_process(Connection *connection) {

@@ -8,7 +8,8 @@ typedef struct Connection {
     const char *path;
     int socket;
     bool was_reached; /* a broker that was never there fails a call at once; one that went away may be back */
-    int error;        /* of the last try to connect */
+    bool cannot_write; /* the broker is stopping, but still answers what it has been sent */
+    int error;         /* of the last try to connect */
     Millis retry_at;
     Millis retry_delay;
     Poller poller;
@@ -22,6 +23,8 @@ void connection_deinit(Connection *connection);
 
 /* Sends what it can, and runs no callback. */
 void connection_submit(Connection *connection, Request *request);
+/* Likewise. */
+void connection_cancel(Connection *connection, const void *context);
 /* Reads, runs callbacks and writes, without blocking. */
 void connection_process(Connection *connection);
 /* Blocks until connection_process() may have work. */

@@ -40,9 +40,12 @@ Request *pipeline_request(Pipeline *pipeline, const char *method, callwarden_cal
     return request_new(pipeline->last_id, method, callback, context);
 }
 
+static bool is_wait(const Request *request) {
+    return request->kind == REQUEST_WAIT || request->kind == REQUEST_HELD_CHECK;
+}
+
 static void set_deadline(Pipeline *pipeline, Request *request, Millis now) {
-    bool waits = request->kind == REQUEST_WAIT || request->kind == REQUEST_HELD_CHECK;
-    request->deadline = (waits ? request->wait_until : now) + pipeline->timeout;
+    request->deadline = (is_wait(request) ? request->wait_until : now) + pipeline->timeout;
     if (request->deadline < pipeline->earliest)
         pipeline->earliest = request->deadline;
 }
@@ -78,10 +81,20 @@ void pipeline_submit(Pipeline *pipeline, Request *request, Millis now) {
     launch(pipeline, request, now);
 }
 
-static void cancel_in(RequestList *list, const void *context) {
+/* Or the broker would keep the wait until its time is up. */
+static void cancel_wait(Pipeline *pipeline, const Request *request) {
+    message_begin_notification(&pipeline->output, "cancel");
+    Group params = group_begin_map(&pipeline->output);
+    group_integer(&params, "id", request->id);
+    group_end(&params);
+}
+
+static void cancel_in(Pipeline *pipeline, RequestList *list, const void *context) {
     for (Request *request = TAILQ_FIRST(list), *next; request; request = next) {
         next = TAILQ_NEXT(request, link);
         if (request->callback && request->context == context) {
+            if (pipeline->connected && !request->failed && is_wait(request))
+                cancel_wait(pipeline, request);
             TAILQ_REMOVE(list, request, link);
             request_free(request);
         }
@@ -89,8 +102,8 @@ static void cancel_in(RequestList *list, const void *context) {
 }
 
 void pipeline_cancel(Pipeline *pipeline, const void *context) {
-    cancel_in(&pipeline->in_flight, context);
-    cancel_in(&pipeline->failed, context);
+    cancel_in(pipeline, &pipeline->in_flight, context);
+    cancel_in(pipeline, &pipeline->failed, context);
 }
 
 static void withdraw(Pipeline *pipeline, Request *request) {

@@ -18,10 +18,11 @@ static RequestKind kind_of(const char *method) {
         const char *method;
         RequestKind kind;
     } KINDS[] = {
-        {"check", REQUEST_CHECK}, {"wait", REQUEST_WAIT},   {"watch", REQUEST_WATCH},
-        {"grant", REQUEST_GRANT}, {"hello", REQUEST_READ},  {"approvals", REQUEST_READ},
-        {"grants", REQUEST_READ}, {"events", REQUEST_READ}, {"status", REQUEST_READ},
-        {"tally", REQUEST_READ},  {"limits", REQUEST_READ}, {"observe", REQUEST_OBSERVE},
+        {"check", REQUEST_CHECK},   {"wait", REQUEST_WAIT},   {"watch", REQUEST_WATCH},
+        {"grant", REQUEST_GRANT},   {"hello", REQUEST_READ},  {"approvals", REQUEST_READ},
+        {"grants", REQUEST_READ},   {"events", REQUEST_READ}, {"status", REQUEST_READ},
+        {"tally", REQUEST_READ},    {"limits", REQUEST_READ}, {"observe", REQUEST_OBSERVE},
+        {"finish", REQUEST_FINISH},
     };
     for (size_t i = 0; i < COUNT_OF(KINDS); i++)
         if (strcmp(method, KINDS[i].method) == 0)
@@ -84,7 +85,8 @@ static bool take_changing(Request *request, Text key, const Value *value) {
     bool count = value_is(value, MSGPACK_OBJECT_POSITIVE_INTEGER), check = request->kind == REQUEST_CHECK;
     if (check && text_is(key, "approval_id") && is_id(value_text(value)) && !request->approval_id)
         request->approval_id = text_duplicate(value_text(value));
-    else if (check && text_is(key, "resend") && value_is(value, MSGPACK_OBJECT_BOOLEAN))
+    else if ((check || request->kind == REQUEST_FINISH) && text_is(key, "resend") &&
+             value_is(value, MSGPACK_OBJECT_BOOLEAN))
         request->resend = value_is_true(value);
     else if (request->kind == REQUEST_WAIT && text_is(key, "timeout_ms") && count && value_integer(value))
         request->wait = value_integer(value);
@@ -148,7 +150,7 @@ void request_encode(const Request *request, Buffer *out, Millis now) {
         group_string(&params, "attempt", request->attempt);
     if (kind == REQUEST_CHECK && !request->own_files)
         file_facts_pack(&request->files, group_key(&params, "files"));
-    if (kind == REQUEST_CHECK && request->resend)
+    if ((kind == REQUEST_CHECK || kind == REQUEST_FINISH) && request->resend)
         group_bool(&params, "resend", true);
     if (kind == REQUEST_HELD_CHECK || (kind == REQUEST_WAIT && request->wait))
         group_integer(&params, "timeout_ms", request->wait_until > now ? request->wait_until - now : 0);

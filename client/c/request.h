@@ -17,6 +17,7 @@ typedef enum RequestKind {
     REQUEST_CHANGE, /* must not be sent twice */
     REQUEST_READ,
     REQUEST_OBSERVE,
+    REQUEST_FINISH,
     REQUEST_GRANT,
     REQUEST_CHECK,
     REQUEST_HELD_CHECK, /* a check that is waiting for a person: on the wire, a wait */

@@ -12,9 +12,6 @@ deny: ["delete_*", "drop_*"]
 # Tools that run only once a person has approved the exact call.
 require_approval: [send_email]
 
-# How often each tool may run in one request, across all processes.
-max_calls_per_request: 20
-
 # With an allow list, no other tool runs.
 # allow: [search, fetch_page, send_email, pay, "fs_*"]
 
@@ -37,14 +34,19 @@ max_calls_per_request: 20
 #     when: {tools: [send_email], labels: [web]}
 #     then: deny
 
-# Limits count calls or money, over a rolling window or for ever.
-# limits:
-#   - name: daily-spend
-#     when: {tools: [pay]}
-#     per: [agent]
-#     max_amount: 10000
-#     currency: USD
-#     window: 24h
+# Limits count calls or money across all processes, over a rolling window or for ever.
+limits:
+  # Slows an agent that is stuck in a loop.
+  - name: runaway
+    per: [request, tool]
+    max_calls: 20
+    window: 5m
+  # - name: daily-spend
+  #   when: {tools: [pay]}
+  #   per: [agent]
+  #   max_amount: 10000
+  #   currency: USD
+  #   window: 24h
 
 # How long an approval may wait for a decision, and then to be spent.
 # approvals: {pending_for: 24h, valid_for: 1h}

@@ -1,8 +1,8 @@
 #include "client/hook/hook.h"
 
 #include "client/cli/call.h"
-#include "client/hook/agent.h"
 #include "client/hook/notes.h"
+#include "client/mcp/host_process.h"
 #include "client/mcp/span.h"
 #include "proto/base/file.h"
 #include "proto/cli/terminal.h"
@@ -112,7 +112,7 @@ int hook_run(const Invocation *invocation) {
     CLEANUP(worker_client_release)
     callwarden_client *broker = hook.broker = callwarden_new(
         CALLWARDEN_OPTIONS(.socket = option_text(invocation, "socket"), .dir = invocation->dir));
-    pid_t agent = agent_process();
+    pid_t agent = host_process();
     if (agent)
         client_guard_descendants(broker, agent);
     return (int)answer(&hook);

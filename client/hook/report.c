@@ -28,8 +28,8 @@ static bool observe(const Hook *hook, Text source, Text json, int64_t event_id) 
     group_text(&params, "source", source);
     if (event_id)
         group_integer(&params, "event_id", event_id);
-    if (json.data)
-        observation_add_value(&params, json, hook->arena);
+    if (json.data && !observation_add_value(&params, json, hook->arena))
+        group_bool(&params, "partial", true);
     group_end(&params);
     return client_send(hook->broker, "observe", buffer_text(&packed));
 }

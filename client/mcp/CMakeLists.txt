@@ -2,5 +2,5 @@
 add_library(mcp-lines STATIC answer.c host_line.c observation.c page.c server_line.c span.c)
 target_link_libraries(mcp-lines PUBLIC proto)
 
-add_library(mcp STATIC child.c command.c guard.c listing.c proxy.c stream.c tool_call.c)
+add_library(mcp STATIC child.c command.c guard.c host_process.c listing.c names.c proxy.c result_report.c stream.c tool_call.c)
 target_link_libraries(mcp PUBLIC mcp-lines client_objects PkgConfig::event)

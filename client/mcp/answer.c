@@ -3,8 +3,9 @@
 #include "proto/wire/json.h"
 
 static void begin_response(Buffer *out, Text id) {
-    buffer_add_text(out, TEXT("{\"jsonrpc\":\"2.0\",\"id\":"));
-    buffer_add_text(out, text_or(id, TEXT("null")));
+    buffer_add_text(out, TEXT("{\"jsonrpc\":\"2.0\""));
+    if (id.data)
+        buffer_format(out, ",\"id\":%.*s", TEXT_ARGS(id));
 }
 
 void answer_error(Buffer *out, Text id, RpcError code, Text message) {

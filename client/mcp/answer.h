@@ -9,7 +9,7 @@ typedef enum RpcError {
     RPC_INTERNAL_ERROR = -32603,
 } RpcError;
 
-/* The id is JSON text; an absent one is null. */
+/* The id is JSON text; an absent one is left out, since MCP allows no null there. */
 void answer_error(Buffer *out, Text id, RpcError code, Text message);
 /* A tool result that tells the model why the tool did not run. */
 void answer_refusal(Buffer *out, Text id, Text code, Text message);

@@ -13,6 +13,7 @@ void guard_init(Guard *guard, const callwarden_options *options) {
 
 void guard_deinit(Guard *guard) {
     callwarden_free(guard->broker);
+    tool_names_deinit(&guard->names);
     arena_deinit(&guard->scratch);
 }
 
@@ -54,8 +55,12 @@ void guard_server_line(Guard *guard, Text text) {
     Text id = line.kind == SERVER_LINE_OTHER ? NO_TEXT : line.id;
     Listing *listing = listing_find(guard, id);
     ToolCall *call = tool_call_find(guard, id);
+    const ResultSource *source =
+        call && line.kind != SERVER_LINE_INPUT_REQUIRED ? tool_call_source(call) : NULL;
     if (listing) {
         listing_filter(listing, text);
+    } else if (source) {
+        result_report(guard, source, &line, text);
     } else {
         buffer_add_text(&guard->to_host->queue, text);
         buffer_add_char(&guard->to_host->queue, '\n');

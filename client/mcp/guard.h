@@ -3,12 +3,13 @@
 
 #include "client/c/values.h"
 #include "client/mcp/line.h"
+#include "client/mcp/names.h"
 #include "client/mcp/stream.h"
 
 #include <sys/queue.h>
 
 typedef struct Guard {
-    Text prefix;
+    ToolNames names;
     Millis wait;
     Writer *to_host;
     Writer *to_server;
@@ -33,10 +34,3 @@ void guard_end_server(Guard *guard);
 
 /* Whether the host still waits for the answer to a call or a list. */
 bool guard_owes_answers(const Guard *guard);
-
-/* The name by which the broker knows a tool of this server. */
-static inline Text guard_tool_name(const Guard *guard, Text name, Arena *arena) {
-    char *joined = arena_new(arena, guard->prefix.size + name.size + 1);
-    memcpy(mempcpy(joined, guard->prefix.data, guard->prefix.size), name.data, name.size);
-    return (Text){joined, guard->prefix.size + name.size};
-}

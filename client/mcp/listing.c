@@ -71,7 +71,8 @@ static void on_judged(void *context, const callwarden_result *result) {
 static void ask_about(Listing *listing, PageTool *tool) {
     CLEANUP(buffer_deinit) Buffer params = {0};
     Group map = group_begin_map(&params);
-    group_text(&map, "tool", guard_tool_name(listing->guard, tool->name, &listing->arena));
+    tool_names_learn(&listing->guard->names, tool->name);
+    tool_names_add(&listing->guard->names, tool->name, &map);
     group_bool(&map, "dry_run", true);
     group_bool(&map, "open_approval", false);
     group_end(&map);

@@ -57,14 +57,14 @@ static bool can_be_sent(Value *value) {
     return scan_message(&(Scan){0}, buffer_text(&packed), MOST) == SCAN_COMPLETE;
 }
 
-void observation_add_value(Group *params, Text result, Arena *arena) {
+bool observation_add_value(Group *params, Text result, Arena *arena) {
     Text json = without_wrapping(result, arena);
     Value *value = json.size <= MOST.bytes ? span_decode(json, arena) : NULL;
     if (can_be_sent(value)) {
         group_value(params, "value", value);
-        return;
+        return true;
     }
     Text start = text_cut(json, MOST.bytes);
     group_text(params, "value", text_is_utf8(start) ? text_or(start, TEXT("")) : TEXT(""));
-    group_bool(params, "partial", true);
+    return false;
 }

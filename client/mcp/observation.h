@@ -5,6 +5,6 @@
 
 /*
  * Adds `value` for a result that is given as JSON text. Of an MCP result or a list of its content blocks,
- * that is the structured content and the texts. What cannot be sent whole is sent in part, with `partial`.
+ * that is the structured content and the texts. False if it could add only a part of it.
  */
-void observation_add_value(Group *params, Text result, Arena *arena);
+bool observation_add_value(Group *params, Text result, Arena *arena);

@@ -184,7 +184,7 @@ static int end_as_server_did(int status) {
 }
 
 int proxy_run(const callwarden_options *options, Text prefix, Millis wait, char *const *server) {
-    Proxy proxy = {.guard = {prefix, wait, &proxy.to_host, &proxy.to_server}};
+    Proxy proxy = {.guard = {{prefix}, wait, &proxy.to_host, &proxy.to_server}};
     proxy_init(&proxy);
     guard_init(&proxy.guard, options);
     if (!client_guard_descendants(proxy.guard.broker, getpid()))

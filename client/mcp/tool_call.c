@@ -28,8 +28,8 @@ struct ToolCall {
     Guard *guard;
     CallState state;
     Arena arena;
-    Text id; /* absent once the host waits for no answer */
-    Text tool;
+    Text id;          /* absent once the host waits for no answer */
+    Text tool;        /* as the server names it */
     Buffer arguments; /* canonical and packed */
     Buffer message;
     bool wants_task;
@@ -41,6 +41,7 @@ struct ToolCall {
 
     int64_t event_id; /* once it is allowed */
     Millis started_at;
+    ResultSource source;
     Text request_state;
 };
 
@@ -150,6 +151,8 @@ static void on_checked(void *context, const callwarden_result *result) {
     if (outcome == CALLWARDEN_ALLOWED && !paid) {
         call->event_id = callwarden_result_integer(result, "event_id");
         call->started_at = clock_millis(CLOCK_MONOTONIC);
+        Text source = value_text(value_at(value_get(result_value(result), "observe"), 0));
+        call->source = (ResultSource){text_copy(&call->arena, source), call->event_id, call->wants_task};
     }
 
     if (call->abandoned.data)
@@ -165,7 +168,7 @@ static void on_checked(void *context, const callwarden_result *result) {
 static void check(ToolCall *call) {
     CLEANUP(buffer_deinit) Buffer params = {0};
     Group map = group_begin_map(&params);
-    group_text(&map, "tool", call->tool);
+    tool_names_add(&call->guard->names, call->tool, &map);
     if (call->event_id)
         group_bool(&map, "dry_run", true);
     else
@@ -182,7 +185,7 @@ static ToolCall *call_new(Guard *guard, const HostLine *line) {
     ToolCall *call = memory_new(sizeof *call);
     arena_init(&call->arena);
     call->guard = guard;
-    call->tool = guard_tool_name(guard, line->tool, &call->arena);
+    call->tool = text_copy(&call->arena, line->tool);
     call->hold_until = clock_millis(CLOCK_MONOTONIC) + guard->wait;
     pack_value(&call->arguments, line->arguments);
     TAILQ_INSERT_TAIL(&guard->calls, call, link);
@@ -205,6 +208,8 @@ void tool_call_start(Guard *guard, const HostLine *line, Buffer *message) {
     if (first_round) {
         call->event_id = first_round->event_id;
         call->started_at = first_round->started_at;
+        call->source = first_round->source;
+        call->source.name = text_copy(&call->arena, call->source.name);
         call_free(first_round);
     }
     call->id = text_copy(&call->arena, line->id);
@@ -233,6 +238,10 @@ static void limit_those_needing_input(Guard *guard) {
             oldest = call;
     if (count > MAX_NEEDING_INPUT)
         end(oldest, TEXT("The host never sent the input that the server asked for"));
+}
+
+const ResultSource *tool_call_source(const ToolCall *call) {
+    return call->state == CALL_RUNNING && call->source.name.data ? &call->source : NULL;
 }
 
 void tool_call_answered(ToolCall *call, const ServerLine *line) {

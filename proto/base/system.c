@@ -10,7 +10,9 @@
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/timerfd.h>
+#include <unistd.h>
 
 Millis system_uptime(void) {
     return clock_millis(CLOCK_BOOTTIME);
@@ -117,6 +119,18 @@ size_t system_children(pid_t pid, pid_t *children, size_t most) {
     while (count < most && (children[count] = (pid_t)strtol(rest, &rest, 10)) > 0)
         count++;
     return count;
+}
+
+bool system_shares_input_pipe(pid_t pid) {
+    char path[64];
+    struct stat ours, theirs;
+    snprintf(path, sizeof path, "/proc/%d/fd/0", pid);
+    return fstat(STDIN_FILENO, &ours) == 0 && (S_ISFIFO(ours.st_mode) || S_ISSOCK(ours.st_mode)) &&
+           stat(path, &theirs) == 0 && theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino;
+}
+
+bool system_boot_id(Buffer *id) {
+    return file_load("/proc/sys/kernel/random/boot_id", id, 4096);
 }
 
 bool system_command_line(pid_t pid, Buffer *words) {

@@ -46,6 +46,10 @@ typedef struct ProcessStatus {
 bool system_process_status(pid_t pid, ProcessStatus *status);
 /* Returns how many it has listed. */
 size_t system_children(pid_t pid, pid_t *children, size_t most);
+/* Whether its standard input is the same pipe or socket as ours. */
+bool system_shares_input_pipe(pid_t pid);
+/* An id that is new each time the machine starts. */
+bool system_boot_id(Buffer *id);
 /* Adds the process's command line, with a NUL after each word. */
 bool system_command_line(pid_t pid, Buffer *words);
 

@@ -261,3 +261,55 @@ Test(client_faults, a_callback_runs_once_and_later_unless_it_is_cancelled) {
     assert_like(unanswered.value, "{'code':'CLOSED'}");
     cr_assert(unanswered.count == 1 && cancelled.count == 0 && stage.heard.count == 1);
 }
+
+Test(client_faults, a_cancelled_wait_is_cancelled_in_the_broker_too) {
+    CLEANUP(stage_deinit) Stage stage = stage_new(PATIENCE_MS);
+    callwarden_start_send(stage.client, "wait", "{\"approval_id\":\"a\",\"timeout_ms\":60000}", hear,
+                          &stage.heard);
+    uint32_t id = next_request(&stage).id;
+    callwarden_cancel(stage.client, &stage.heard);
+    Message cancel = next_request(&stage);
+    assert_text(cancel.method, "cancel");
+    assert_like(cancel.params, "[{'id':%u}]", id);
+}
+
+Test(client_faults, a_reply_still_counts_after_the_broker_has_stopped_reading) {
+    CLEANUP(stage_deinit) Stage stage = stage_new(PATIENCE_MS);
+    uint32_t id = start_check(&stage).id;
+    shutdown(stage.peer.socket, SHUT_RD);
+    callwarden_start_send(stage.client, "hello", NULL, NULL, NULL);
+    cr_assert(say(&stage, "[1,%u,null,{'decision':'allow'}]", id));
+    assert_heard(&stage, CALLWARDEN_ALLOWED, NULL);
+}
+
+Test(client_faults, each_call_has_one_outcome_however_the_broker_restarts) {
+    enum {
+        CALLS = 1500
+    };
+    Daemon *daemon = DAEMON(.policy = NULL);
+    callwarden_client *client = CLIENT(.dir = daemon->dir);
+    Heard checks = {0}, reports = {0};
+    for (int i = 0; i < CALLS; i++)
+        callwarden_start_check(client, CALLWARDEN_CALL(.tool = "t"), hear, &checks);
+    int64_t first = integer_at(hear_until(client, &checks, CALLS), "event_id") - CALLS + 1;
+    for (int i = 0; i < CALLS; i++) {
+        callwarden_start_finish(client, first + i, CALLWARDEN_REPORT(.ok = true), hear, &reports);
+        if (i % 300 == 99) {
+            if (i < CALLS / 2)
+                daemon_stop(daemon);
+            else
+                daemon_kill(daemon);
+            daemon_start(daemon);
+        }
+        if (i % 300 == 299)
+            hear_until(client, &reports, i + 1);
+    }
+    assert_like(ask(daemon->agent, "finish", "{'event_id':%ld,'ok':true,'resend':true}", (long)first),
+                "{'event_id':%ld}", (long)first + CALLS);
+    assert_string(
+        daemon_sql(daemon,
+                   "SELECT count(*), count(DISTINCT parent_id) FROM audit WHERE type = 'tool.completed'"),
+        "1500|1500");
+    callwarden_free(client);
+    daemon_stop(daemon);
+}

@@ -1,4 +1,4 @@
-/* The library, the command and the proxy follow links for the broker, in real folders. */
+/* What the library tells the broker beside a call: where its paths lead, and where values came from. */
 #include "tests/integration/client_fixture.h"
 
 SUITE(client_files);
@@ -91,6 +91,26 @@ Test(client_files, a_prepared_check_counts_nothing_and_runs_no_tool) {
         daemon_command(daemon, "check", "t", "--prepare", "--request", callwarden_request_id(client)).out,
         "[prepared]");
     cr_assert(callwarden_check(client, CALLWARDEN_CALL(.tool = "t")));
+    callwarden_free(client);
+    daemon_stop(daemon);
+}
+
+Test(client_files, a_value_is_observed_by_hand) {
+    Daemon *daemon =
+        DAEMON(.policy =
+                   "rules: [{name: new, when: {args: {to: {not_from: [user, 'tool:find']}}}, then: deny}]");
+    callwarden_client *client = CLIENT(.dir = daemon->dir);
+    const callwarden_call *first = CALLWARDEN_CALL(.tool = "mail", .args_json = "{\"to\":\"a@example.com\"}");
+    cr_assert_not(callwarden_check(client, first));
+    cr_assert(callwarden_observe(client,
+                                 CALLWARDEN_OBSERVATION(.source = "user", .text = "Write to a@example.com")));
+    cr_assert(callwarden_check(client, first));
+    cr_assert(callwarden_observe(
+        client, CALLWARDEN_OBSERVATION(.source = "tool:find", .value_json = "[\"b@example.com\"]")));
+    cr_assert(
+        callwarden_check(client, CALLWARDEN_CALL(.tool = "mail", .args_json = "{\"to\":\"b@example.com\"}")));
+    cr_assert_not(callwarden_observe(client, CALLWARDEN_OBSERVATION(.source = "user")));
+    assert_last(client, CALLWARDEN_FAILED, "{'code':'INVALID_PARAMS'}");
     callwarden_free(client);
     daemon_stop(daemon);
 }

@@ -113,7 +113,7 @@ Test(mcp_lines, a_call_that_parsers_read_differently_is_refused_for_the_model_to
 }
 
 Test(mcp_lines, other_doubtful_lines_get_an_error) {
-    assert_refused("hello", "\"id\":null,\"error\":{\"code\":-32700");
+    assert_refused("hello", "\"2.0\",\"error\":{\"code\":-32700");
     assert_refused("5", "must be an object");
     assert_refused("{\"method\":\"ping\"}\r" CALL_WITH("{}"), "not valid JSON");
     assert_refused("{\"id\":1,\"method\":\"tools/call\",\"method\":\"ping\"}", "\"id\":1,\"error\"");
@@ -130,7 +130,7 @@ Test(mcp_lines, each_request_of_a_batch_gets_an_error) {
     const Value *answers = span_decode(buffer_text(&to_host), &arena);
     cr_assert_eq(value_count(answers), 2);
     assert_text(value_text(value_get(value_at(answers, 1), "id")), "b");
-    assert_refused("[]", "\"id\":null");
+    assert_refused("[]", "\"2.0\",\"error\"");
 }
 
 Test(mcp_lines, a_server_is_told_of_a_response_that_could_not_pass) {

@@ -1,0 +1,7 @@
+/* Finds the host that has started this proxy or hook. */
+#pragma once
+
+#include <sys/types.h>
+
+/* 0 if a person has started it by hand, from their own shell. */
+pid_t host_process(void);
