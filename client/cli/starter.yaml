@@ -41,12 +41,12 @@ limits:
     per: [request, tool]
     max_calls: 20
     window: 5m
-  # - name: daily-spend
-  #   when: {tools: [pay]}
-  #   per: [agent]
-  #   max_amount: 10000
-  #   currency: USD
-  #   window: 24h
+#   - name: daily-spend
+#     when: {tools: [pay]}
+#     per: [agent]
+#     max_amount: 10000
+#     currency: USD
+#     window: 24h
 
 # How long an approval may wait for a decision, and then to be spent.
 # approvals: {pending_for: 24h, valid_for: 1h}

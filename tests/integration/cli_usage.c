@@ -65,7 +65,7 @@ Test(cli_usage, init_writes_a_policy_that_holds_with_its_comments_in_force_and_r
     assert_contains(assert_status(RUN((CALLWARDEN), "--dir", dir, "init"), 0).out, path);
     assert_status(RUN((CALLWARDEN), "--dir", dir, "policy", "check", path), 0);
     const char *whole = RUN("sed", "-E", "/^# ([a-z]+:|  [-a-z]+:|  - |    )/s/^# //", path).out;
-    assert_contains(whole, "\nlimits:\n  - name: daily-spend\n    when:");
+    assert_contains(whole, "    window: 5m\n  - name: daily-spend\n    when:");
     assert_status(RUN((CALLWARDEN), "policy", "check", file_write(path, whole)), 0);
     assert_contains(assert_status(RUN((CALLWARDEN), "init", path), 1).err, "exists already");
     assert_text(file_read(path), whole);

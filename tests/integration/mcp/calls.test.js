@@ -1,7 +1,11 @@
 import assert from "node:assert/strict";
+import { Buffer } from "node:buffer";
+import { execFileSync } from "node:child_process";
 import { describe, test } from "node:test";
 
-import { startBroker } from "./broker.js";
+import { JSONRPCMessageSchema } from "@modelcontextprotocol/sdk/types.js";
+
+import { CALLWARDEN, eventually, startBroker } from "./broker.js";
 import { bareHost, codeOf, nodeServer, proxyArgs } from "./hosts.js";
 
 const SERVER = nodeServer("scripted-server.js");
@@ -98,7 +102,7 @@ test("every page loses the tools that are always refused", async (t) => {
   assert.deepEqual(await broker.sql("SELECT id FROM audit WHERE tool IS NOT NULL"), []);
 });
 
-test("the request is the flag, else the variable, else one for each proxy", async (t) => {
+test("the request is the flag, else the variable, else that of the host's process", async (t) => {
   const broker = await startBroker(t);
   const env = { CALLWARDEN_REQUEST_ID: "variable" };
   for (const [flags, environment] of [[["--request", "flag"], env], [[], env], [[]], [[]]]) {
@@ -111,9 +115,82 @@ test("the request is the flag, else the variable, else one for each proxy", asyn
   );
   assert.deepEqual(
     rows.map((row) => row.calls),
-    [2, 2, 2, 2],
+    [2, 2, 4],
   );
   assert.deepEqual([rows[0].request_id, rows[1].request_id], ["flag", "variable"]);
+});
+
+test("a host that starts a proxy for each call reaches its approval, through a shell too", async (t) => {
+  const { broker, host } = await start(t, "require_approval: [a]");
+  assert.equal(codeOf(await host.call("a")), "APPROVAL_REQUIRED");
+  await broker.run("approve", await broker.pending());
+  const words = ["-c", '"$@"; exit', "sh", CALLWARDEN, ...proxyArgs(broker, [], SERVER)];
+  const input = `${JSON.stringify({ id: 1, method: "tools/call", params: { name: "a" } })}\n`;
+  assert.deepEqual(JSON.parse(execFileSync("sh", words, { input })).result, { content: [] });
+});
+
+test("a prefix dodges no pattern that restricts, and widens none that permits", async (t) => {
+  const { host } = await start(t, '{deny: [forbidden], allow: ["crm_f*", a]}', "--prefix", "crm_");
+  assert.equal(codeOf(await host.call("forbidden")), "TOOL_DENIED");
+  assert.equal(codeOf(await host.call("a")), "TOOL_NOT_ALLOWED");
+  assert.equal(codeOf(await host.call("find")), undefined);
+});
+
+test("a space in a tool's name is _ to the policy, and stays a space to both sides", async (t) => {
+  const { broker, host } = await start(t, 'deny: ["delete_*"]');
+  assert.equal(codeOf(await host.call(" padded ")), "TOOL_NAME_INVALID");
+  const { tools } = await host.ask("tools/list", { cursor: "spaces" });
+  assert.deepEqual(tools, [{ name: "Pump State" }, { name: " padded " }]);
+  for (const { name } of tools) assert.equal(codeOf(await host.call(name)), undefined);
+  assert.equal(codeOf(await host.call("delete all")), "TOOL_DENIED");
+  assert.equal(codeOf(await host.call(" delete_all")), "TOOL_NAME_INVALID");
+  assert.match(callsIn(await host.received())[0], /"Pump State"/);
+  const allowed = await broker.sql("SELECT tool FROM audit WHERE decision = 'allow' ORDER BY id");
+  assert.deepEqual(allowed, [{ tool: "Pump_State" }, { tool: "padded" }]);
+});
+
+test("an error that belongs to no request fits MCP's schema", async (t) => {
+  const { host } = await start(t);
+  host.proxy.stdin.write("hello\n");
+  assert.equal(JSONRPCMessageSchema.parse(await host.next()).error.code, -32700);
+});
+
+describe("a result that the policy asks for", () => {
+  const policy = `
+observe: ["tool:page"]
+rules:
+  - {name: new, when: {tools: [mail], args: {to: {not_from: ["tool:find#mail"]}}}, then: deny}
+  - {name: planted, when: {tools: [post], args: {to: {from: ["tool:page"]}}}, then: deny}`;
+  const found = (host, name, result) => host.call(name, { stash: Buffer.from(JSON.stringify(result)).toString("hex") });
+  const block = (text) => ({ content: [{ type: "text", text }] });
+
+  test("is known to the very next call, and no other result leaves the proxy", async (t) => {
+    const { broker, host } = await start(t, policy);
+    assert.deepEqual(await found(host, "find", block('{"mail":"a@x.test"}')), block('{"mail":"a@x.test"}'));
+    await found(host, "find", { content: [], structuredContent: { mail: "b@x.test", note: "c@x.test" } });
+    await found(host, "other", block("d@x.test"));
+    const codes = [];
+    for (const name of "abcd") codes.push(codeOf(await host.call("mail", { to: `${name}@x.test` })));
+    assert.deepEqual(codes.map(Boolean), [false, false, true, true]);
+    assert.equal((await broker.sql("SELECT id FROM audit WHERE type = 'value.observed'")).length, 2);
+  });
+
+  test("leaves doubt behind if it cannot be sent whole", async (t) => {
+    const { host } = await start(t, policy);
+    assert.equal(codeOf(await host.call("post", { to: "e@x.test" })), undefined);
+    assert.deepEqual(await found(host, "page", block("half \ud83d")), block("half \ud83d"));
+    assert.ok(codeOf(await host.call("post", { to: "e@x.test" })));
+  });
+
+  test("is withheld if the broker cannot be told", async (t) => {
+    const { broker, host } = await start(t, policy);
+    const id = host.request("tools/call", { name: "page", arguments: { silent: true } });
+    await broker.trail(1);
+    await eventually(async () => callsIn(await host.received()).length);
+    await broker.kill();
+    host.send({ method: "answer", params: { id, result: block("planted") } });
+    assert.match((await host.next()).result.content[0].text, /^The tool ran, but its result is withheld/);
+  });
 });
 
 test("without the broker calls are refused, and work again when it is back", async (t) => {

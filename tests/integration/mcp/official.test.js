@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { describe, test } from "node:test";
 
 import { startBroker } from "./broker.js";
@@ -60,7 +60,9 @@ for (const [generation, connect] of Object.entries({ v1: connectV1, v2: connectV
       });
 
       await t.test("denies every way out of the folder", async () => {
+        symlinkSync(broker.root, `${out}/link`);
         for (const [name, args] of [
+          ["read_text_file", { path: `${out}/link/secret` }],
           ["write_file", { path: `${project}/new`, content: "x" }],
           ["write_file", { path: `${out}/../new`, content: "x" }],
           ["write_file", { path: "project/new", content: "x" }],
