@@ -64,10 +64,6 @@ const char *limit_kind(const Clause *limit) {
     return limit->kind == CLAUSE_MAX_CALLS ? "calls" : "amount";
 }
 
-Value limit_quantity(const Clause *limit, int64_t quantity) {
-    return limit->kind == CLAUSE_MAX_AMOUNT ? amount_to_value(quantity) : value_of_integer(quantity);
-}
-
 static Text describe_limit(const Clause *limit, Arena *arena) {
     char number[NUMBER_TEXT_SIZE], span[TIME_TEXT_SIZE];
     bool calls = limit->kind == CLAUSE_MAX_CALLS;

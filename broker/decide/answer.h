@@ -31,5 +31,3 @@ Text verdict_grounds(const Verdict *verdict, Arena *arena);
 
 /* "calls" or "amount". */
 const char *limit_kind(const Clause *limit);
-/* A number of calls or an amount, whichever the limit counts. */
-Value limit_quantity(const Clause *limit, int64_t quantity);

@@ -2,14 +2,19 @@
 
 #include "proto/wire/scan.h"
 
+void group_quantity(Group *map, const char *key, const Clause *limit, int64_t quantity) {
+    if (limit->kind == CLAUSE_MAX_AMOUNT)
+        pack_amount(group_key(map, key), quantity);
+    else
+        group_integer(map, key, quantity);
+}
+
 static void pack_exceeded(Buffer *out, const Finding *finding) {
-    Value used = limit_quantity(finding->clause, finding->used);
-    Value maximum = limit_quantity(finding->clause, finding->clause->maximum);
     Group limit = group_begin_map(out);
     group_text(&limit, "name", finding->clause->name);
     group_string(&limit, "kind", limit_kind(finding->clause));
-    group_value(&limit, "used", &used);
-    group_value(&limit, "max", &maximum);
+    group_quantity(&limit, "used", finding->clause, finding->used);
+    group_quantity(&limit, "max", finding->clause, finding->clause->maximum);
     if (finding->clause->window)
         group_integer(&limit, "window_ms", finding->clause->window);
     group_end(&limit);

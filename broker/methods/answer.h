@@ -14,5 +14,9 @@ void answer_repeat(Group *result, const Event *first, Arena *arena);
 /* Adds a dry run's account of the steps, rules and limits. */
 void explanation_pack(Group *result, const Verdict *verdict, const Plan *plan, const Policy *policy);
 
+/* The rules that apply to the call, or the limits, with what it would leave of each. */
+void findings_pack(Buffer *out, const Verdict *verdict, bool rules);
 /* Adds what the policy says of a rule or limit. */
 void clause_pack(Group *map, const Clause *clause);
+/* Adds a number of calls or an amount, whichever the limit counts. */
+void group_quantity(Group *map, const char *key, const Clause *limit, int64_t quantity);

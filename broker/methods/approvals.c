@@ -1,5 +1,6 @@
 #include "broker/ledger/grants.h"
 #include "broker/ledger/votes.h"
+#include "broker/methods/forecast.h"
 #include "broker/methods/methods.h"
 
 static const Approval *find_or_fail(Rpc *rpc, Text id) {
@@ -100,6 +101,9 @@ bool method_approvals(Rpc *rpc) {
                            params_id(params, "session_id")};
     Text id = params_id(params, "id"), after = params_id(params, "after"), next = NO_TEXT;
     Page page = page_begin(rpc, "approvals", page_limit(params));
+    bool wants_outlook = params_flag(params, "outlook", false);
+    if (wants_outlook)
+        params_require(params, "id", NULL);
     const Approval *named = NULL;
     if (!params_close(params) ||
         ((id.data || after.data) && !(named = find_or_fail(rpc, text_or(id, after)))))
@@ -111,6 +115,8 @@ bool method_approvals(Rpc *rpc) {
         pack_approval(rpc->ledger, named, group_item(&page.rows));
     group_end(&page.rows);
     group_text(&rpc->result, "next", next);
+    if (wants_outlook && named && named->status == STATUS_PENDING)
+        outlook_pack(group_key(&rpc->result, "outlook"), rpc->ledger, named);
     return true;
 }
 

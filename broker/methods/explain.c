@@ -41,11 +41,6 @@ static void pack_steps(Buffer *out, const Verdict *verdict, const Plan *plan, co
     group_end(&steps);
 }
 
-static void pack_quantity(Group *map, const char *key, const Clause *limit, int64_t quantity) {
-    Value value = limit_quantity(limit, quantity);
-    group_value(map, key, &value);
-}
-
 void clause_pack(Group *map, const Clause *clause) {
     group_text(map, "name", clause->name);
     if (clause->line)
@@ -55,13 +50,13 @@ void clause_pack(Group *map, const Clause *clause) {
     if (clause->kind == CLAUSE_RULE)
         return;
     group_string(map, "kind", limit_kind(clause));
-    pack_quantity(map, "max", clause, clause->maximum);
+    group_quantity(map, "max", clause, clause->maximum);
     group_text(map, "currency", clause->currency);
     if (clause->window)
         group_integer(map, "window_ms", clause->window);
 }
 
-static void pack_findings(Buffer *out, const Verdict *verdict, bool rules) {
+void findings_pack(Buffer *out, const Verdict *verdict, bool rules) {
     Group list = group_begin_array(out);
     for (size_t i = 0; i < verdict->finding_count; i++) {
         const Finding *finding = &verdict->findings[i];
@@ -72,9 +67,11 @@ static void pack_findings(Buffer *out, const Verdict *verdict, bool rules) {
         clause_pack(&map, clause);
         group_text(&map, "provenance", finding->provenance);
         if (!rules) {
-            pack_quantity(&map, "used", clause, finding->used);
-            pack_quantity(&map, "left", clause,
-                          finding->used < clause->maximum ? clause->maximum - finding->used : 0);
+            group_quantity(&map, "used", clause, finding->used);
+            group_quantity(&map, "left", clause,
+                           finding->used < clause->maximum ? clause->maximum - finding->used : 0);
+            int64_t after = amount_add(finding->used, finding->cost);
+            group_quantity(&map, "left_after", clause, after < clause->maximum ? clause->maximum - after : 0);
             group_bool(&map, "exceeded", finding->fires);
         }
         group_end(&map);
@@ -85,7 +82,7 @@ static void pack_findings(Buffer *out, const Verdict *verdict, bool rules) {
 void explanation_pack(Group *result, const Verdict *verdict, const Plan *plan, const Policy *policy) {
     Group explain = group_begin_map(group_key(result, "explain"));
     pack_steps(group_key(&explain, "steps"), verdict, plan, policy);
-    pack_findings(group_key(&explain, "rules"), verdict, true);
-    pack_findings(group_key(&explain, "limits"), verdict, false);
+    findings_pack(group_key(&explain, "rules"), verdict, true);
+    findings_pack(group_key(&explain, "limits"), verdict, false);
     group_end(&explain);
 }

@@ -1,4 +1,5 @@
 #include "broker/ledger/grants.h"
+#include "broker/methods/forecast.h"
 #include "broker/methods/methods.h"
 #include "broker/policy/match/pattern.h"
 
@@ -136,7 +137,8 @@ bool method_grant(Rpc *rpc) {
 
     pack_texts(group_key(&rpc->result, "releases"), releases);
     group_integer(&rpc->result, "left_waiting", (int64_t)release.left_waiting);
-    group_bool(&rpc->result, "partial", release.is_partial);
+    bool is_whole = !dry_run || forecast_pack(group_key(&rpc->result, "forecast"), ledger, &draft, &release);
+    group_bool(&rpc->result, "partial", release.is_partial || !is_whole);
     pack_warnings(group_key(&rpc->result, "warnings"), &draft, ledger);
     if (!dry_run)
         group_text(&rpc->result, "id", ledger_grant(ledger, draft, &author));

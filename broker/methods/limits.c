@@ -60,10 +60,9 @@ static void pack_limit(Buffer *out, const Clause *limit, const Fullest *fullest)
 
     pack_array(group_key(&map, "counters"), fullest->count);
     for (size_t i = 0; i < fullest->count; i++) {
-        Value used = limit_quantity(limit, fullest->items[i].used);
         Group counter = group_begin_map(out);
         group_text(&counter, "key", fullest->items[i].key);
-        group_value(&counter, "used", &used);
+        group_quantity(&counter, "used", limit, fullest->items[i].used);
         group_end(&counter);
     }
     group_end(&map);

@@ -170,3 +170,26 @@ int64_t store_pending_in_request(Store *store, Text request_id) {
                       "SELECT count(*) FROM approval_rows WHERE status = 'pending' AND request_id = ?1",
                       CELLS(text_cell(request_id)));
 }
+
+#define LAST_ALLOW_LIKE(candidates)                                                                          \
+    "SELECT max(e.id) AS id FROM events held, events e WHERE held.id = ?1 AND " candidates                   \
+    " AND e.decision = 'allow' AND e.tool = held.tool AND e.action = held.action AND e.resource = "          \
+    "held.resource"                                                                                          \
+    " AND coalesce(e.agent_id, '') = coalesce(held.agent_id, '') AND coalesce(e.user_id, '') = "             \
+    "coalesce(held.user_id, '')"                                                                             \
+    " AND coalesce(e.amount, -1) = coalesce(held.amount, -1) AND coalesce(e.currency, '') = "                \
+    "coalesce(held.currency, '')"                                                                            \
+    " AND coalesce(e.args, '') = coalesce(held.args, '') AND coalesce(e.erasure, '') <> 'erased'"
+
+int64_t store_last_allow_like(Store *store, int64_t event, int64_t reach) {
+    Cells params = CELLS(number_cell(event), number_cell(reach));
+    int64_t recent = sql_number(store, LAST_ALLOW_LIKE("e.id > (SELECT max(id) FROM events) - ?2"), params);
+    if (recent != NO_NUMBER)
+        return recent;
+    return sql_number(
+        store,
+        LAST_ALLOW_LIKE(
+            "e.id IN (SELECT id FROM events WHERE request = (SELECT request FROM events WHERE id = ?1)"
+            " ORDER BY id DESC LIMIT ?2)"),
+        params);
+}

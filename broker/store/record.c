@@ -69,8 +69,8 @@ static void pack_hex(Buffer *out, Text bytes) {
 static void pack_cell(Buffer *out, FieldType type, Value cell) {
     char room[TIME_TEXT_SIZE];
     if (type == FIELD_AMOUNT)
-        cell = amount_to_value(cell_number(&cell));
-    if (cell.type == MSGPACK_OBJECT_BIN)
+        pack_amount(out, cell_number(&cell));
+    else if (cell.type == MSGPACK_OBJECT_BIN)
         pack_hex(out, cell_text(&cell));
     else if (type == FIELD_TIME && cell.type != MSGPACK_OBJECT_NIL)
         pack_text(out, timestamp_to_text(cell_number(&cell), room));

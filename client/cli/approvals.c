@@ -20,6 +20,7 @@ static const Field COLUMNS[] = {
     {"TOOL", "tool", show_plain, 32},
     {"AMOUNT", "amount", show_amount, 28},
     {"TIERS", "tiers", show_plain, 28},
+    {"APPROVED BY", "approved_by", show_plain, 28},
     {"ARGUMENTS", "args", show_plain, 48},
     {0},
 };
@@ -29,6 +30,7 @@ static const Field DETAILS[] = {
     {"Status", "status", show_plain, .coloured = true},
     {"Reason", "reason", show_plain},
     {"Tiers", "tiers", show_plain},
+    {"Waiting for", "waiting_for", show_plain},
     {"Tool", "tool", show_plain},
     {"Action", "action", show_plain},
     {"Resource", "resource", show_plain},
@@ -47,17 +49,55 @@ static const Field DETAILS[] = {
     {"Decided", "decided_at", show_plain},
     {"Decided by", "decided_by", show_plain},
     {"Decided by uid", "decided_uid", show_plain},
+    {"Revoked by", "revoked_by", show_plain},
     {"Note", "note", show_plain},
+    {"Released by grant", "grant_id", show_plain},
+    {"Ran", "used_at", show_plain},
     {0},
 };
 
+static const Field VOTES[] = {
+    {"VOTE", "verdict", show_plain},
+    {"PERSON", "person", show_plain},
+    {"TIME (UTC)", "voted_at", show_time},
+    {"NOTE", "note", show_plain},
+    {0},
+};
+
+static const Field BUDGETS[] = {
+    {"LIMIT", "name", show_plain},
+    {"MAX", "max", show_amount},
+    {"LEFT", "left", show_amount},
+    {"LEFT AFTER THIS CALL", "left_after", show_amount},
+    {0},
+};
+
+static void print_outlook(Arena *arena, const Value *outlook) {
+    print_section(BUDGETS, value_get(outlook, "limits"));
+    const Value *last_run = value_get(outlook, "last_run");
+    if (last_run || value_get(outlook, "code"))
+        putchar('\n');
+    if (last_run)
+        print_coloured(COLOUR_YELLOW, "The same call has already run: at %s, in request %s.",
+                       shown(arena, last_run, "time"), shown(arena, last_run, "request_id"));
+    if (value_get(outlook, "code"))
+        print_coloured(COLOUR_YELLOW, "Even if approved, it %s not run now: %s",
+                       value_is_true(value_get(outlook, "uncertain")) ? "may" : "would",
+                       shown(arena, outlook, "reason"));
+}
+
 static int show_one(Admin *admin, const char *id) {
     group_string(&admin->params, "id", id);
-    const Value *approval = value_at(value_get(admin_ask(admin, "approvals"), "approvals"), 0);
-    if (approval && admin->invocation->json)
+    group_bool(&admin->params, "outlook", !admin->invocation->json);
+    const Value *result = admin_ask(admin, "approvals"),
+                *approval = value_at(value_get(result, "approvals"), 0);
+    if (approval && admin->invocation->json) {
         print_json(approval);
-    else if (approval)
+    } else if (approval) {
         print_fields(DETAILS, approval);
+        print_section(VOTES, value_get(approval, "votes"));
+        print_outlook(admin->invocation->arena, value_get(result, "outlook"));
+    }
     return admin->status;
 }
 
@@ -90,13 +130,14 @@ static int decide(const Invocation *invocation) {
     admin_init(&admin, invocation);
     const char *id = invocation->operands[0];
     group_string(&admin.params, "id", id);
-    if (invocation->command->options) {
-        param_text(&admin, "by", "by");
-        param_text(&admin, "note", "note");
-    }
+    param_text(&admin, "by", "by");
+    param_text(&admin, "note", "note");
     const Value *result = admin_ask(&admin, invocation->command->name);
     if (result && invocation->json)
         print_json(result);
+    else if (value_get(result, "waiting_for"))
+        print_coloured(COLOUR_YELLOW, "Your yes is counted. %s is still pending: %s.", id,
+                       shown(invocation->arena, result, "waiting_for"));
     else if (result)
         print_coloured(row_colour(result), "%s: %s", shown(invocation->arena, result, "status"), id);
     return admin.status;
@@ -146,6 +187,7 @@ const Command REVOKE_COMMAND = {
     .summary = "Take back a grant, or an approval that has not been spent",
     .min_operands = 1,
     .max_operands = 1,
+    .options = OPTIONS(BY_OPTION, NOTE_OPTION),
     .shared_options = ADMIN_OPTIONS,
     .run = decide,
 };

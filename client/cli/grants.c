@@ -2,48 +2,31 @@
 #include "client/cli/commands.h"
 #include "client/cli/rows.h"
 
-/* Distinct texts, in the order in which they were found. */
-typedef struct TextSet {
+/* Distinct tiers, in the order in which they were found. */
+typedef struct TierSet {
     Arena *arena;
     Buffer items;
-} TextSet;
+} TierSet;
 
-/* What a new grant is for, and what it turned out to cover. */
-typedef struct Coverage {
-    TextSet tiers, pending, superseded;
-} Coverage;
-
-static TextList set_list(const TextSet *set) {
+static TextList set_list(const TierSet *set) {
     return (TextList){(const Text *)set->items.data, set->items.size / sizeof(Text)};
 }
 
-static void set_add(TextSet *set, Text text) {
-    if (!text_list_has(set_list(set), text)) {
-        Text copy = text_copy(set->arena, text);
+static void set_add(TierSet *set, Text tier) {
+    if (!text_list_has(set_list(set), tier)) {
+        Text copy = text_copy(set->arena, tier);
         buffer_add(&set->items, &copy, sizeof copy);
     }
 }
 
-static void coverage_deinit(Coverage *coverage) {
-    buffer_deinit(&coverage->tiers.items);
-    buffer_deinit(&coverage->pending.items);
-    buffer_deinit(&coverage->superseded.items);
+static void set_deinit(TierSet *set) {
+    buffer_deinit(&set->items);
 }
 
-static bool note_pending(void *context, const Value *approval) {
-    Coverage *coverage = context;
+static bool note_tiers(void *set, const Value *approval) {
     const Value *tiers = value_get(approval, "tiers");
     for (size_t i = 0; i < value_count(tiers); i++)
-        set_add(&coverage->tiers, value_text(value_at(tiers, i)));
-    set_add(&coverage->pending, value_text(value_get(approval, "id")));
-    return true;
-}
-
-static bool note_superseded(void *context, const Value *approval) {
-    Coverage *coverage = context;
-    Text id = value_text(value_get(approval, "id"));
-    if (text_list_has(set_list(&coverage->pending), id))
-        set_add(&coverage->superseded, id);
+        set_add(set, value_text(value_at(tiers, i)));
     return true;
 }
 
@@ -54,13 +37,19 @@ static Group *scope_params(Admin *admin) {
     return params;
 }
 
-static void visit_approvals(Admin *admin, const char *status, RowVisitor *visit, Coverage *coverage) {
-    group_string(scope_params(admin), "status", status);
-    admin_visit(admin, "approvals", "after", NULL, visit, coverage);
+static TextList choose_tiers(Admin *admin, TierSet *pending) {
+    if (option_given(admin->invocation, "tiers"))
+        return option_list(admin->invocation, "tiers");
+    set_add(pending, TEXT("require_approval"));
+    group_string(scope_params(admin), "status", "pending");
+    admin_visit(admin, "approvals", "after", NULL, note_tiers, pending);
+    return set_list(pending);
 }
 
-static Text send_grant(Admin *admin, TextList tiers) {
-    pack_texts(group_key(scope_params(admin), "tiers"), tiers);
+static const Value *send_grant(Admin *admin, TextList tiers) {
+    Group *params = scope_params(admin);
+    pack_texts(group_key(params, "tiers"), tiers);
+    group_bool(params, "dry_run", option_given(admin->invocation, "dry-run"));
     param_list(admin, "tools", "tools");
     param_list(admin, "agents", "agents");
     param_number(admin, "uses", "uses");
@@ -69,30 +58,51 @@ static Text send_grant(Admin *admin, TextList tiers) {
     param_number(admin, "ttl_ms", "ttl");
     param_text(admin, "by", "by");
     param_text(admin, "note", "note");
-    return text_copy(admin->invocation->arena, value_text(value_get(admin_ask(admin, "grant"), "id")));
+    return admin_ask(admin, "grant");
 }
 
-static void print_grant(const Invocation *invocation, Text id, TextList tiers, const Coverage *coverage) {
+/* The broker's result, with the tiers that were asked for. */
+static Value summarize(const Value *result, TextList tiers, Arena *arena) {
+    static const char *const COPIED[] = {"id", "left_waiting", "forecast", "partial", "warnings"};
     CLEANUP(buffer_deinit) Buffer packed = {0};
-    TextList superseded = set_list(&coverage->superseded);
     Group members = group_begin_map(&packed);
-    group_text(&members, "id", id);
     pack_texts(group_key(&members, "tiers"), tiers);
-    pack_texts(group_key(&members, "superseded"), superseded);
+    group_value(&members, "superseded", value_get(result, "releases"));
+    for (size_t i = 0; i < COUNT_OF(COPIED); i++)
+        group_value(&members, COPIED[i], value_get(result, COPIED[i]));
     group_end(&members);
     Value summary;
-    value_decode(buffer_text(&packed), invocation->arena, &summary);
-    if (invocation->json) {
-        print_json(&summary);
-        return;
-    }
-    print_coloured(COLOUR_GREEN, "granted: %s", id.data);
-    print_line("Tiers that it covers: %s.", shown(invocation->arena, &summary, "tiers"));
-    for (size_t i = 0; i < superseded.count; i++)
-        print_line("It takes the place of %s.", superseded.items[i].data);
-    size_t left = set_list(&coverage->pending).count - superseded.count;
-    if (left)
-        print_line("Pending approvals that it does not cover: %zu.", left);
+    value_decode(text_copy(arena, buffer_text(&packed)), arena, &summary);
+    return summary;
+}
+
+static void print_forecast(Arena *arena, const Value *call) {
+    const char *verb = value_is_true(value_get(call, "uncertain")) ? "may" : "would";
+    if (value_get(call, "code"))
+        print_coloured(COLOUR_YELLOW, "%s %s still not run: %s", shown(arena, call, "id"), verb,
+                       shown(arena, call, "reason"));
+    else
+        print_line("%s %s run.", shown(arena, call, "id"), verb);
+}
+
+static void print_grant(Arena *arena, const Value *summary) {
+    const Value *superseded = value_get(summary, "superseded"), *forecast = value_get(summary, "forecast");
+    const Value *warnings = value_get(summary, "warnings");
+    if (forecast)
+        print_line("Nothing was granted [dry run].");
+    else
+        print_coloured(COLOUR_GREEN, "granted: %s", shown(arena, summary, "id"));
+    print_line("Tiers that it covers: %s.", shown(arena, summary, "tiers"));
+    for (size_t i = 0; !forecast && i < value_count(superseded); i++)
+        print_line("It takes the place of %.*s.", TEXT_ARGS(value_text(value_at(superseded, i))));
+    for (size_t i = 0; i < value_count(forecast); i++)
+        print_forecast(arena, value_at(forecast, i));
+    if (value_integer(value_get(summary, "left_waiting")))
+        print_line("Pending approvals that it does not cover: %s.", shown(arena, summary, "left_waiting"));
+    if (value_is_true(value_get(summary, "partial")))
+        print_line("More calls wait than are listed here.");
+    for (size_t i = 0; i < value_count(warnings); i++)
+        print_coloured(COLOUR_YELLOW, "%.*s", TEXT_ARGS(value_text(value_at(warnings, i))));
 }
 
 static int grant(const Invocation *invocation) {
@@ -102,17 +112,16 @@ static int grant(const Invocation *invocation) {
         return usage_error(invocation, "--max-amount and --currency go together");
     CLEANUP(admin_deinit) Admin admin;
     admin_init(&admin, invocation);
-    CLEANUP(coverage_deinit)
-    Coverage coverage = {{invocation->arena}, {invocation->arena}, {invocation->arena}};
-    set_add(&coverage.tiers, TEXT("require_approval"));
-    visit_approvals(&admin, "pending", note_pending, &coverage);
-    TextList tiers =
-        option_given(invocation, "tiers") ? option_list(invocation, "tiers") : set_list(&coverage.tiers);
-    Text id = send_grant(&admin, tiers);
-    if (!id.data)
+    CLEANUP(set_deinit) TierSet pending = {invocation->arena};
+    TextList tiers = choose_tiers(&admin, &pending);
+    const Value *result = send_grant(&admin, tiers);
+    if (!result)
         return admin.status;
-    visit_approvals(&admin, "superseded", note_superseded, &coverage);
-    print_grant(invocation, id, tiers, &coverage);
+    Value summary = summarize(result, tiers, invocation->arena);
+    if (invocation->json)
+        print_json(&summary);
+    else
+        print_grant(invocation->arena, &summary);
     return EXIT_DONE;
 }
 
@@ -137,6 +146,7 @@ static const Field COLUMNS[] = {
     {"AGENTS", "agents", show_or_any, 24},
     {"USES LEFT", "uses_left", show_plain},
     {"AMOUNT LEFT", "amount_left", show_amount, 28},
+    {"GRANTED BY", "granted_by", show_plain, 24},
     {"EXPIRES (UTC)", "expires_at", show_time},
     {0},
 };
@@ -172,7 +182,8 @@ const Command GRANT_COMMAND = {
                        {"max-amount", OPTION_TEXT, "NUMBER", "At most this much in all"},
                        {"currency", OPTION_TEXT, "CODE", "The currency of that"},
                        {"ttl", OPTION_DURATION, "DURATION", "How long it lasts (the policy's valid_for)"},
-                       BY_OPTION, NOTE_OPTION),
+                       {"dry-run", OPTION_FLAG, NULL, "Only say which waiting calls would run"}, BY_OPTION,
+                       NOTE_OPTION),
     .shared_options = ADMIN_OPTIONS,
     .run = grant,
 };

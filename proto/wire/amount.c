@@ -1,8 +1,12 @@
 #include "proto/wire/amount.h"
 
+#include "proto/wire/pack.h"
+
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static const char NEGATIVE[] = "is negative";
 static const char TOO_LARGE[] = "is above 10^12";
@@ -82,10 +86,18 @@ Text amount_to_text(Amount amount, char room[static NUMBER_TEXT_SIZE]) {
     return (Text){room, size};
 }
 
-Value amount_to_value(Amount amount) {
-    if (amount == NO_AMOUNT)
-        return (Value){.type = MSGPACK_OBJECT_NIL};
-    if (amount % AMOUNT_UNIT == 0)
-        return value_of_integer(amount / AMOUNT_UNIT);
-    return (Value){.type = MSGPACK_OBJECT_FLOAT64, .via.f64 = (double)amount / AMOUNT_UNIT};
+void pack_amount(Buffer *out, Amount amount) {
+    if (amount == NO_AMOUNT) {
+        pack_nil(out);
+    } else if (amount % AMOUNT_UNIT == 0) {
+        pack_integer(out, amount / AMOUNT_UNIT);
+    } else {
+        char room[NUMBER_TEXT_SIZE];
+        Text exact = amount_to_text(amount, room);
+        /* A float keeps any decimal of that many digits. The point is not one of them. */
+        if (exact.size - 1 <= DBL_DIG)
+            pack_double(out, strtod(exact.data, NULL));
+        else
+            pack_text(out, exact);
+    }
 }

@@ -19,5 +19,5 @@ Amount amount_add(Amount a, Amount b);
 
 /* As people write it: 12.5. */
 Text amount_to_text(Amount amount, char room[static NUMBER_TEXT_SIZE]);
-/* An integer if it is whole, a float if not, and nil for NO_AMOUNT. */
-Value amount_to_value(Amount amount);
+/* An integer if it is whole, else a float, or text if a float would round it. Nil for NO_AMOUNT. */
+void pack_amount(Buffer *out, Amount amount);

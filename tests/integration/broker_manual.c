@@ -2,6 +2,8 @@
  * names. */
 #include "tests/support/checks.h"
 
+#include <unistd.h>
+
 SUITE(broker_manual);
 
 #define ELLIPSIS "…"
@@ -68,9 +70,12 @@ Test(broker_manual, every_method_and_every_key_of_status_is_described) {
     daemon_stop(daemon);
 }
 
-Test(broker_manual, the_commands_of_the_page_on_approvals_print_what_it_shows) {
-    const char *page = file_read(SOURCE_DIR "/docs/approvals.md").data;
-    Daemon *daemon = DAEMON(.policy = page_next_block(&page, "yaml"));
+/* Runs the console blocks under the first policy, in which `portal` stands for this OS user. Counts them. */
+static int run_commands(const char *page) {
+    const char *policy = page_next_block(&page, "yaml"), *portal = strstr(policy, "portal");
+    if (portal)
+        policy = formatted("%.*s%u%s", (int)(portal - policy), policy, geteuid(), portal + strlen("portal"));
+    Daemon *daemon = DAEMON(.policy = policy);
     const char *const *env = STRINGS(formatted("CALLWARDEN_DIR=%s", daemon->dir), "PATH=" BIN_DIR);
     int commands = 0;
     for (char *block; (block = page_next_block(&page, "console"));)
@@ -83,8 +88,15 @@ Test(broker_manual, the_commands_of_the_page_on_approvals_print_what_it_shows) {
             assert_string(said, with_real_ids(daemon, formatted("%.*s", size, block)));
             block += size;
         }
-    cr_assert_gt(commands, 10);
     daemon_stop(daemon);
+    return commands;
+}
+
+Test(broker_manual, the_commands_of_the_page_on_approvals_print_what_it_shows) {
+    const char *page = file_read(SOURCE_DIR "/docs/approvals.md").data,
+               *team = strstr(page, "## Who may approve");
+    cr_assert_gt(run_commands(formatted("%.*s", (int)(team - page), page)), 10);
+    cr_assert_gt(run_commands(team), 5);
 }
 
 Test(broker_manual, each_promise_names_a_test_that_exists) {

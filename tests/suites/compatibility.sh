@@ -89,6 +89,11 @@ test_labels_hold() {
     answers 'allow 1' post --session clean
 }
 
+test_old_approvals_and_grants_have_the_new_columns() {
+    callwarden approvals "$(approval_to used)" --json | jq -e '.used_at >= .decided_at and .requirement == "approval"' >/dev/null
+    callwarden grants --json | jq -e 'length > 0 and all(.uses_free == .uses_left and .amount_free == .amount_left)' >/dev/null
+}
+
 test_approvals_are_still_bound_to_their_calls() {
     mail APPROVAL_ALREADY_USED used --approval "$(approval_to used)"
     mail APPROVAL_REJECTED rejected
@@ -97,6 +102,7 @@ test_approvals_are_still_bound_to_their_calls() {
     mail APPROVAL_PENDING pending --approval "$(approval_to pending)"
     callwarden approve "$(approval_to pending)" >/dev/null
     mail 'allow 3' pending
+    [[ $(callwarden sql --csv 'SELECT verdict FROM votes' | tail -n +2) == approved ]]
 }
 
 test_grants_have_only_what_was_left() {

@@ -6,6 +6,8 @@
 #include "tests/support/values.h"
 #include "tests/unit/decision_model.h"
 
+#include <unistd.h>
+
 SUITE(decision_property);
 
 enum {
@@ -65,6 +67,7 @@ static const Value *call(Trial *trial, const char *method, Value *params) {
     Ledger *ledger = open_ledger(trial);
     CLEANUP(buffer_deinit) Buffer out = {0};
     Rpc rpc = {.service = &trial->service, .is_admin = true};
+    rpc.caller = (Caller){getpid(), geteuid(), process_id(getpid())};
     Value result;
     bool succeeded = service_call(&rpc, text_of(method), params, &out) &&
                      value_decode(buffer_text(&out), &ledger->arena, &result);
@@ -192,6 +195,7 @@ static void run_history(Trial *trial) {
 Test(decision_property, the_broker_agrees_with_the_model) {
     static Trial trial;
     trial.dice = dice_seeded(1);
+    trial.service.agent_socket = "/nonexistent/agent.sock";
     for (int history = 0; history < HISTORIES; history++)
         run_history(&trial);
 

@@ -1,10 +1,10 @@
 #include "broker/commands/policy/replay.h"
 
 #include "broker/commands/policy/command.h"
-#include "broker/commands/policy/recorded.h"
 #include "broker/ledger/agents.h"
 #include "broker/ledger/approvals.h"
 #include "broker/ledger/grants.h"
+#include "broker/methods/recorded.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "broker/commands/policy/recorded.h"
+#include "broker/methods/recorded.h"
 
 #include "broker/ledger/requests.h"
 #include "broker/methods/calls.h"
