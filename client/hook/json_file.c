@@ -143,7 +143,8 @@ void json_file_remove(JsonFile *file, Text container, Text value) {
     while (isspace((unsigned char)file->plain.data[next]))
         next++;
     /* A line break stays unless another follows, since it may end a comment. */
-    bool ends_comment = from > previous + 1 && !memchr(file->text.data + end, '\n', next - end);
+    bool ends_comment = memmem(file->text.data + previous, from - previous, "//", 2) &&
+                        !memchr(file->text.data + end, '\n', next - end);
     if (file->plain.data[next] == ',') {
         splice(file, next, next + 1, TEXT(""));
         splice(file, ends_comment ? start : from, end, TEXT(""));

@@ -86,7 +86,7 @@ static void add_marks(Lineage *lineage, pid_t pid, ProcessId self, int64_t broke
 }
 
 static bool has_ended(pid_t pid) {
-    return pid > 0 && kill(pid, 0) < 0 && errno == ESRCH;
+    return kill(pid, 0) < 0 && errno == ESRCH;
 }
 
 void lineage_read(Lineage *lineage, pid_t pid, ProcessId id, const char *agent_socket) {
@@ -99,8 +99,9 @@ void lineage_read(Lineage *lineage, pid_t pid, ProcessId id, const char *agent_s
         add_ancestor(lineage, id_of(at, &status), id);
         add_marks(lineage, at, id, broker);
     }
-    /* Checked last, so that all the above was read from the process that connected. */
-    lineage->is_unknown |= process_id(pid) != id || has_ended(pid);
+    /* Checked last, so that all the above was read from the process that connected. The pid of a peer in
+     * another namespace is 0. */
+    lineage->is_unknown |= pid > 0 && (process_id(pid) != id || has_ended(pid));
 }
 
 bool lineage_has(const Lineage *lineage, ProcessId ancestor) {
