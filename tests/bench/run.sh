@@ -5,7 +5,7 @@ shopt -s inherit_errexit
 export LC_ALL=C
 unset CALLWARDEN_STORE
 
-readonly ALL_SCENARIOS=(throughput loads policy growth clients stall replay large memory postgres fleet)
+readonly ALL_SCENARIOS=(throughput loads policy provenance growth clients stall replay large memory postgres fleet)
 
 usage() {
     cat <<END
@@ -14,6 +14,7 @@ Usage: ./run bench [--quick] [--rounds N] [--seconds S] [--chart FILE.svg] [SCEN
   throughput  1, 8 and 64 connections, beside a socket echo, Redis and OPA
   loads       16 calls in flight on each connection, and an outcome after each allow, beside Redis
   policy      a realistic policy, and 1,000 rules on other tools
+  provenance  observing a result of 100 KB, and a check that searches it
   growth      a call beside thousands of pauses, watchers, grants or labels
   clients     the time of a call from C, Node.js, Python and through the MCP proxy
   stall       the longest that one call can hold the broker
@@ -58,6 +59,7 @@ source tests/bench/report.sh
 source tests/bench/servers.sh
 source tests/bench/scenarios.sh
 source tests/bench/postgres.sh
+source tests/bench/provenance.sh
 
 need_packages redis-server sqlite3 time
 ulimit -Sn "$(ulimit -Hn)"

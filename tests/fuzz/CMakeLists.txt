@@ -1,5 +1,5 @@
 # Always compiled, so that they keep up with the code. Only run.sh links them, since that takes clang.
-foreach(target amount mask mcp path policy url wire)
+foreach(target amount mask mcp path policy provenance url wire)
   add_library(fuzz-${target}-code OBJECT ${target}.c fuzz.c)
   target_link_libraries(fuzz-${target}-code PUBLIC proto)
   if(CALLWARDEN_FUZZ)

@@ -70,6 +70,9 @@ Test(broker_provenance, a_result_does_not_vouch_for_its_own_arguments) {
     assert_allowed(daemon, "'tool':'find','args':{'user':'far','domain':'away.test'}");
     observe(daemon, "tool:find", "'value':'no far@away.test, but bo@shop.test'");
     assert_held(daemon, "'tool':'mail','args':{'to':'far@away.test'}");
+    assert_allowed(daemon, "'tool':'find','args':{'q':'x\\\\nzed@away.test'}");
+    observe(daemon, "tool:find", "'value':'no x\\\\nzed@away.test'");
+    assert_held(daemon, "'tool':'mail','args':{'to':'zed@away.test'}");
     assert_allowed(daemon, "'tool':'find','args':{'q':'bo@shop.test'}");
     assert_allowed(daemon, "'tool':'mail','args':{'to':'bo@shop.test'}");
     daemon_stop(daemon);

@@ -11,6 +11,10 @@ enum {
     SHORT_WORD = 256,
     /* Opening JSON takes this many times as long as reading the same bytes. */
     JSON_COST = 3,
+    /* Starting to parse, or writing a fraction out, takes as long as reading this many. */
+    START_COST = 100,
+    /* These are sorted too. */
+    MAX_ARGUMENT_PARTS = 50000,
 };
 
 static_assert(DIGEST_KEY_SIZE == crypto_shorthash_KEYBYTES, "digests are SipHash");
@@ -66,13 +70,22 @@ static void add_token(Buffer *row, const DigestKey *key, const Token *token) {
     add(row, digest_of_word(key, token->text) | (token->after_space ? AFTER_SPACE : 0));
 }
 
+/* False if the row would pass that many digests. */
+static bool add_parts(Buffer *row, const DigestKey *key, Text token, size_t most) {
+    Text part;
+    for (Tokenizer tokenizer = {token}; tokenizer_next_part(&tokenizer, &part);) {
+        if (digests_count(buffer_text(row)) >= most)
+            return false;
+        add(row, digest_of_word(key, part));
+    }
+    return true;
+}
+
 void digests_of_phrase(Buffer *tokens, Buffer *parts, const DigestKey *key, Text phrase) {
     Token token;
     for (Tokenizer tokenizer = {phrase}; tokenizer_next(&tokenizer, &token);) {
         add_token(tokens, key, &token);
-        Text part;
-        for (Tokenizer within = {token.text}; tokenizer_next_part(&within, &part);)
-            add(parts, digest_of_word(key, part));
+        add_parts(parts, key, token.text, SIZE_MAX);
     }
 }
 
@@ -85,7 +98,14 @@ typedef struct Reader {
 } Reader;
 
 static bool has_room(Reader *reader) {
-    reader->is_cut |= digests_count(buffer_text(reader->row)) >= MAX_OBSERVED_DIGESTS;
+    reader->is_cut |= digests_count(buffer_text(reader->row)) >=
+                      (reader->wants_parts ? MAX_ARGUMENT_PARTS : MAX_OBSERVED_DIGESTS);
+    return !reader->is_cut;
+}
+
+static bool spend(Reader *reader, size_t bytes) {
+    reader->is_cut |= bytes > reader->bytes_left;
+    reader->bytes_left -= reader->is_cut ? 0 : bytes;
     return !reader->is_cut;
 }
 
@@ -95,14 +115,14 @@ static void read_text(Reader *reader, Text text) {
     const char *space = fits ? NULL : memrchr(text.data, ' ', reader->bytes_left);
     Tokenizer tokenizer = {fits ? text : (Text){text.data, space ? (size_t)(space - text.data) : 0}};
     reader->bytes_left -= tokenizer.text.size;
-    if (reader->wants_parts) {
-        for (Text part; tokenizer_next_part(&tokenizer, &part) && has_room(reader);)
-            add(reader->row, digest_of_word(reader->key, part));
-    } else {
-        for (Token token; tokenizer_next(&tokenizer, &token) && has_room(reader);)
+    for (Token token; tokenizer_next(&tokenizer, &token) && has_room(reader);) {
+        if (!reader->wants_parts)
             add_token(reader->row, reader->key, &token);
-        add(reader->row, END_OF_TEXT);
+        else if (!add_parts(reader->row, reader->key, token.whole, MAX_ARGUMENT_PARTS))
+            reader->is_cut = true;
     }
+    if (!reader->wants_parts)
+        add(reader->row, END_OF_TEXT);
     reader->is_cut |= !fits;
 }
 
@@ -111,11 +131,11 @@ static void read_value(Reader *reader, const Value *value, size_t depth);
 /* Many tools give their result as JSON in a string. Opened, it has fields, and no escapes. */
 static bool read_as_json(Reader *reader, Text text, size_t depth) {
     Token first;
-    if (JSON_COST * text.size > reader->bytes_left / 2 ||
-        !tokenizer_next(&(Tokenizer){text_cut(text, SHORT_WORD)}, &first) ||
+    size_t cost = START_COST + JSON_COST * text.size;
+    if (cost > reader->bytes_left / 2 || !tokenizer_next(&(Tokenizer){text_cut(text, SHORT_WORD)}, &first) ||
         !(text_is(first.text, "{") || text_is(first.text, "[")))
         return false;
-    reader->bytes_left -= JSON_COST * text.size;
+    spend(reader, cost);
     CLEANUP(arena_deinit) Arena arena;
     arena_init(&arena);
     Value value;
@@ -137,10 +157,8 @@ static void read_member(Reader *reader, const msgpack_object_kv *member, size_t 
     Text name = value_text(&member->key);
     if (reader->wants_parts || is_one_link(name))
         read_text(reader, name);
-    else if (name.size > reader->bytes_left)
-        reader->is_cut = true;
     else
-        reader->bytes_left -= name.size;
+        spend(reader, name.size);
     if (reader->wants_parts || reader->is_cut) {
         read_value(reader, &member->val, depth + 1);
         return;
@@ -157,7 +175,8 @@ static void read_value(Reader *reader, const Value *value, size_t depth) {
         return;
     if (value->type == MSGPACK_OBJECT_STR && !read_as_json(reader, value_text(value), depth)) {
         read_text(reader, value_text(value));
-    } else if (value_is_number(value)) {
+    } else if (value_is_number(value) &&
+               spend(reader, value->type == MSGPACK_OBJECT_FLOAT64 ? START_COST : 0)) {
         CLEANUP(buffer_deinit) Buffer digits = {0};
         value_to_json(&digits, value);
         read_text(reader, buffer_text(&digits));

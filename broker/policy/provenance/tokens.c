@@ -46,8 +46,11 @@ static bool is_ascii_letter(char c) {
     return ascii_lower(c) >= 'a' && ascii_lower(c) <= 'z';
 }
 
-static bool is_one_of(char c, const char *set) {
-    return c && strchr(set, c);
+/* A loop that is inlined is several times as fast here as strchr(). */
+static inline bool is_one_of(char c, const char *set) {
+    while (*set && *set != c)
+        set++;
+    return *set;
 }
 
 /* NUL past either end. */
