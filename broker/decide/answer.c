@@ -1,5 +1,6 @@
 #include "broker/decide/answer.h"
 
+#include "broker/policy/match/path.h"
 #include "proto/wire/limits.h"
 
 #include <inttypes.h>
@@ -126,7 +127,7 @@ Text verdict_provenance(const Verdict *verdict, Arena *arena) {
     return words.size ? text_copy(arena, text_cut(buffer_text(&words), MAX_NOTE_BYTES)) : NO_TEXT;
 }
 
-Text verdict_grounds(const Verdict *verdict, Arena *arena) {
+Text verdict_grounds(const Verdict *verdict, const Value *links, Arena *arena) {
     CLEANUP(buffer_deinit) Buffer grounds = {0};
     for (size_t i = 0; i < verdict->finding_count && grounds.size < MAX_NOTE_BYTES; i++)
         if (verdict->findings[i].fires && !verdict->findings[i].shadow) {
@@ -137,6 +138,12 @@ Text verdict_grounds(const Verdict *verdict, Arena *arena) {
         }
     if (text_list_has(verdict->tiers, TEXT(REQUIRE_APPROVAL_TIER)))
         buffer_format(&grounds, "%s%s", grounds.size ? "; " : "", CODES[CODE_APPROVAL_REQUIRED].reason);
+    for (size_t i = 0; links && i < links->via.map.size && grounds.size < MAX_NOTE_BYTES; i++) {
+        Text path = value_text(&links->via.map.ptr[i].key), real = value_text(&links->via.map.ptr[i].val);
+        if (real.data && path_is_clear(path))
+            buffer_format(&grounds, "; %.*s leads to %.*s", TEXT_ARGS(path),
+                          TEXT_ARGS(text_cut(real, MAX_NOTE_BYTES)));
+    }
     return text_copy(arena, text_cut(buffer_text(&grounds), MAX_NOTE_BYTES));
 }
 

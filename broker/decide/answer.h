@@ -26,8 +26,8 @@ Text verdict_requirement(const Verdict *verdict);
 TextList verdict_shadows(const Verdict *verdict, Arena *arena);
 /* Where the arguments came from that made a rule or limit fire. Absent if none asked. */
 Text verdict_provenance(const Verdict *verdict, Arena *arena);
-/* For approvers: why each of its tiers holds the call. */
-Text verdict_grounds(const Verdict *verdict, Arena *arena);
+/* For approvers: why each of its tiers holds the call, and where these links (or NULL) lead. */
+Text verdict_grounds(const Verdict *verdict, const Value *links, Arena *arena);
 
 /* "calls" or "amount". */
 const char *limit_kind(const Clause *limit);

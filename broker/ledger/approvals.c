@@ -157,7 +157,9 @@ const Approval *ledger_open_approval(Ledger *ledger, const Check *check, const R
     approval->id = unguessable_id("ap_", &ledger->arena);
     approval->tiers = verdict->tiers;
     approval->requirement = verdict_requirement(verdict);
-    approval->reason = verdict_grounds(verdict, &ledger->arena);
+    approval->reason = verdict_grounds(
+        verdict, unless_it_repeats_a_secret(files_used(ruling->plan.files).links, &ruling->args),
+        &ledger->arena);
     approval->masked = masked;
     approval->resource = ruling->args.resource;
     approval->call_id = check->call_id;

@@ -51,6 +51,7 @@ Test(broker_files, the_questions_are_bounded) {
 Test(broker_files, an_approval_is_for_the_place_that_a_link_led_to) {
     Daemon *daemon = DAEMON(.policy = formatted(INSIDE, "approval"));
     const char *id = approve(daemon, assert_held(daemon, "%s", write_through("'/tmp/a'")));
+    assert_string(string_at(approval_row(daemon, id), "reason"), "Held by rule inside; /w/a leads to /tmp/a");
     assert_denied(daemon, "APPROVAL_MISMATCH", "%s,'approval_id':'%s'", write_through("'/etc/hosts'"), id);
     assert_allowed(daemon, "%s", write_through("'/tmp/a'"));
     daemon_stop(daemon);
