@@ -88,6 +88,15 @@ static Hash version_1_hash(const Hash *previous, const Event *event, Buffer *roo
                         room);
 }
 
+Hash chain_rewritten_digest(const Hash *previous, const Event *event, Buffer *room) {
+    return digest_cells(event->hash,
+                        CELLS(text_cell(event->hash_version == 1 ? hash_bytes(previous) : NO_TEXT),
+                              text_cell(event->erasure), number_cell(event->id), number_cell(event->time),
+                              CALL_CELLS(event), text_cell(event->args), text_cell(event->details),
+                              ORIGIN_CELLS(event)),
+                        room);
+}
+
 Hash chain_hash(const Hash *previous, const Event *event, Buffer *room) {
     if (event->hash_version == 1)
         return version_1_hash(previous, event, room);

@@ -28,5 +28,11 @@ Hash chain_digest(const Event *event, Buffer *room);
 
 Link chain_seal(const Hash *previous, int64_t id, Millis time, const Hash *digest);
 
+/*
+ * All of a row that has been erased or masked, for the audit.erased event that vouches for it. A version 1
+ * hash can no longer be worked out, so for such a row this also ties it to the one before.
+ */
+Hash chain_rewritten_digest(const Hash *previous, const Event *event, Buffer *room);
+
 /* What a stored event's hash should be, by the event's own version. */
 Hash chain_hash(const Hash *previous, const Event *event, Buffer *room);

@@ -1,6 +1,6 @@
 #include "broker/audit/verify.h"
 
-#include "broker/audit/chain.h"
+#include "broker/audit/rewritten.h"
 #include "broker/store/control.h"
 #include "proto/wire/json.h"
 
@@ -17,6 +17,8 @@ typedef struct Walk {
     ChainReport report;
     const Hash *noted;
     bool start_is_vouched;
+    bool is_past_version_1;
+    Rewritten rewritten;
     Buffer room;
     Arena arena;
 } Walk;
@@ -41,14 +43,23 @@ static bool follow(Walk *walk, const Event *event) {
     if (event->id - 1 != head->id)
         return BROKEN(walk, "events %" PRId64 " to %" PRId64 " are missing", head->id + 1, event->id - 1);
     Hash hash = chain_hash(&head->hash, event, &walk->room);
+    walk->is_past_version_1 |= event->hash_version != 1;
+    if (event->erasure.data && !walk->is_past_version_1 && event->hash.size == HASH_SIZE)
+        memcpy(hash.bytes, event->hash.data, HASH_SIZE);
     if (!text_equal(hash_bytes(&hash), event->hash))
         return BROKEN(walk, "event %" PRId64 " does not match its hash", event->id);
+    if (event->erasure.data)
+        rewritten_add(&walk->rewritten, &head->hash, event, &walk->room);
 
     *head = (Link){event->id, event->time, hash};
     if (walk->noted && text_equal(hash_bytes(walk->noted), event->hash))
         walk->report.noted_at = event->id;
     if (text_is(event->type, "audit.pruned"))
         walk->start_is_vouched = vouches_for_start(walk, event);
+    if (text_is(event->type, "audit.erased")) {
+        arena_clear(&walk->arena);
+        rewritten_vouch(&walk->rewritten, event, &walk->arena);
+    }
     return true;
 }
 
@@ -79,6 +90,21 @@ static bool check_ends(Walk *walk, Store *store) {
     return true;
 }
 
+static bool check_rewritten(Walk *walk) {
+    ChainReport *report = &walk->report;
+    report->erased = (int64_t)rewritten_count(&walk->rewritten);
+    for (size_t i = 0; i < rewritten_count(&walk->rewritten); i++) {
+        const RewrittenRow *row = rewritten_at(&walk->rewritten, i);
+        if (!row->voucher)
+            return BROKEN(walk,
+                          "event %" PRId64 " has been altered, and no audit.erased event accounts for that",
+                          row->id);
+        if (row->is_version_1 && row->id <= report->noted_at && row->voucher > report->noted_at)
+            report->unproven_through = row->id;
+    }
+    return true;
+}
+
 /* An event's hash covers its policy's digest, and so through this the text. */
 static bool check_policies(Walk *walk, Store *store) {
     CLEANUP(rows_deinit) Rows rows = store_policy_texts(store);
@@ -93,9 +119,10 @@ ChainReport chain_verify(Store *store, const Hash *noted) {
     Walk walk = {{start, start, NO_NUMBER}, noted};
     walk.start_is_vouched = start.id == 0 && sodium_is_zero(start.hash.bytes, HASH_SIZE);
     arena_init(&walk.arena);
-    if (follow_all(&walk, store) && check_ends(&walk, store))
+    if (follow_all(&walk, store) && check_ends(&walk, store) && check_rewritten(&walk))
         check_policies(&walk, store);
     arena_deinit(&walk.arena);
     buffer_deinit(&walk.room);
+    buffer_deinit(&walk.rewritten.rows);
     return walk.report;
 }

@@ -7,7 +7,11 @@ typedef struct ChainReport {
     Link start;       /* the last event that was pruned */
     Link head;        /* the last event found sound */
     int64_t noted_at; /* the event that has the noted hash, or NO_NUMBER */
-    Fault problem;    /* what is wrong, if it has a code */
+    int64_t erased;   /* or masked */
+    /* A row of hash version 1 that was erased since the noted hash: the proof by that hash ends there. Or 0.
+     */
+    int64_t unproven_through;
+    Fault problem; /* what is wrong, if it has a code */
 } ChainReport;
 
 /*

@@ -20,6 +20,9 @@ static void print_as_json(const ChainReport *report, Arena *arena) {
     group_string(&map, "problem", report->problem.code ? report->problem.message : NULL);
     group_integer(&map, "events", report->head.id - report->start.id);
     group_integer(&map, "pruned", report->start.id);
+    group_integer(&map, "erased", report->erased);
+    if (report->unproven_through)
+        group_integer(&map, "unproven_through", report->unproven_through);
     if (report->noted_at != NO_NUMBER)
         group_integer(&map, "noted_id", report->noted_at);
     head_print_json(&report->head, &map, arena);
@@ -35,8 +38,17 @@ static void print_for_people(const ChainReport *report, Arena *arena) {
                    count == 1 ? "" : "s");
     if (report->start.id)
         print_line("Events up to %" PRId64 " were pruned.", report->start.id);
+    if (report->erased)
+        print_line("Erased or masked, on record: %" PRId64 ".", report->erased);
     if (report->noted_at != NO_NUMBER)
         print_line("The noted hash is that of event %" PRId64 ".", report->noted_at);
+    if (report->unproven_through)
+        print_coloured(
+            COLOUR_YELLOW,
+            "Event %" PRId64
+            ", from callwarden 0.1, was erased after that hash was noted, so the events up to it rest "
+            "on the later audit.erased event. If you know of that erasure, note the new head.",
+            report->unproven_through);
     head_print(&report->head, arena);
 }
 

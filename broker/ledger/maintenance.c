@@ -59,6 +59,7 @@ void ledger_maintain(Ledger *ledger) {
     bool more = sweep(ledger);
     more |= store_drop_charges(ledger->store, ledger->now, CHARGES_STEP);
     more |= ledger_prune(ledger);
+    more |= store_scrub(ledger->store) == SCRUB_UNDER_WAY;
     if (more)
         ledger->due = ledger->now;
 }

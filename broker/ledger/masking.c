@@ -1,5 +1,6 @@
 #include "broker/ledger/masking.h"
 
+#include "broker/audit/remask.h"
 #include "proto/wire/json.h"
 #include "proto/wire/limits.h"
 
@@ -26,9 +27,8 @@ Text ledger_mask_text(Ledger *ledger, Text text) {
 
 /* The flag may have been cut off the details. A row with no salt is erased, or was masked by older rules. */
 static bool had_secrets(const Event *check) {
-    static const char FLAG[] = "\"masked\":true";
     Text details = text_or(check->details, TEXT(""));
-    return !check->salt.data || memmem(details.data, details.size, FLAG, strlen(FLAG)) ||
+    return !check->salt.data || details_say_masked(details) ||
            (text_starts_with(details, TEXT("{\"$cut\"")) &&
             (text_has_mask(check->args) || text_has_mask(check->resource)));
 }

@@ -215,14 +215,6 @@ bool method_finish(Rpc *rpc) {
     return true;
 }
 
-static bool is_callers_type(Text type) {
-    static const char *const FAMILIES[] = {"request.", "guard.", "repair.", "budget.", "app."};
-    for (size_t i = 0; i < COUNT_OF(FAMILIES); i++)
-        if (text_starts_with(type, text_of(FAMILIES[i])) && type.size > strlen(FAMILIES[i]))
-            return true;
-    return false;
-}
-
 bool method_record(Rpc *rpc) {
     Params *params = &rpc->params;
     Ledger *ledger = rpc->ledger;
@@ -235,7 +227,7 @@ bool method_record(Rpc *rpc) {
     const Value *details = params_value(params, "details");
     if (!params_close(params))
         return false;
-    if (!is_callers_type(event.type))
+    if (!event_type_is_callers(event.type))
         return FAIL(&rpc->fault, FAULT_FORBIDDEN,
                     "`type` must be under request., guard., repair., budget. or app.");
 

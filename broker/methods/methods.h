@@ -48,6 +48,7 @@ bool method_grants(Rpc *rpc);
 bool method_events(Rpc *rpc);
 bool method_watch(Rpc *rpc);
 bool method_tally(Rpc *rpc);
+bool method_erase(Rpc *rpc);
 
 bool method_pause(Rpc *rpc);
 bool method_resume(Rpc *rpc);

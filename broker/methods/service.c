@@ -39,6 +39,7 @@ static const Method METHODS[] = {
     {"events", ADMIN_READS, method_events},
     {"watch", ADMIN_READS, method_watch},
     {"tally", ADMIN_READS, method_tally},
+    {"erase", ADMIN_CHANGES, method_erase},
     {"limits", ADMIN_READS, method_limits},
     {"agents", ADMIN_READS, method_agents},
     {"add_agent", ADMIN_CHANGES, method_add_agent},

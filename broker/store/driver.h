@@ -74,6 +74,9 @@ typedef struct Driver {
     const Fault *(*checkpoint)(Store *store);
     bool (*probe)(Store *store);
 
+    /* NULL if the files are not the broker's. */
+    ScrubState (*scrub)(Store *store, bool start);
+
     StoreSize (*measure)(Store *store);
     /* Frees the Store too. */
     void (*close)(Store *store);

@@ -33,6 +33,14 @@ static const Shape SHAPE = {FIELDS, COUNT_OF(FIELDS), COUNT_OF(FIELDS) - PRIVATE
     " details, host, pid, uid, policy, count, attempt, hash, erasure, fingerprint, answer, hash_version,"    \
     " salt, payload_digest FROM event_rows"
 
+bool event_type_is_callers(Text type) {
+    static const char *const FAMILIES[] = {"request.", "guard.", "repair.", "budget.", "app."};
+    for (size_t i = 0; i < COUNT_OF(FAMILIES); i++)
+        if (text_starts_with(type, text_of(FAMILIES[i])) && type.size > strlen(FAMILIES[i]))
+            return true;
+    return false;
+}
+
 Event event_of_type(Text type) {
     return (Event){.type = type,
                    .parent_id = NO_NUMBER,
@@ -141,6 +149,10 @@ Rows store_events(Store *store, EventRange range) {
 
 bool rows_next_event(Rows *rows, Event *event) {
     return record_next(&SHAPE, rows, event, NULL);
+}
+
+bool rows_keep_event(Rows *rows, Arena *arena, Event *event) {
+    return record_next(&SHAPE, rows, event, arena);
 }
 
 bool store_find_event(Store *store, int64_t id, Arena *arena, Event *event) {

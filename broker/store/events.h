@@ -35,6 +35,8 @@ typedef struct Event {
     Text salt, payload_digest;
 } Event;
 
+/* Whether it is of a family that workers record themselves. */
+bool event_type_is_callers(Text type);
 /* An event in which all else is absent. */
 Event event_of_type(Text type);
 /* Packs the row as the audit view shows it. */
@@ -69,6 +71,8 @@ typedef struct EventRange {
 Rows store_events(Store *store, EventRange range);
 /* The event is borrowed until the next. */
 bool rows_next_event(Rows *rows, Event *event);
+/* The same, with its texts in the arena. */
+bool rows_keep_event(Rows *rows, Arena *arena, Event *event);
 
 bool store_find_event(Store *store, int64_t id, Arena *arena, Event *event);
 /* The id of the last event before a time. */

@@ -99,6 +99,16 @@ bool store_probe(Store *store) {
     return !store_fault(store) && store->driver->probe && store->driver->probe(store);
 }
 
+void store_start_scrub(Store *store) {
+    if (store->driver->scrub && !store_fault(store))
+        store->driver->scrub(store, true);
+}
+
+ScrubState store_scrub(Store *store) {
+    return store->driver->scrub && !store_fault(store) ? store->driver->scrub(store, false)
+                                                       : SCRUB_NOT_POSSIBLE;
+}
+
 StoreSize store_measure(Store *store) {
     return store_fault(store) ? (StoreSize){0} : store->driver->measure(store);
 }

@@ -70,6 +70,18 @@ bool store_probe(Store *store);
 int store_news_fd(Store *store);
 void store_take_news(Store *store);
 
+typedef enum ScrubState {
+    SCRUB_DONE,
+    SCRUB_UNDER_WAY,
+    SCRUB_WAITS_FOR_READER,
+    SCRUB_NOT_POSSIBLE, /* the files are not the broker's to clean */
+} ScrubState;
+
+/* Starts to clear the store's files of all that has been overwritten so far, even across a restart. */
+void store_start_scrub(Store *store);
+/* One short step of that, if any is due. */
+ScrubState store_scrub(Store *store);
+
 typedef struct StoreSize {
     int64_t bytes;
     int64_t wal_bytes;

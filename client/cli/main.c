@@ -57,6 +57,7 @@ static const Command *const COMMANDS[] = {
     &RELOAD_COMMAND,
     &PAUSE_COMMAND,
     &RESUME_COMMAND,
+    &ERASE_COMMAND,
     &AGENTS_COMMAND,
     HANDED_OVER("policy", "Check, test, replay or suggest a policy file"),
     HANDED_OVER("migrate", "Move the store to another database"),

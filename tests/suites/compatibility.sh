@@ -7,7 +7,7 @@ source tests/support/need.sh
 source tests/support/script.sh
 # shellcheck source=tests/support/postgres.sh
 source tests/support/postgres.sh
-need_packages jq
+need_packages jq sqlite3
 
 CALLWARDEN=$(realpath "${CALLWARDEN:-build/bin/callwarden}")
 kept=tests/compatibility
@@ -119,6 +119,29 @@ test_a_pause_holds_until_it_is_lifted() {
 
 test_the_chain_runs_from_the_old_events_through_the_new() {
     callwarden verify --head "$(<$kept/format-1/head)" >/dev/null
+}
+
+test_old_rows_can_be_masked_and_then_erased() {
+    echo 'redact: [to]' >>"$work/policy.yaml"
+    callwarden reload >/dev/null
+    callwarden erase --secrets >/dev/null
+    callwarden approvals --all --json | jq -e 'map(select(.request_id == "mail").args | fromjson.to) | unique == ["[redacted]"]' >/dev/null
+    callwarden erase --request mail >/dev/null
+    [[ $(callwarden sql --csv 'SELECT args FROM audit UNION ALL SELECT args FROM approvals') != *Grüße* ]]
+    [[ $store != sqlite || $(cat "$work"/state.db* | grep -ca Grüße) == 0 ]]
+    callwarden verify --json --head "$(<$kept/format-1/head)" | jq -e '.ok and .unproven_through > 0' >/dev/null
+}
+
+test_an_erased_old_row_is_still_proof_against_change() {
+    local id change
+    [[ $store == sqlite ]] || return 0 # it alters a copy of the file
+    id=$(callwarden sql --json "SELECT min(id) AS id FROM audit WHERE erasure = 'erased'" | jq '.[0].id')
+    for change in "tool = 'x' WHERE id = $id" "args = '1' WHERE id = $id" "erasure = 'erased' WHERE id = $id - 1"; do
+        rm -f "$work"/copy.db*
+        callwarden backup "$work/copy.db" >/dev/null
+        sqlite3 "$work/copy.db" "UPDATE events SET $change"
+        [[ $(callwarden verify "$work/copy.db") == *'no audit.erased event accounts for that'* ]]
+    done
 }
 
 run_tests "compatibility-$store"

@@ -94,6 +94,8 @@ const Fault *sqlite_checkpoint(Store *store) {
     Sqlite *sqlite = (Sqlite *)store;
     Checkpoint *checkpoint = &sqlite->checkpoint;
     checkpoint_collect(sqlite, false);
+    if (!checkpoint->helper.is_busy)
+        scrub_between_transactions(sqlite);
     if (!checkpoint->helper.is_busy && !sqlite->flush.needs_repair) {
         LogLength log = log_index_length(sqlite->file);
         bool is_due = checkpoint->fault.code ? clock_millis(CLOCK_MONOTONIC) >= checkpoint->retry_at

@@ -4,9 +4,16 @@
 #include "broker/store/sqlite/checkpoint.h"
 #include "broker/store/sqlite/files.h"
 #include "broker/store/sqlite/flush.h"
+#include "broker/store/sqlite/scrub.h"
 #include "broker/store/sqlite/write_queue.h"
 
 #include <sqlite3.h>
+
+enum {
+    /* A writer waits only for someone who should not be writing; a reader also for recovery after a crash. */
+    WRITER_PATIENCE_MS = 250,
+    READER_PATIENCE_MS = 5000,
+};
 
 typedef struct Sqlite {
     Store store;
@@ -22,6 +29,7 @@ typedef struct Sqlite {
     int bell; /* rung by the helpers */
     Flush flush;
     Checkpoint checkpoint;
+    Scrub scrub;
     bool is_failing; /* from a failure until the next durable commit */
 } Sqlite;
 

@@ -174,6 +174,8 @@ static void rollback(Store *store) {
         sqlite3_exec(sqlite->db, "ROLLBACK", NULL, NULL, NULL);
     if (sqlite->log)
         log_file_discard(sqlite->log);
+    if (store_fault(store))
+        sqlite->scrub.phase = SCRUB_UNKNOWN;
     sqlite->is_failing |= store_fault(store) != NULL;
 }
 
@@ -248,6 +250,7 @@ const Driver SQLITE_DRIVER = {
     .flush = sqlite_flush,
     .flush_state = sqlite_flush_state,
     .checkpoint = sqlite_checkpoint,
+    .scrub = sqlite_scrub,
     .probe = probe,
     .measure = measure,
     .close = close_store,

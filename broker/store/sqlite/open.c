@@ -13,9 +13,6 @@ extern const EmbeddedFile SQLITE_MIGRATIONS[];
 
 enum {
     APPLICATION_ID = 0x63776472, /* "cwdr" */
-    /* A writer waits only for someone who should not be writing; a reader also for recovery after a crash. */
-    WRITER_PATIENCE_MS = 250,
-    READER_PATIENCE_MS = 5000,
 };
 
 /* A larger cache is slower: new pages pass through all of it, and so out of the processor's. */
