@@ -5,6 +5,7 @@
 #include "broker/audit/details.h"
 #include "broker/ledger/approvals.h"
 #include "broker/ledger/counters.h"
+#include "broker/ledger/labels.h"
 #include "broker/ledger/pauses.h"
 #include "broker/ledger/requests.h"
 #include "broker/ledger/resend.h"
@@ -32,7 +33,7 @@ static State gather(Ledger *ledger, const Check *check, const Plan *plan, Argume
     if (!call->is_model)
         state.calls = ledger_count(ledger, call->request_id, call->tool);
     if (plan->needs_labels)
-        state.labels = ledger_labels(ledger, call);
+        state.labels = ledger_labels_for_plan(ledger, plan);
     state.origins = ledger_origins(ledger, plan, check->past);
     state.counters = ledger_counters(ledger, plan, &args->real);
     if (may_need_approval(plan, &state, ledger->now, &ledger->arena))

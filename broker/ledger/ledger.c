@@ -8,6 +8,7 @@
 #include "broker/ledger/shared.h"
 #include "proto/base/system.h"
 
+#include "broker/ledger/pauses.h"
 #include <stdlib.h>
 
 enum {
@@ -40,6 +41,7 @@ void ledger_free(Ledger *ledger) {
     keep_only(ledger, ledger->committed);
     active_policy_free(ledger->active);
     cache_deinit(&ledger->cache);
+    ledger_forget_pauses(ledger);
     recent_secrets_deinit(&ledger->recent_secrets);
     arena_deinit(&ledger->arena);
     buffer_deinit(&ledger->room);

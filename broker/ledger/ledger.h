@@ -72,6 +72,7 @@ typedef struct Ledger {
     Link head;            /* the last event; in a shared store, the open batch's ids are provisional */
     LogPosition position; /* in an open batch, `seen` is the last event before it */
     Cache cache;
+    struct Pauses *pauses; /* NULL until they are read */
     RecentSecrets recent_secrets;
     CachedCounter *unsaved;
     Request *added_requests;

@@ -1,45 +1,29 @@
 #include "broker/ledger/pauses.h"
 
 #include "broker/audit/details.h"
-#include "broker/policy/match/pattern.h"
 
-static Pauses *cached_pauses(Ledger *ledger) {
-    bool is_new;
-    return cache_get(&ledger->cache, (CacheKey){CACHED_PAUSES, 0, TEXT("")}, sizeof(Pauses), &is_new);
+enum {
+    /* A pause that is lifted keeps its memory, until so many have been that they are all read anew. */
+    MOST_REMOVED = 4096
+};
+
+void ledger_forget_pauses(Ledger *ledger) {
+    pauses_free(ledger->pauses);
+    ledger->pauses = NULL;
 }
 
 const Pauses *ledger_pauses(Ledger *ledger) {
-    Pauses *pauses = cached_pauses(ledger);
-    if (pauses->is_known)
-        return pauses;
-    *pauses = (Pauses){.is_known = true};
+    if (ledger->pauses)
+        return ledger->pauses;
+    ledger->pauses = pauses_new();
     CLEANUP(rows_deinit) Rows rows = store_pauses(ledger->store);
-    for (Pause pause; rows_next_pause(&rows, &ledger->cache.arena, &pause);) {
-        pauses->items = cache_extend(&ledger->cache, pauses->items, pauses->count, sizeof pause);
-        pauses->items[pauses->count++] = pause;
-    }
-    return pauses;
-}
-
-static bool pause_stops(const Pause *pause, const Call *call) {
-    if (text_is(pause->scope, "agent_id"))
-        return pattern_restricts(pause->pattern, call->agent_id);
-    if (text_is(pause->scope, "session_id"))
-        return pattern_restricts(pause->pattern, call->session_id);
-    if (text_is(pause->scope, "request_id"))
-        return pattern_restricts(pause->pattern, call->request_id);
-    if (text_is(pause->scope, "tool"))
-        return !call->is_model && (pattern_restricts(pause->pattern, call->tool) ||
-                                   pattern_restricts(pause->pattern, call->alias));
-    return true;
+    for (Pause pause; rows_next_pause(&rows, NULL, &pause);)
+        pauses_add(ledger->pauses, &pause, &ledger->arena);
+    return ledger->pauses;
 }
 
 bool ledger_is_paused(Ledger *ledger, const Call *call) {
-    const Pauses *pauses = ledger_pauses(ledger);
-    for (size_t i = 0; i < pauses->count; i++)
-        if (pause_stops(&pauses->items[i], call))
-            return true;
-    return false;
+    return pauses_stop(ledger_pauses(ledger), call, &ledger->arena);
 }
 
 static Text pattern_if(const Pause *pause, const char *scope) {
@@ -59,25 +43,25 @@ static void note_change(Ledger *ledger, Text type, const Pause *pause, const Aut
     event.reason = author->note;
     event.details = details_to_json(&details, &ledger->arena);
     ledger_log(ledger, &event, author->caller);
-    cached_pauses(ledger)->is_known = false;
     ledger->must_sync = true;
 }
 
 void ledger_pause(Ledger *ledger, Text scope, Text pattern, const Author *author) {
     Pause pause = {scope, pattern, ledger->now, author->by, author->note};
+    if (!pauses_find(ledger_pauses(ledger), scope, pattern))
+        pauses_add(ledger->pauses, &pause, &ledger->arena);
     store_add_pause(ledger->store, &pause, &ledger->arena);
     note_change(ledger, TEXT("broker.paused"), &pause, author);
 }
 
 bool ledger_resume(Ledger *ledger, Text scope, Text pattern, const Author *author) {
-    const Pauses *pauses = ledger_pauses(ledger);
-    for (size_t i = 0; i < pauses->count; i++) {
-        const Pause *pause = &pauses->items[i];
-        if (text_equal(pause->scope, scope) && text_equal(pause->pattern, pattern)) {
-            store_drop_pause(ledger->store, pause);
-            note_change(ledger, TEXT("broker.resumed"), pause, author);
-            return true;
-        }
-    }
-    return false;
+    const Pause *pause = pauses_find(ledger_pauses(ledger), scope, pattern);
+    if (!pause)
+        return false;
+    store_drop_pause(ledger->store, pause);
+    note_change(ledger, TEXT("broker.resumed"), pause, author);
+    pauses_remove(ledger->pauses, pause, &ledger->arena);
+    if (ledger->pauses->removed > MOST_REMOVED)
+        ledger_forget_pauses(ledger);
+    return true;
 }

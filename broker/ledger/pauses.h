@@ -2,14 +2,11 @@
 #pragma once
 
 #include "broker/ledger/ledger.h"
+#include "broker/ledger/pause_set.h"
 
-typedef struct Pauses {
-    Pause *items;
-    size_t count;
-    bool is_known;
-} Pauses;
-
+/* They are kept apart from the cache, which is emptied far too often for a long list. */
 const Pauses *ledger_pauses(Ledger *ledger);
+void ledger_forget_pauses(Ledger *ledger);
 bool ledger_is_paused(Ledger *ledger, const Call *call);
 
 /* The scope is agent_id, session_id, request_id or tool; or all, with an empty pattern. */

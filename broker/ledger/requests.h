@@ -1,4 +1,4 @@
-/* What a request has done so far: its counts by tool, and the labels left on it and on its session. */
+/* What a request has done so far: its counts by tool. */
 #pragma once
 
 #include "broker/ledger/ledger.h"
@@ -10,13 +10,8 @@ int64_t ledger_enter_request(Ledger *ledger, const Event *event);
 int64_t ledger_request_key(Ledger *ledger, Text request_id);
 int64_t ledger_count(Ledger *ledger, Text request_id, Text tool);
 
-/* The call's own, and then those that earlier calls left on its request and session. */
-TextList ledger_labels(Ledger *ledger, const Call *call);
-void ledger_leave_labels(Ledger *ledger, const Call *call, TextList labels);
-
 /* The tool may be absent. */
 void ledger_prefetch_request(Ledger *ledger, Text request_id, Text tool);
-void ledger_prefetch_labels(Ledger *ledger, const Call *call);
 /* After a commit: gives the requests that the batch added their final keys. */
 void ledger_finalize_requests(Ledger *ledger);
 /* Between batches: drops the request and its counts from the cache. */

@@ -1,5 +1,6 @@
 #include "broker/ledger/shared.h"
 
+#include "broker/ledger/pauses.h"
 #include "broker/ledger/requests.h"
 
 #include <assert.h>
@@ -36,8 +37,10 @@ static bool forget_changed_requests(Ledger *ledger) {
 
 void ledger_catch_up(Ledger *ledger) {
     ledger->head = store_head(ledger->store);
-    if (!ledger->knows_head || !forget_changed_requests(ledger))
+    if (!ledger->knows_head || !forget_changed_requests(ledger)) {
         ledger_clear_cache(ledger);
+        ledger_forget_pauses(ledger);
+    }
     cache_forget_kind(&ledger->cache, CACHED_COUNTER);
     cache_forget_kind(&ledger->cache, CACHED_LABELS);
     ledger->knows_head = true;

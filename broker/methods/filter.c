@@ -52,9 +52,12 @@ static bool agrees(Text wanted, Text actual) {
     return !wanted.data || text_equal(wanted, actual);
 }
 
+bool filter_wants_type(const Filter *filter, Text type) {
+    return !filter->types.count || patterns_permit(filter->types, type);
+}
+
 bool filter_passes(const Filter *filter, const Event *event) {
-    return event->time >= filter->since &&
-           (!filter->types.count || patterns_permit(filter->types, event->type)) &&
+    return event->time >= filter->since && filter_wants_type(filter, event->type) &&
            agrees(filter->request_id, event->request_id) && agrees(filter->session_id, event->session_id) &&
            agrees(filter->user_id, event->user_id) && agrees(filter->agent_id, event->agent_id) &&
            (!filter->tool.data || text_equal_folded(filter->tool, event->tool)) &&

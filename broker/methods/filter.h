@@ -12,4 +12,5 @@ typedef struct Filter {
 
 Filter filter_read(Params *params);
 Filter filter_copy(const Filter *filter, Arena *arena);
+bool filter_wants_type(const Filter *filter, Text type);
 bool filter_passes(const Filter *filter, const Event *event);

@@ -37,6 +37,7 @@ bool method_observe(Rpc *rpc);
 bool method_origins(Rpc *rpc);
 
 bool method_wait(Rpc *rpc);
+bool method_cancel(Rpc *rpc);
 bool method_approvals(Rpc *rpc);
 bool method_approve(Rpc *rpc);
 bool method_reject(Rpc *rpc);

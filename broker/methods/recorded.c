@@ -1,5 +1,6 @@
 #include "broker/methods/recorded.h"
 
+#include "broker/ledger/labels.h"
 #include "broker/ledger/requests.h"
 #include "broker/methods/calls.h"
 #include "broker/policy/match/hidden.h"

@@ -29,6 +29,7 @@ static const Method METHODS[] = {
     {"observe", ANYONE, method_observe},
     {"origins", ANYONE, method_origins},
     {"wait", ANYONE, method_wait},
+    {"cancel", ANYONE, method_cancel},
     {"hello", ANYONE, method_hello},
     {"approvals", ADMIN_READS, method_approvals},
     {"approve", ADMIN_CHANGES, method_approve},
@@ -104,7 +105,7 @@ void service_plan(Rpc *rpc, Text name, Value *params, Arena *arena) {
 }
 
 bool rpc_needs_store(const Rpc *rpc) {
-    return !rpc->fault.code && rpc->method->handle != method_hello;
+    return !rpc->fault.code && rpc->method->handle != method_hello && rpc->method->handle != method_cancel;
 }
 
 bool rpc_is_for_admins(const Rpc *rpc) {

@@ -43,6 +43,7 @@ typedef enum AfterCommit {
     AFTER_COMMIT_NONE,
     AFTER_COMMIT_DECIDED, /* count the decision once it is committed */
     AFTER_COMMIT_WAIT,    /* there is no result yet */
+    AFTER_COMMIT_CANCEL,  /* end a wait */
     AFTER_COMMIT_WATCH,
     AFTER_COMMIT_ANNOUNCE, /* log the new policy */
 } AfterCommit;
@@ -73,6 +74,7 @@ typedef struct Rpc {
         Text approval_id;
         Millis timeout;
     } wait;
+    uint32_t cancelled_id;
     struct {
         Filter filter;
         int64_t after;
@@ -98,6 +100,10 @@ void service_finalize(const Rpc *rpc, Text result, Buffer *out);
 
 /* Plans and runs it, in the ledger's arena. */
 bool service_call(Rpc *rpc, Text method, Value *params, Buffer *out);
+
+/* Whole messages: the reply to a wait that was held, and a notification for a watcher. */
+void service_pack_end_of_wait(uint32_t id, Status status, Buffer *out);
+void service_pack_event(const Event *event, Buffer *out);
 
 bool rpc_needs_store(const Rpc *rpc);
 /* Whether it may look at the log or change the policy. In a shared store it then needs a batch to itself. */

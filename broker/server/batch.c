@@ -15,6 +15,7 @@ enum {
 typedef struct Entry {
     Connection *connection;
     uint32_t id;
+    bool wants_reply;
     size_t reply_size;
     AfterCommit after_commit;
     union {
@@ -23,6 +24,7 @@ typedef struct Entry {
             int64_t received_us;
         } check;
         WaitTerms wait;
+        uint32_t cancelled_id;
         Watch *watch;
     };
 } Entry;
@@ -52,7 +54,10 @@ void batch_refuse(Connection *connection, uint32_t id, const Fault *fault) {
     Batch *batch = connection->server->batch;
     size_t start = batch->replies.size;
     message_pack_error(&batch->replies, id, fault);
-    hold(batch, &(Entry){.connection = connection, .id = id, .reply_size = batch->replies.size - start});
+    hold(batch, &(Entry){.connection = connection,
+                         .id = id,
+                         .wants_reply = true,
+                         .reply_size = batch->replies.size - start});
 }
 
 static void note_after_commit(Entry *entry, const Rpc *rpc, int64_t received_us) {
@@ -62,21 +67,35 @@ static void note_after_commit(Entry *entry, const Rpc *rpc, int64_t received_us)
         entry->check.received_us = received_us;
     } else if (rpc->after_commit == AFTER_COMMIT_WAIT) {
         entry->wait = wait_terms(rpc->wait.approval_id, rpc->wait.timeout, rpc->ledger->position.seen);
+    } else if (rpc->after_commit == AFTER_COMMIT_CANCEL) {
+        entry->cancelled_id = rpc->cancelled_id;
     } else if (rpc->after_commit == AFTER_COMMIT_WATCH) {
         entry->watch = watch_new(&rpc->watch.filter, rpc->watch.after);
     }
 }
 
-void batch_hold(Connection *connection, uint32_t id, const Rpc *rpc, Text result, int64_t received_us) {
+/* The result, if there is one to send, is the end of the replies from `start` on. */
+static void hold_outcome(Connection *connection, const Message *message, const Rpc *rpc, size_t start,
+                         int64_t received_us) {
     Batch *batch = connection->server->batch;
-    size_t start = batch->replies.size;
-    if (rpc->after_commit != AFTER_COMMIT_WAIT) {
-        message_begin_result(&batch->replies, id);
-        service_finalize(rpc, result, &batch->replies);
-    }
-    Entry entry = {.connection = connection, .id = id, .reply_size = batch->replies.size - start};
+    Entry entry = {
+        .connection = connection, .id = message->id, .wants_reply = message->kind == MESSAGE_REQUEST};
+    if (!entry.wants_reply || rpc->after_commit == AFTER_COMMIT_WAIT)
+        batch->replies.size = start;
+    if (!entry.wants_reply && rpc->after_commit != AFTER_COMMIT_CANCEL)
+        return;
+    entry.reply_size = batch->replies.size - start;
     note_after_commit(&entry, rpc, received_us);
     hold(batch, &entry);
+}
+
+void batch_hold(Connection *connection, const Message *message, const Rpc *rpc, Text result,
+                int64_t received_us) {
+    Buffer *replies = &connection->server->batch->replies;
+    size_t start = replies->size;
+    message_begin_result(replies, message->id);
+    service_finalize(rpc, result, replies);
+    hold_outcome(connection, message, rpc, start, received_us);
 }
 
 void batch_run(Connection *connection, Message *message, int64_t received_us) {
@@ -90,18 +109,13 @@ void batch_run(Connection *connection, Message *message, int64_t received_us) {
 
     size_t start = batch->replies.size;
     message_begin_result(&batch->replies, message->id);
-    bool succeeded = service_call(&rpc, message->method, message->params, &batch->replies);
-    bool wants_reply = message->kind == MESSAGE_REQUEST;
-    if (!succeeded || !wants_reply || rpc.after_commit == AFTER_COMMIT_WAIT)
-        batch->replies.size = start;
-    if (wants_reply && succeeded) {
-        Entry entry = {
-            .connection = connection, .id = message->id, .reply_size = batch->replies.size - start};
-        note_after_commit(&entry, &rpc, received_us);
-        hold(batch, &entry);
-    } else if (wants_reply) {
-        batch_refuse(connection, message->id, &rpc.fault);
+    if (service_call(&rpc, message->method, message->params, &batch->replies)) {
+        hold_outcome(connection, message, &rpc, start, received_us);
+        return;
     }
+    batch->replies.size = start;
+    if (message->kind == MESSAGE_REQUEST)
+        batch_refuse(connection, message->id, &rpc.fault);
 }
 
 size_t batch_count(const Batch *batch) {
@@ -132,10 +146,12 @@ void batch_fail(Server *server, Batch *batch, const Fault *fault) {
     for (size_t i = 0; i < batch_count(batch); i++) {
         Entry *entry = (Entry *)batch->entries.data + i;
         size_t start = batch->replies.size;
-        message_pack_error(&batch->replies, entry->id, fault);
+        if (entry->wants_reply)
+            message_pack_error(&batch->replies, entry->id, fault);
         if (entry->after_commit == AFTER_COMMIT_WATCH)
             watch_free(entry->watch);
-        entry->after_commit = AFTER_COMMIT_NONE;
+        if (entry->after_commit != AFTER_COMMIT_CANCEL)
+            entry->after_commit = AFTER_COMMIT_NONE;
         entry->connection->held_bytes -= entry->reply_size;
         entry->reply_size = batch->replies.size - start;
         entry->connection->held_bytes += entry->reply_size;
@@ -148,6 +164,8 @@ static void run_after_commit(const Entry *entry, Meters *meters, int64_t now_us)
         meters_add_latency(meters, now_us - entry->check.received_us);
     } else if (entry->after_commit == AFTER_COMMIT_WAIT) {
         waits_add(entry->connection, entry->id, &entry->wait);
+    } else if (entry->after_commit == AFTER_COMMIT_CANCEL) {
+        waits_cancel(entry->connection, entry->cancelled_id);
     } else if (entry->after_commit == AFTER_COMMIT_WATCH) {
         watch_start(entry->watch, entry->connection);
     } else if (entry->after_commit == AFTER_COMMIT_ANNOUNCE) {

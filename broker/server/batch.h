@@ -29,7 +29,8 @@ void batch_free(Batch *batch);
 /* Runs a request or a notification in the server's open batch. */
 void batch_run(Connection *connection, Message *message, int64_t received_us);
 /* Holds the reply to a request that has been run and committed elsewhere. A wait has none yet. */
-void batch_hold(Connection *connection, uint32_t id, const Rpc *rpc, Text result, int64_t received_us);
+void batch_hold(Connection *connection, const Message *message, const Rpc *rpc, Text result,
+                int64_t received_us);
 /* Holds an error, so that it follows the replies before it. */
 void batch_refuse(Connection *connection, uint32_t id, const Fault *fault);
 

@@ -78,8 +78,10 @@ static void on_writable(evutil_socket_t fd, short what, void *context) {
     }
     if (!connection->output.size)
         buffer_deinit(&connection->output);
-    if (connection->watch)
+    if (connection->watch && !connection->output.size) {
+        watch_unblock(connection->watch);
         server_end_pass_soon(connection->server);
+    }
     update(connection);
 }
 
@@ -192,6 +194,17 @@ void connection_open(Server *server, int fd, Caller caller, bool is_admin) {
     server->service->meters.connections++;
     quota_join(connection);
     update(connection);
+}
+
+void connection_stop(Connection *connection) {
+    shutdown(connection->fd, SHUT_RD);
+}
+
+void connection_stop_waiting(Connection *connection) {
+    if (!unsent(connection))
+        return;
+    connection->is_deaf = true;
+    event_active(connection->writable, EV_WRITE, 0);
 }
 
 void connection_end(Connection *connection) {

@@ -27,12 +27,16 @@ struct Connection {
 
     LIST_HEAD(, Wait) waits;
     size_t wait_bytes;
-    struct Watch *watch;
+    Watch *watch;
     Account *account;
     size_t charged;
 };
 
 void connection_open(Server *server, int fd, Caller caller, bool is_admin);
+/* From now on the peer's writes fail. What it has written is still run and answered, and then it ends. */
+void connection_stop(Connection *connection);
+/* If the peer is behind with its reading, it gets no more replies. What it has written is still run. */
+void connection_stop_waiting(Connection *connection);
 /* Reads no more, and closes once the replies have gone. */
 void connection_end(Connection *connection);
 /* At once. It stays valid until its batches are answered, and takes no notice of what is sent to it. */

@@ -22,13 +22,9 @@ bool share_path(const char *path, mode_t mode, gid_t group, mode_t group_bits, F
            fail_on_path(fault, "set the mode of", path);
 }
 
-bool directory_claim(const char *dir, Fault *fault) {
-    /* A file of its own, which is never removed: SQLite's locks would not survive our closing one of its
-     * files. */
-    CLEANUP(memory_release) char *path = path_in_dir(dir, "lock");
-    if (!path_make_parents(path))
-        return fail_on_path(fault, "make", dir);
-    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+/* The descriptor is left open: the lock lasts as long as the process. */
+static bool lock_path(const char *path, int flags, const char *dir, Fault *fault) {
+    int fd = open(path, flags | O_CLOEXEC, 0600);
     if (fd < 0)
         return fail_on_path(fault, "open", path);
     if (flock(fd, LOCK_EX | LOCK_NB) == 0)
@@ -39,6 +35,18 @@ bool directory_claim(const char *dir, Fault *fault) {
         fail_on_path(fault, "lock", path);
     close(fd);
     return false;
+}
+
+/*
+ * The lock on the file also holds across a network file system, and the one on the directory holds even if
+ * someone empties it. Neither is on a file of SQLite's, whose own locks would not survive our closing it.
+ */
+bool directory_claim(const char *dir, Fault *fault) {
+    CLEANUP(memory_release) char *path = path_in_dir(dir, "lock");
+    if (!path_make_parents(path))
+        return fail_on_path(fault, "make", dir);
+    return lock_path(path, O_RDWR | O_CREAT, dir, fault) &&
+           lock_path(dir, O_RDONLY | O_DIRECTORY, dir, fault);
 }
 
 bool directory_let_through(const char *dir, Fault *fault) {

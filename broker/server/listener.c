@@ -17,8 +17,8 @@ enum {
     REST_WHEN_FULL_MS = 50,
     QUIET_AFTER_COMPLAINT_MS = 60000,
     /* Workers cannot take the descriptors that admins need, nor admins those of the store and a reload. */
-    KEPT_FROM_ADMINS = 16,
-    KEPT_FROM_WORKERS = 32,
+    KEPT_FROM_ADMINS = 20,
+    KEPT_FROM_WORKERS = 36,
 };
 
 static void admit(Listener *listener, int fd) {
@@ -124,7 +124,9 @@ bool listener_init(Listener *listener, Server *server, const char *path, gid_t g
     int fd = bind_socket(path, fault);
     if (fd < 0)
         return false;
-    *listener = (Listener){.server = server, .path = path, .group = group, .fd = fd};
+    struct stat file = {0};
+    lstat(path, &file);
+    *listener = (Listener){.server = server, .path = path, .inode = file.st_ino, .group = group, .fd = fd};
     listener->most_connections =
         most_descriptors() - (listener == &server->admin ? KEPT_FROM_ADMINS : KEPT_FROM_WORKERS);
     listener->acceptable = event_new(server->base, fd, EV_READ | EV_PERSIST, on_acceptable, listener);
@@ -134,12 +136,28 @@ bool listener_init(Listener *listener, Server *server, const char *path, gid_t g
            (listen(fd, SOMAXCONN) == 0 || fail_on_path(fault, "listen on", path));
 }
 
+/* If the directory was replaced, the path may be another broker's by now. */
+static void remove_socket(const Listener *listener) {
+    struct stat file;
+    if (lstat(listener->path, &file) == 0 && file.st_ino == listener->inode)
+        unlink(listener->path);
+}
+
+void listener_stop(Listener *listener) {
+    if (!listener->server)
+        return;
+    shutdown(listener->fd, SHUT_RD);
+    for (int peer; (peer = accept4(listener->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;)
+        admit(listener, peer);
+    listener_deinit(listener);
+}
+
 void listener_deinit(Listener *listener) {
     if (!listener->server)
         return;
     event_free(listener->acceptable);
     event_free(listener->resume);
-    unlink(listener->path);
+    remove_socket(listener);
     close(listener->fd);
     listener->server = NULL;
 }

@@ -5,6 +5,7 @@
 #include "proto/cli/terminal.h"
 
 #include "broker/ledger/flush.h"
+#include "broker/ledger/follow.h"
 #include <signal.h>
 #include <stdlib.h>
 
@@ -46,19 +47,15 @@ static void schedule_maintenance(Server *server) {
     server->maintenance_at = ledger->due;
 }
 
-/* Outside the batch, so that only what is committed is told. Returns whether there is more. */
+/* Returns whether there is more to tell. If the store fails, the next maintenance brings another try. */
 static bool follow_log(Server *server) {
-    if (!server->waits.count && LIST_EMPTY(&server->watches))
+    Ledger *ledger = server->service->ledger;
+    int64_t head;
+    if ((!server->waits.count && !watches_want_events(&server->watches)) ||
+        !ledger_flushed_head(ledger, server->pipeline.flushed_head, &head))
         return false;
-    Store *store = server->service->ledger->store;
-    int64_t head = server->is_shared ? store_flush_log(store) : server->pipeline.flushed_head;
-    bool more = waits_follow(&server->waits, store, head);
-    more |= watches_follow(server, store, head);
-    if (!store_fault(store))
-        return more;
-    /* The chores bring the next try. */
-    store_rollback(store);
-    return false;
+    bool more = waits_follow(&server->waits, ledger, head);
+    return watches_follow(&server->watches, ledger, head) || more;
 }
 
 static void between_batches(Server *server) {
@@ -143,16 +140,24 @@ static void reload(Server *server) {
     arena_clear(&ledger->arena);
 }
 
+static void on_linger(evutil_socket_t fd, short what, void *context) {
+    (void)fd, (void)what;
+    Server *server = context;
+    Connection *connection;
+    LIST_FOREACH (connection, &server->connections, link)
+        connection_stop_waiting(connection);
+}
+
+/* The loop goes on until each connection has been read to its end, so nothing that was sent is lost. */
 static void stop(Server *server) {
     server->is_stopping = true;
-    listener_deinit(&server->agent);
-    listener_deinit(&server->admin);
-    for (Connection *connection = LIST_FIRST(&server->connections), *next; connection; connection = next) {
-        next = LIST_NEXT(connection, link);
-        connection_end(connection);
-    }
+    listener_stop(&server->agent);
+    listener_stop(&server->admin);
+    Connection *connection;
+    LIST_FOREACH (connection, &server->connections, link)
+        connection_stop(connection);
     struct timeval linger = timeval_of(LINGER_MS);
-    event_base_loopexit(server->base, &linger);
+    evtimer_add(server->linger, &linger);
 }
 
 static void on_signal(evutil_socket_t number, short what, void *server) {
@@ -175,6 +180,7 @@ Server *server_new(Service *service) {
     server->end_of_pass = evtimer_new(base, end_pass, server);
     server->next_pass = evtimer_new(base, on_next_pass, server);
     server->maintenance = evtimer_new(base, maintain, server);
+    server->linger = event_new(base, -1, EV_PERSIST, on_linger, server);
     server->maintenance_at = NO_NUMBER;
     for (size_t i = 0; i < COUNT_OF(SIGNALS); i++) {
         server->signals[i] = evsignal_new(base, SIGNALS[i], on_signal, server);
@@ -183,6 +189,7 @@ Server *server_new(Service *service) {
     server->news = event_new(base, ledger_news_fd(service->ledger), EV_READ | EV_PERSIST, on_news, server);
     event_add(server->news, NULL);
     server->is_shared = ledger_is_shared(service->ledger);
+    watches_init(&server->watches);
     server->batch = batch_new();
     pipeline_init(&server->pipeline, service->ledger->head.id);
     return server;
@@ -196,6 +203,7 @@ void server_free(Server *server) {
     while (!LIST_EMPTY(&server->connections))
         connection_close(LIST_FIRST(&server->connections));
     free_closed(server);
+    watches_deinit(&server->watches);
     batch_free(server->batch);
     pipeline_deinit(&server->pipeline);
     for (size_t i = 0; i < COUNT_OF(server->signals); i++)
@@ -203,6 +211,7 @@ void server_free(Server *server) {
     event_free(server->end_of_pass);
     event_free(server->next_pass);
     event_free(server->maintenance);
+    event_free(server->linger);
     event_free(server->news);
     event_base_free(server->base);
     free(server);

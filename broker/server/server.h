@@ -9,6 +9,7 @@
 #include "broker/server/pipeline.h"
 #include "broker/server/shared_batch.h"
 #include "broker/server/waits.h"
+#include "broker/server/watches.h"
 
 typedef struct Account Account;
 
@@ -23,7 +24,7 @@ struct Server {
     LIST_HEAD(, Connection) connections;
     LIST_HEAD(, Connection) closed; /* to be freed once the batches are done with them */
     LIST_HEAD(, Account) accounts;
-    LIST_HEAD(, Watch) watches;
+    Watches watches;
     Waits waits;
     Batch *batch;       /* the open one */
     SharedBatch shared; /* requests that have yet to enter it */
@@ -38,6 +39,7 @@ struct Server {
     struct event *signals[3];
     bool is_shared; /* other brokers write to the store too */
     bool is_stopping;
+    struct event *linger;
 
     /* Where a connection with no input left over is read, so that an idle one holds no buffer. */
     char inbox[INBOX_SIZE];

@@ -101,15 +101,15 @@ static bool try_once(Ledger *ledger, Run run, Buffer *results, Fault *fault) {
 /* `failure` is that of the commit, or NULL. */
 static void hand_over(const Queued *request, const Buffer *results, const Fault *failure) {
     request->connection->held_replies--;
-    if (request->message.kind != MESSAGE_REQUEST) {
-        /* A peer that has ended may have been waiting only for this. */
-        connection_send(request->connection, NO_TEXT);
-    } else if (failure || !request->has_succeeded) {
-        batch_refuse(request->connection, request->message.id, failure ? failure : &request->rpc.fault);
-    } else {
+    if (!failure && request->has_succeeded) {
         Text result = {results->data + request->result_start, request->result_end - request->result_start};
-        batch_hold(request->connection, request->message.id, &request->rpc, result, request->received_us);
+        batch_hold(request->connection, &request->message, &request->rpc, result, request->received_us);
+    } else if (request->message.kind == MESSAGE_REQUEST) {
+        batch_refuse(request->connection, request->message.id, failure ? failure : &request->rpc.fault);
     }
+    /* A peer that has ended may have been waiting only for this. */
+    if (!request->connection->held_replies)
+        connection_send(request->connection, NO_TEXT);
 }
 
 static void commit_run(Server *server, Run run) {

@@ -1,5 +1,6 @@
 #include "broker/server/waits.h"
 
+#include "broker/ledger/follow.h"
 #include "broker/server/connection.h"
 
 #include <stdio.h>
@@ -14,6 +15,7 @@ enum {
 
 typedef struct Wait {
     LIST_ENTRY(Wait) of_approval;
+    LIST_ENTRY(Wait) of_request;
     LIST_ENTRY(Wait) of_connection;
     Connection *connection;
     uint32_t id;
@@ -36,7 +38,12 @@ static struct WaitList *bucket_of(Waits *waits, Text approval_id) {
     return &waits->by_approval[hash % WAIT_BUCKETS];
 }
 
+static struct WaitList *bucket_of_request(const Connection *connection, uint32_t id) {
+    return &connection->server->waits.by_request[((size_t)connection->fd * 31 + id) % WAIT_BUCKETS];
+}
+
 static void wait_free(Wait *wait) {
+    LIST_REMOVE(wait, of_request);
     LIST_REMOVE(wait, of_approval);
     LIST_REMOVE(wait, of_connection);
     wait->connection->wait_bytes -= sizeof *wait + TIMER_BYTES;
@@ -47,10 +54,7 @@ static void wait_free(Wait *wait) {
 
 static void answer(Wait *wait, Status status) {
     CLEANUP(buffer_deinit) Buffer reply = {0};
-    message_begin_result(&reply, wait->id);
-    Group result = group_begin_map(&reply);
-    group_text(&result, "status", status_name(status));
-    group_end(&result);
+    service_pack_end_of_wait(wait->id, status, &reply);
     Connection *connection = wait->connection;
     wait_free(wait);
     connection_send(connection, buffer_text(&reply));
@@ -71,11 +75,19 @@ void waits_add(Connection *connection, uint32_t id, const WaitTerms *terms) {
     Wait *wait = memory_new(sizeof *wait);
     *wait = (Wait){.connection = connection, .id = id, .terms = *terms, .status = STATUS_PENDING};
     LIST_INSERT_HEAD(bucket_of(waits, text_of(terms->approval_id)), wait, of_approval);
+    LIST_INSERT_HEAD(bucket_of_request(connection, id), wait, of_request);
     LIST_INSERT_HEAD(&connection->waits, wait, of_connection);
     connection->wait_bytes += sizeof *wait + TIMER_BYTES;
     wait->timer = evtimer_new(connection->server->base, on_timer, wait);
     struct timeval timeout = timeval_of(terms->timeout + TIMER_SLACK_MS);
     evtimer_add(wait->timer, &timeout);
+}
+
+void waits_cancel(Connection *connection, uint32_t id) {
+    Wait *wait;
+    LIST_FOREACH (wait, bucket_of_request(connection, id), of_request)
+        if (wait->connection == connection && wait->id == id)
+            event_active(wait->timer, EV_TIMEOUT, 0);
 }
 
 void waits_drop(Connection *connection) {
@@ -86,7 +98,7 @@ void waits_drop(Connection *connection) {
 }
 
 /* Each answers from its own callback: sending can close a connection, and take waits out of this list. */
-static void wake(Waits *waits, Text approval_id, Status status) {
+static void wake(Text approval_id, Status status, void *waits) {
     Wait *wait;
     LIST_FOREACH (wait, bucket_of(waits, approval_id), of_approval) {
         if (wait->status == STATUS_PENDING && text_is(approval_id, wait->terms.approval_id)) {
@@ -96,16 +108,12 @@ static void wake(Waits *waits, Text approval_id, Status status) {
     }
 }
 
-bool waits_follow(Waits *waits, Store *store, int64_t head) {
+bool waits_follow(Waits *waits, Ledger *ledger, int64_t head) {
     if (!waits->count || waits->cursor >= head)
         return false;
     int64_t through = head - waits->cursor > FOLLOW_STEP ? waits->cursor + FOLLOW_STEP : head;
-    CLEANUP(rows_deinit) Rows rows = store_approval_events(store, waits->cursor, through);
-    Text approval_id;
-    for (Status status; rows_next_approval_event(&rows, &approval_id, &status);)
-        if (status)
-            wake(waits, approval_id, status);
-    if (!store_fault(store))
-        waits->cursor = through;
+    if (!ledger_visit_approvals(ledger, waits->cursor, through, wake, waits))
+        return false;
+    waits->cursor = through;
     return through < head;
 }

@@ -1,7 +1,7 @@
 /* Requests that wait for an approval. They are woken from the log, so it is all one which broker decided. */
 #pragma once
 
-#include "broker/store/events.h"
+#include "broker/ledger/ledger.h"
 
 #include <sys/queue.h>
 
@@ -13,6 +13,7 @@ enum {
 
 typedef struct Waits {
     LIST_HEAD(WaitList, Wait) by_approval[WAIT_BUCKETS];
+    struct WaitList by_request[WAIT_BUCKETS]; /* by connection and message id */
     size_t count;
     int64_t cursor; /* the last event that has been looked at */
 } Waits;
@@ -26,7 +27,9 @@ typedef struct WaitTerms {
 WaitTerms wait_terms(Text approval_id, Millis timeout, int64_t pending_at);
 
 void waits_add(Connection *connection, uint32_t id, const WaitTerms *terms);
+/* Answers the one that was asked for under that id, if it is still waiting. */
+void waits_cancel(Connection *connection, uint32_t id);
 /* Forgets those of a connection, with no reply. */
 void waits_drop(Connection *connection);
 /* Answers those that the next stretch of the log ends. Returns whether it is still short of the head. */
-bool waits_follow(Waits *waits, Store *store, int64_t head);
+bool waits_follow(Waits *waits, Ledger *ledger, int64_t head);

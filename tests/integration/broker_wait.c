@@ -30,6 +30,25 @@ Test(broker_wait, a_decision_wakes_all_who_wait_for_it_and_nobody_else) {
     daemon_stop(daemon);
 }
 
+Test(broker_wait, a_cancelled_wait_ends_at_once_and_alone) {
+    Daemon *daemon = DAEMON(.policy = POLICY);
+    const char *id = assert_held(daemon, "'tool':'pay'");
+    Wire *other = waiting_for(daemon, id, "600000"), *wire = wire_open(daemon->agent_socket);
+    const Value *terms = json_value("{'approval_id':'%s','timeout_ms':600000}", id);
+    CLEANUP(buffer_deinit) Buffer out = {0};
+    uint32_t first = wire_pack(wire, &out, "wait", terms), second = wire_pack(wire, &out, "wait", terms);
+    message_begin_notification(&out, "cancel");
+    pack_value(&out, json_value("{'id':%u}", first));
+    wire_send(wire, buffer_text(&out));
+    assert_like(wire_result(wire, first), "{'status':'pending'}");
+    ask(wire, "cancel", "{'id':%u}", first);
+    assert_error(wire, "INVALID_PARAMS", "cancel", "{}");
+    approve(daemon, id);
+    assert_like(wire_result(wire, second), "{'status':'approved'}");
+    assert_like(wire_result(other, 1), "{'status':'approved'}");
+    daemon_stop(daemon);
+}
+
 Test(broker_wait, what_is_known_is_answered_at_once) {
     Daemon *daemon = DAEMON(.policy = POLICY);
     const char *id = assert_held(daemon, "'tool':'pay'");
