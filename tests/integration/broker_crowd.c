@@ -20,7 +20,7 @@ Test(broker_crowd, each_pause_stops_only_its_own_calls) {
         assert_denied(daemon, "PAUSED", "'tool':'SVC9_read'");
         assert_allowed(daemon, "'tool':'svc8_read','session_id':'S8'");
         assert_allowed(daemon, "'tool':'my_svc9_read','agent_id':'S1','session_id':'S40'");
-        cr_assert_eq(value_count(member(ask(daemon->admin, "status", "{}"), "pauses")), 79);
+        cr_assert_eq(value_count(member(ask(daemon->admin, "status", "{}"), "pauses")), 78);
     }
     ask(daemon->admin, "resume", "{'session_id':'s7'}");
     assert_allowed(daemon, "'tool':'t','session_id':'S7'");

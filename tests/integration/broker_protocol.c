@@ -17,7 +17,7 @@ Test(broker_protocol, hello_lists_what_each_socket_offers) {
     assert_like(agent, "{'protocol':1,'version':'" CALLWARDEN_VERSION "','role':'agent'}");
     assert_like(admin, "{'protocol':1,'role':'admin'}");
     assert_contains(json_text(member(agent, "methods")), "\"check\"");
-    cr_assert_eq(value_count(member(agent, "methods")), 7);
+    cr_assert_eq(value_count(member(agent, "methods")), 8);
     assert_contains(json_text(member(admin, "methods")), "\"approve\"");
     assert_like(ask(wire_open(daemon->admin_socket), "check", "{'tool':'t','request_id':'r'}"),
                 "{'decision':'allow'}");
