@@ -168,6 +168,8 @@ static void erase_event(Eraser *eraser, const Event *old) {
     store_rewrite_event(ledger->store, &event);
     if (event.reason.data != old->reason.data)
         store_replace_note(ledger->store, old, event.reason);
+    if (!eraser->erasure->secrets)
+        store_erase_observation(ledger->store, event.id);
     eraser->event_count++;
     if (vouches)
         eraser->vouchers[eraser->voucher_count++] =

@@ -11,6 +11,14 @@ void store_rewrite_event(Store *store, const Event *event) {
               bytes_cell(event->answer)));
 }
 
+void store_erase_observation(Store *store, int64_t event_id) {
+    sql_write(store,
+              "UPDATE observations SET digests = NULL, size = 0, fingerprint = 0, is_partial = 1 WHERE key = "
+              "?1 OR (result_of = ?1"
+              " AND request_id = (SELECT request_id FROM event_rows WHERE id = ?1))",
+              CELLS(number_cell(event_id)));
+}
+
 Hash store_previous_hash(Store *store, int64_t id) {
     CLEANUP(rows_deinit)
     Rows rows = sql_query(store, "SELECT hash FROM events WHERE id = ?1", CELLS(number_cell(id - 1)));

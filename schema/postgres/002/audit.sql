@@ -18,3 +18,12 @@ FROM event_rows;
 
 CREATE VIEW audit_chain AS
 SELECT id, hash_version, encode(salt, 'hex') AS salt, encode(payload_digest, 'hex') AS payload_digest FROM events;
+
+CREATE OR REPLACE VIEW call_counts AS
+SELECT request_id, coalesce(min(logged_tool), min(kept_tool)) COLLATE "C" AS tool,
+       coalesce(max(logged), max(kept)) AS calls
+FROM (SELECT request_id, lower(tool) AS folded, tool AS logged_tool, count AS logged, NULL AS kept_tool, NULL AS kept
+      FROM requests JOIN events ON request = key WHERE count IS NOT NULL
+      UNION ALL
+      SELECT request_id, folded, NULL, NULL, tool, calls FROM requests JOIN counts ON request = key) AS both_kinds
+GROUP BY request_id, folded;

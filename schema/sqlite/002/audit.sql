@@ -23,3 +23,14 @@ FROM event_rows;
 CREATE VIEW audit_chain AS
 SELECT id, hash_version, nullif(lower(hex(salt)), '') AS salt, nullif(lower(hex(payload_digest)), '') AS payload_digest
 FROM events;
+
+-- A count is in the request's events, or else in `counts`. Each is read once, however many tools there are.
+DROP VIEW call_counts;
+CREATE VIEW call_counts AS
+SELECT request_id, coalesce(min(logged_tool), min(kept_tool)) COLLATE NOCASE AS tool,
+       coalesce(max(logged), max(kept)) AS calls
+FROM (SELECT request_id, lower(tool) AS folded, tool AS logged_tool, count AS logged, NULL AS kept_tool, NULL AS kept
+      FROM requests JOIN events ON request = key WHERE count IS NOT NULL
+      UNION ALL
+      SELECT request_id, folded, NULL, NULL, tool, calls FROM requests JOIN counts ON request = key) AS both_kinds
+GROUP BY request_id, folded;
