@@ -6,7 +6,6 @@
 #include "broker/ledger/flush.h"
 #include "broker/ledger/requests.h"
 #include "broker/ledger/shared.h"
-#include "proto/base/system.h"
 
 #include "broker/ledger/pauses.h"
 #include <stdlib.h>
@@ -20,7 +19,7 @@ Ledger *ledger_new(Store *store, LedgerSettings settings) {
     if (sodium_init() < 0)
         abort();
     Ledger *ledger = memory_new(sizeof *ledger);
-    *ledger = (Ledger){.store = store, .settings = settings, .clock_offset = -MAX_DURATION};
+    *ledger = (Ledger){.store = store, .settings = settings};
     randombytes_buf(&ledger->attempt_sample, sizeof ledger->attempt_sample);
     cache_init(&ledger->cache);
     arena_init(&ledger->arena);
@@ -65,21 +64,9 @@ static Millis latest_of(Millis a, Millis b) {
     return a > b ? a : b;
 }
 
-Millis ledger_clock(const Ledger *ledger) {
-    return system_uptime() + ledger->clock_offset;
-}
-
-/*
- * Time follows the clock forward, but not back. It does not stand still while the clock catches up either,
- * since nothing would expire meanwhile: it goes on at the pace of system_uptime().
- */
 void ledger_begin(Ledger *ledger) {
-    if (ledger->is_open)
-        return;
-    Millis time = open_batch(ledger);
-    Millis uptime = system_uptime();
-    ledger->clock_offset = latest_of(ledger->clock_offset, latest_of(time, ledger->head.time) - uptime);
-    ledger->now = uptime + ledger->clock_offset;
+    if (!ledger->is_open)
+        ledger_read_clock(ledger, open_batch(ledger));
 }
 
 void ledger_begin_at(Ledger *ledger, Millis now) {
@@ -117,6 +104,7 @@ bool ledger_commit(Ledger *ledger, Fault *fault) {
         ledger_clear_cache(ledger);
     if (!committed) {
         ledger->knows_head = false;
+        ledger->clock.is_saved &= ledger->clock.saved_in != ledger->batch;
         ledger->head = ledger->position.head;
     }
     if (!committed && fault->code != FAULT_STALE)

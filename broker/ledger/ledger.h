@@ -9,6 +9,7 @@
 
 #include "broker/audit/mask/errors.h"
 #include "broker/ledger/cache.h"
+#include "broker/ledger/clock.h"
 #include "broker/policy/policy.h"
 #include "broker/store/control.h"
 #include "broker/store/shared.h"
@@ -64,8 +65,8 @@ typedef struct Ledger {
     bool is_open;
     bool must_sync;
     Millis now;
-    Millis clock_offset; /* from system_uptime(); it only grows */
-    Millis due;          /* when ledger_maintain() next has work */
+    Clock clock;
+    Millis due; /* when ledger_maintain() next has work */
 
     uint64_t batch; /* how many have been opened */
     bool knows_head;
@@ -98,9 +99,6 @@ bool ledger_commit(Ledger *ledger, Fault *fault);
 void ledger_clear_cache(Ledger *ledger);
 /* After a commit: the id that an event of that batch has for good. */
 int64_t ledger_final_id(const Ledger *ledger, int64_t id);
-
-/* The broker's time between batches. */
-Millis ledger_clock(const Ledger *ledger);
 
 /* What putting a policy in force changes. */
 typedef struct Adoption {

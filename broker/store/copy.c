@@ -32,6 +32,7 @@ static const Table TABLES[] = {
     TABLE("charges"),
     TABLE("reservations"),
     TABLE("pauses"),
+    TABLE("clocks"),
     TABLE("approval_rows"),
     TABLE("approval_args"),
     TABLE("grant_rows"),

@@ -62,6 +62,67 @@ Test(clock, set_forward_and_back_again_it_revives_nothing) {
     daemon_stop(daemon);
 }
 
+static Daemon *once_far_ahead(void) {
+    Daemon *daemon = DAEMON(.policy = POLICY, .simulated = true);
+    daemon->machine->wall_shift_ms = 9000 * HOUR;
+    assert_allowed(daemon, "'tool':'other'");
+    daemon->machine->wall_shift_ms = 0;
+    return daemon;
+}
+
+static void stay_stopped(Daemon *daemon, long minutes, bool reboots) {
+    daemon_kill(daemon);
+    daemon->machine->passed_ms += minutes * 60000;
+    if (reboots)
+        daemon_tamper(daemon, "UPDATE clocks SET boot = 'before ' || time, uptime_offset = 0");
+    daemon_start(daemon);
+}
+
+Test(clock, after_it_was_far_ahead_time_still_passes_while_the_broker_is_stopped) {
+    for (int reboots = 0; reboots < 2; reboots++) {
+        Daemon *daemon = once_far_ahead();
+        const char *id = permit(daemon);
+        stay_stopped(daemon, 50, reboots);
+        assert_approval(daemon, id, "approved");
+        stay_stopped(daemon, 11, reboots);
+        assert_lapsed(daemon, id);
+        assert_time_never_went_back(daemon);
+        daemon_stop(daemon);
+    }
+}
+
+Test(clock, the_views_count_that_time_too) {
+    Daemon *daemon = once_far_ahead();
+    const char *id = assert_held(daemon, "'tool':'pay'");
+    ask(daemon->admin, "approve", "{'id':'%s','ttl_ms':300}", id);
+    daemon_kill(daemon);
+    eventually(!strcmp(daemon_sql(daemon, "SELECT status FROM approvals"), "expired"));
+}
+
+Test(clock, set_back_while_the_broker_is_down_it_hides_none_of_that_time) {
+    Daemon *daemon = DAEMON(.policy = POLICY, .simulated = true);
+    const char *id = permit(daemon);
+    daemon_kill(daemon);
+    daemon->machine->passed_ms += 2 * HOUR;
+    daemon->machine->wall_shift_ms = -3 * HOUR / 2;
+    assert_lapsed(daemon_start(daemon), id);
+    daemon_stop(daemon);
+}
+
+Test(clock, put_right_while_the_broker_is_down_it_adds_no_time) {
+    for (int reboots = 0; reboots < 2; reboots++) {
+        Daemon *daemon = DAEMON(.policy = POLICY, .simulated = true);
+        daemon->machine->wall_shift_ms = -9000 * HOUR;
+        const char *id = permit(daemon);
+        daemon_stop(daemon);
+        daemon->machine->wall_shift_ms = 0;
+        if (reboots)
+            daemon_tamper(daemon, "UPDATE clocks SET boot = 'before'");
+        assert_allowed(daemon_start(daemon), "'tool':'pay','approval_id':'%s'", id);
+        daemon_stop(daemon);
+    }
+}
+
 Test(clock, set_back_it_neither_refills_a_window_nor_freezes_it) {
     Daemon *daemon = DAEMON(.policy = POLICY, .simulated = true);
     assert_allowed(daemon, "'tool':'t'");

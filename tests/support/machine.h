@@ -21,9 +21,11 @@ typedef struct Machine {
     atomic_long fail_from; /* the operations with these numbers fail, counting from 1 */
     atomic_long fail_to;
     atomic_long failures;
-    atomic_int error;            /* the errno that they give */
-    atomic_bool fatal;           /* kill -9 in place of a failure */
-    atomic_bool only_syncs_fail; /* and writes are not counted */
+    atomic_int error;  /* the errno that they give */
+    atomic_bool fatal; /* kill -9 in place of a failure */
+    /* With either of these, other operations are not counted. */
+    atomic_bool only_syncs_fail;
+    atomic_bool only_database_fails;
 
     atomic_long stall_from_sync; /* unless it is 0, a sync waits for as long as `syncs` has reached it */
     atomic_long stalled_syncs;

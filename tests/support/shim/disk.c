@@ -13,6 +13,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -30,8 +31,19 @@ static void must(bool holds) {
         abort();
 }
 
-static bool operation_fails(bool is_sync) {
-    if (machine->only_syncs_fail && !is_sync)
+static const char *path_of(int file, char path[static PATH_MAX]) {
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
+    ssize_t size = readlink(link, path, PATH_MAX - 1);
+    must(size > 0);
+    path[size] = '\0';
+    return path;
+}
+
+static bool operation_fails(int file, bool is_sync) {
+    char path[PATH_MAX];
+    if ((machine->only_syncs_fail && !is_sync) ||
+        (machine->only_database_fails && strcmp(basename(path_of(file, path)), "state.db") != 0))
         return false;
     long number = ++machine->operations;
     if (number < machine->fail_from || number > machine->fail_to)
@@ -44,10 +56,8 @@ static bool operation_fails(bool is_sync) {
 }
 
 static int open_beside(int file, const char *suffix) {
-    char link[32], path[PATH_MAX] = "", beside[PATH_MAX + 16];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", file);
-    must(readlink(link, path, sizeof path - 1) > 0);
-    snprintf(beside, sizeof beside, "%s%s", path, suffix);
+    char path[PATH_MAX], beside[PATH_MAX + 16];
+    snprintf(beside, sizeof beside, "%s%s", path_of(file, path), suffix);
     return open(beside, O_RDWR | O_CREAT, 0600);
 }
 
@@ -59,7 +69,7 @@ static void mark_dirty(int file, off64_t offset, size_t size) {
 }
 
 REPLACES ssize_t pwrite64(int file, const void *data, size_t size, off64_t offset) {
-    if (operation_fails(false))
+    if (operation_fails(file, false))
         return -1;
     pthread_mutex_lock(&writing);
     if (machine->keep_synced)
@@ -121,7 +131,7 @@ static bool sync_file(int file, const struct stat *status) {
     bool is_kept = machine->keep_synced && S_ISREG(status->st_mode);
     Snapshot snapshot = is_kept ? take_dirty_blocks(file) : (Snapshot){0};
     stall();
-    bool fails = operation_fails(true);
+    bool fails = operation_fails(file, true);
     if (fails)
         tell_other_descriptors(file, status);
     else if (is_kept)
