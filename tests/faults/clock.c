@@ -93,10 +93,9 @@ Test(clock, after_it_was_far_ahead_time_still_passes_while_the_broker_is_stopped
 
 Test(clock, the_views_count_that_time_too) {
     Daemon *daemon = once_far_ahead();
-    const char *id = assert_held(daemon, "'tool':'pay'");
-    ask(daemon->admin, "approve", "{'id':'%s','ttl_ms':300}", id);
+    ask(daemon->admin, "grant", "{'request_id':'r','tiers':['*'],'ttl_ms':300}");
     daemon_kill(daemon);
-    eventually(!strcmp(daemon_sql(daemon, "SELECT status FROM approvals"), "expired"));
+    eventually(!strcmp(daemon_sql(daemon, "SELECT status FROM grants"), "expired"));
 }
 
 Test(clock, set_back_while_the_broker_is_down_it_hides_none_of_that_time) {

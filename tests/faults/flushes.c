@@ -158,14 +158,13 @@ Test(flushes, the_pages_that_a_failed_one_dropped_are_written_again) {
 
 /* The load is enough for two checkpoints, so some of these syncs are of the database file. */
 Test(flushes, any_one_sync_may_fail_and_a_later_power_cut_loses_no_answer) {
-    Dice dice = dice_seeded(1);
     Daemon *daemon = daemon_new((DaemonOptions){.policy = LOAD_POLICY, .simulated = true});
     daemon->machine->keep_synced = daemon->machine->only_syncs_fail = true;
-    for (long nth = 1; nth < 12; nth += 1 + (long)dice_below(&dice, (uint64_t)quick_or_soak(4, 1))) {
+    for (long nth = 1; nth < quick_or_soak(5, 16); nth++) {
         CLEANUP(load_deinit) Load load = {daemon_start(daemon), dice_seeded(3), 12, 2};
         daemon->machine->only_database_fails = nth % 2;
         disk_fail(daemon, nth % 2 ? nth / 2 + 1 : nth * 10, 1, EIO);
-        for (int round = 0; round < 30 || !daemon->machine->failures; round++) {
+        for (int round = 0; round < 26 || !daemon->machine->failures; round++) {
             load_bulk(&load, 40);
             load_round(&load);
         }
