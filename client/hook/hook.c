@@ -44,22 +44,37 @@ Text hook_text(const Hook *hook, const char *key) {
 const char *hook_call_key(const Hook *hook) {
     Text call = text_or(hook_text(hook, "tool_use_id"), span_get(hook->input, "tool_input"));
     return NOTE_KEY(hook->arena, "call", text_of(client_socket(hook->broker)), hook->session,
-                    hook_text(hook, "tool_name"), call);
+                    hook_text(hook, "agent_id"), hook_text(hook, "tool_name"), call);
 }
 
 const char *hook_last_run_key(const Host *host, Arena *arena) {
     return NOTE_KEY(arena, "last-run", text_of(host->name));
 }
 
-/* A host that names no turn gets a new one at each prompt. Without any, the session is one request. */
+static bool is_subagent(const Hook *hook) {
+    return hook_text(hook, "agent_id").data;
+}
+
+/*
+ * The request is the user's turn. It is noted where the input does not always name it: Gemini CLI names none,
+ * and Codex gives each subagent its own. Without any, the session is one request.
+ */
 static Text find_request(const Hook *hook) {
-    if (hook->host->turn_key)
-        return text_or(hook_text(hook, hook->host->turn_key), hook->session);
+    const Host *host = hook->host;
     char id[CALLWARDEN_ID_SIZE];
+    Text turn = host->turn_key ? hook_text(hook, host->turn_key) : NO_TEXT;
+    if (host->turn_key && !host->subagents_have_own_turns)
+        return text_or(turn, hook->session);
+    if (!host->turn_key && hook->event == HOOK_PROMPT)
+        turn = text_copy(hook->arena, text_of(callwarden_new_id(id)));
+
     const char *key = NOTE_KEY(hook->arena, "turn", hook->session);
-    if (hook->event == HOOK_PROMPT)
-        note_replace(key, 0, callwarden_new_id(id));
-    return text_or(text_of(note_read(key, 0, hook->arena)), hook->session);
+    Text noted = text_of(note_read(key, 0, hook->arena));
+    if (is_subagent(hook) || !turn.data)
+        return text_or(noted, text_or(turn, hook->session));
+    if (!text_equal(turn, noted) && hook->event != HOOK_AFTER_TOOL)
+        note_replace(key, 0, turn.data);
+    return turn;
 }
 
 static void start_turn(const Hook *hook) {
@@ -89,6 +104,9 @@ static HookStatus answer(Hook *hook) {
             hook->host->title, hook->host->events[HOOK_BEFORE_TOOL]);
         return HOOK_BLOCK;
     }
+    /* A subagent's prompt is the model's words, and not the user's. */
+    if (hook->event == HOOK_PROMPT && is_subagent(hook))
+        return HOOK_SILENT;
     hook->request = find_request(hook);
     if (hook->event == HOOK_PROMPT) {
         start_turn(hook);

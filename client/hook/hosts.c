@@ -24,6 +24,7 @@ const Host HOSTS[HOST_COUNT] = {
         .title = "Codex",
         .events = {"UserPromptSubmit", "PreToolUse", "PostToolUse"},
         .turn_key = "turn_id",
+        .subagents_have_own_turns = true,
         .folder = ".codex",
         .folder_variable = "CODEX_HOME",
         .user_file = "hooks.json",
@@ -33,9 +34,10 @@ const Host HOSTS[HOST_COUNT] = {
         .default_timeout = 600000,
         .next_step =
             "Start Codex and trust the new hooks in /hooks: until then it skips them without a word.",
-        .gaps = GAPS("Everything, until you have trusted the hooks in /hooks",
-                     "Text that the model types into a command that is still running (`write_stdin`)",
-                     "Web searches, which the model's provider runs"),
+        .gaps = GAPS(
+            "Everything, until you have trusted the hooks in /hooks, and the project if they are its own",
+            "Text that the model types into a command that is still running (`write_stdin`)",
+            "Web searches, which the model's provider runs"),
     },
     {
         .name = "gemini",

@@ -23,6 +23,7 @@ typedef struct Host {
     const char *title;
     const char *events[HOOK_EVENT_COUNT]; /* NULL for one that it lacks */
     const char *turn_key;                 /* NULL if its input names no turn */
+    bool subagents_have_own_turns;
     const char *result_key; /* the part of `tool_response` that the model reads, or NULL for all */
 
     const char *folder;          /* of its settings, in the home folder and in a project */

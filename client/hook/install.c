@@ -1,4 +1,6 @@
 #include "client/cli/call.h"
+#include "client/hook/hook.h"
+#include "client/hook/notes.h"
 #include "client/hook/settings.h"
 #include "client/hook/setup.h"
 #include "proto/base/file.h"
@@ -110,6 +112,8 @@ int hook_install(const Invocation *invocation) {
     if (!settings_add_hooks(&file, host, command, wait, arena, &fault) ||
         !write_file(path, buffer_text(&file.text), &fault))
         return fail_with(&fault);
+    /* That the host ran the old hook does not show that it will run this one. */
+    note_remove(hook_last_run_key(host, arena), 0);
     if (!print_as_json(invocation, path)) {
         print_line("Hooked %s in %s", host->title, path);
         print_next_steps(invocation, host);

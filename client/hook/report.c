@@ -8,6 +8,10 @@
 
 #include <stdlib.h>
 
+enum {
+    LAST_LINES_BYTES = 80
+};
+
 /* What hook_check() noted about an allowed call. */
 typedef struct Allowed {
     int64_t event_id;
@@ -45,18 +49,32 @@ HookStatus hook_report_prompt(Hook *hook) {
     return HOOK_WARNING;
 }
 
+/* Gemini CLI gives the status of a failed command only to the model, in a line after its output. */
+static const char *failed_exit(const Hook *hook, Text response) {
+    static const char LABEL[] = "\\nExit Code: ";
+    Text said = span_get(response, hook->host->result_key), tail = said;
+    if (!text_is(hook_text(hook, "tool_name"), "run_shell_command") || !said.data)
+        return NULL;
+    if (said.size > LAST_LINES_BYTES)
+        tail = (Text){said.data + said.size - LAST_LINES_BYTES, LAST_LINES_BYTES};
+    const char *line = strstr(text_copy(hook->arena, tail).data, LABEL);
+    long status = line ? strtol(line + strlen(LABEL), NULL, 10) : 0;
+    return status ? text_format(hook->arena, "exit status %ld", status).data : NULL;
+}
+
+static const char *error_text(const Hook *hook, Text json) {
+    Text text = text_or(value_text(span_decode(json, hook->arena)), TEXT("The tool reported an error"));
+    return text_copy(hook->arena, text).data;
+}
+
 /* NULL if the tool succeeded. */
 static const char *error_of(const Hook *hook, Text response) {
-    Text error = span_get(response, "error");
     if (hook->event == HOOK_AFTER_FAILURE)
-        error = span_get(hook->input, "error");
-    else if (hook->host->result_key && span_get(error, "message").data)
-        error = span_get(error, "message");
-    else if (!text_is(span_get(response, "isError"), "true"))
-        return NULL;
-    return text_copy(hook->arena,
-                     text_or(value_text(span_decode(error, hook->arena)), TEXT("The tool reported an error")))
-        .data;
+        return error_text(hook, span_get(hook->input, "error"));
+    if (!hook->host->result_key)
+        return text_is(span_get(response, "isError"), "true") ? error_text(hook, NO_TEXT) : NULL;
+    Text message = span_get(span_get(response, "error"), "message");
+    return message.data ? error_text(hook, message) : failed_exit(hook, response);
 }
 
 static bool take_note(Hook *hook, Allowed *allowed) {

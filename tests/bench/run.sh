@@ -5,7 +5,7 @@ shopt -s inherit_errexit
 export LC_ALL=C
 unset CALLWARDEN_STORE
 
-readonly ALL_SCENARIOS=(throughput loads policy provenance growth clients stall replay large memory postgres fleet)
+readonly ALL_SCENARIOS=(throughput loads policy provenance growth clients hook stall replay large memory postgres fleet)
 
 usage() {
     cat <<END
@@ -17,6 +17,7 @@ Usage: ./run bench [--quick] [--rounds N] [--seconds S] [--chart FILE.svg] [SCEN
   provenance  observing a result of 100 KB, and a check that searches it
   growth      a call beside thousands of pauses, watchers, grants or labels
   clients     the time of a call from C, Node.js, Python and through the MCP proxy
+  hook        the time of a coding agent's hook, as a whole process
   stall       the longest that one call can hold the broker
   replay      policy replay on 200,000 events, beside reading them with sqlite3
   large       a store of 4 million events, beside an empty one (needs 3 GB of disk)
@@ -58,6 +59,7 @@ source tests/support/conda.sh
 source tests/bench/report.sh
 source tests/bench/servers.sh
 source tests/bench/scenarios.sh
+source tests/bench/hook.sh
 source tests/bench/postgres.sh
 source tests/bench/provenance.sh
 

@@ -88,13 +88,29 @@ for (const agent of [CODEX, GEMINI]) {
   });
 }
 
-test("Gemini CLI's file tools each get their outcome", async (t) => {
+test("Gemini CLI's tools each get their outcome", async (t) => {
   const { broker, project, run } = await hooked(t, GEMINI, () => [
     { name: "write_file", args: { file_path: "a.txt", content: "one\n" } },
     { name: "replace", args: { file_path: "a.txt", old_string: "one", new_string: "two", instruction: "Count on" } },
     { name: "read_file", args: { file_path: "missing.txt" } },
+    GEMINI.shell("echo no; exit 3"),
   ]);
   await run();
   assert.equal(readFileSync(join(project, "a.txt"), "utf8"), "two\n");
-  assert.deepEqual((await broker.types(3)).filter((type) => type !== "executed"), ["completed", "completed", "failed"]);
+  assert.deepEqual((await broker.types(3)).filter((type) => type !== "executed"), ["completed", "completed", "failed", "failed"]);
+});
+
+test("a subagent of Codex shares its turn, and its prompt is not the user's", async (t) => {
+  const { broker, project, run } = await hooked(t, CODEX, () => (request) =>
+    request.includes("Delegate")
+      ? [
+          { namespace: "multi_agent_v1", name: "spawn_agent", args: { message: "touch sub" } },
+          CODEX.shell("for i in $(seq 600); do [ -e sub ] && break; sleep 0.1; done"),
+        ]
+      : [CODEX.shell("touch sub")],
+  );
+  await run("Delegate");
+  assert.ok(existsSync(join(project, "sub")));
+  const allowed = await broker.sql("SELECT count(*) AS calls FROM audit WHERE decision = 'allow' GROUP BY request_id");
+  assert.deepEqual(allowed, [{ calls: 3 }]);
 });

@@ -8,7 +8,7 @@ const OPENAI = {
   events(call, number) {
     const item = !call
       ? { type: "message", role: "assistant", id: "m", content: [{ type: "output_text", text: "done" }] }
-      : { type: "function_call", call_id: `call_${number}`, name: call.name, arguments: JSON.stringify(call.args) };
+      : { type: "function_call", call_id: `call_${number}`, name: call.name, namespace: call.namespace, arguments: JSON.stringify(call.args) };
     return [
       { type: "response.created", response: { id: `r${number}` } },
       { type: "response.output_item.done", item },
@@ -29,7 +29,10 @@ const GEMINI = {
   ],
 };
 
-/** Each call is {name, args, before?}. `results` is what the model has been told of them, as text. */
+/**
+ * `calls` is a list of {name, args, before?}, or a function from a request's text to one. `results` is what the
+ * model has been told of them, as text.
+ */
 export async function startModel(t, calls) {
   const model = { results: [] };
   const server = createServer(async (request, response) => {
@@ -37,10 +40,10 @@ export async function startModel(t, calls) {
     const api = request.url.endsWith("/responses") ? OPENAI : request.url.includes(":streamGenerateContent") && GEMINI;
     if (!api || request.method !== "POST") return response.writeHead(404).end();
     model.results = api.results(JSON.parse(body)).map((result) => JSON.stringify(result));
-    const next = calls[model.results.length];
-    await next?.before?.();
+    const { before, ...call } = (Array.isArray(calls) ? calls : calls(body))[model.results.length] ?? {};
+    await before?.();
     response.writeHead(200, { "content-type": "text/event-stream" });
-    for (const event of api.events(next && { name: next.name, args: next.args }, model.results.length))
+    for (const event of api.events(call.name && call, model.results.length))
       response.write(`data: ${JSON.stringify(event)}\n\n`);
     response.end();
   });
