@@ -3,6 +3,7 @@
 
 #include "broker/policy/match/condition.h"
 #include "broker/policy/match/pattern_index.h"
+#include "broker/policy/shell/judge.h"
 
 typedef struct AgentEntry {
     Text pattern;
@@ -22,6 +23,8 @@ typedef struct ToolEntry {
     Text data_class;
     Stated irreversible;
     TextList leaves;
+    TextList ignore_args;
+    ArgumentPath file_arguments[FILE_ARGUMENT_COUNT];
 } ToolEntry;
 
 struct PolicyIndex {

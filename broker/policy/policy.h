@@ -5,6 +5,7 @@
 #include "broker/policy/call.h"
 #include "broker/policy/match/files.h"
 #include "broker/policy/outline.h"
+#include "broker/policy/shell/effects.h"
 #include "proto/base/timestamp.h"
 
 typedef struct Condition Condition;
@@ -149,6 +150,10 @@ const CallCap *policy_call_cap(const Policy *policy, const Call *call, Arena *ar
 /* The call's risk with the `tools` entries laid over it, and the labels that it leaves if it is allowed. */
 Risk policy_assess(const Policy *policy, const Call *call, Arena *arena, TextList *leaves);
 
+/* The call's arguments without those that its `tools` entry ignores: the same pointer if it has none of them.
+ */
+const Value *policy_bound_args(const Policy *policy, const Call *call, const Value *args, Arena *arena);
+
 /* A clause that applies to a call, or would with the right labels and observations. */
 typedef struct Candidate {
     const Clause *clause;
@@ -156,11 +161,13 @@ typedef struct Candidate {
     bool unless_holds; /* there is an `unless`, and all of it that needs no state holds */
     bool uncertain;    /* see hidden.h */
     const Questions *when_asks, *unless_asks; /* about provenance; or NULL */
+    Decider decider;
 } Candidate;
 
 typedef struct Candidates {
     const Candidate *items; /* in the order of Policy.clauses */
     size_t count;
+    const Examined *examined; /* the commands and paths that were taken apart; or NULL */
 } Candidates;
 
 /* Does a bounded amount of work. A model call meets only the limits whose `when` has `models`. */

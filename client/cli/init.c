@@ -1,5 +1,6 @@
 #include "client/cli/ask.h"
 #include "client/cli/commands.h"
+#include "client/cli/preset.h"
 #include "proto/base/embedded.h"
 #include "proto/base/paths.h"
 #include "proto/cli/terminal.h"
@@ -28,15 +29,23 @@ static void print_next_steps(const Invocation *invocation, const char *path) {
                    command_hint(invocation, "serve"));
     else
         print_line("Edit it, then start the broker with: %s", command_hint(invocation, "serve"));
+    if (option_given(invocation, "preset"))
+        print_line("Guard an agent with: %s claude|codex|gemini", command_hint(invocation, "hook install"));
 }
 
 static int init(const Invocation *invocation) {
     const char *named = invocation->operands[0];
     if (named && !*named)
         return usage_error(invocation, "FILE is empty");
+    const char *preset = option_text(invocation, "preset");
+    if (preset && strcmp(preset, "coding-agent") != 0)
+        return usage_error(invocation, "there is no preset %s: the one preset is coding-agent", preset);
     CLEANUP(memory_release)
     char *path = named ? text_duplicate(text_of(named)) : path_in_dir(invocation->dir, DEFAULT_POLICY);
-    if (!path_make_parents(path) || !write_new(path, STARTER_POLICY[0].content)) {
+    Text policy = preset ? coding_agent_policy(invocation, path) : STARTER_POLICY[0].content;
+    if (!policy.data)
+        return EXIT_DENIED;
+    if (!path_make_parents(path) || !write_new(path, policy)) {
         if (errno == EEXIST)
             print_error("%s exists already, and was left as it is", path);
         else
@@ -57,5 +66,7 @@ const Command INIT_COMMAND = {
     .summary = "Write a starter policy, with comments",
     .details = "FILE is DIR/" DEFAULT_POLICY " unless it is given. A file that exists is never replaced.",
     .max_operands = 1,
+    .options =
+        OPTIONS({"preset", OPTION_TEXT, "NAME", "coding-agent: guard a coding agent in the current folder"}),
     .run = init,
 };

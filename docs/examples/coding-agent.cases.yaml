@@ -1,26 +1,31 @@
-- {tool: write_file, args: {path: /srv/project/src/main.c}, expect: allow}
-- {tool: read_file, args: {path: /srv/project/../other/main.c}, expect: {rule: project-only}}
-- {tool: read_file, args: {path: src/main.c}, expect: {rule: project-only}}
-- {tool: read_file, args: {path: /srv/project/.env.local}, expect: {rule: no-secrets}}
-- {tool: write_file, args: {path: /srv/project/src/../.git/config}, expect: {rule: leave-git-alone}}
+- {tool: Bash, cwd: /srv/project, home: /home/dev, args: {command: "cd app && npm test 2>&1 | tail -20"}, expect: allow}
+- {tool: Bash, cwd: /srv/project, home: /home/dev, args: {command: "git commit -m 'no git push'"}, expect: allow}
+- {tool: Edit, cwd: /srv/project, home: /home/dev, args: {file_path: /srv/project/src/main.c}, expect: allow}
 
-- {tool: run_command, args: {command: make test}, expect: allow}
+- {tool: Bash, cwd: /srv/project, home: /home/dev, args: {command: "echo $(git push)"}, expect: escalate}
+- {tool: Bash, cwd: /srv/project, home: /home/dev, args: {command: git reset --hard}, expect: {tier: discards-work}}
+- {tool: Bash, cwd: /srv/project, home: /home/dev, args: {command: cd .. && rm -r other}, expect: {tier: outside-the-project}}
+- {tool: write_file, cwd: /srv/project, home: /home/dev, args: {file_path: .git/hooks/pre-commit}, expect: {tier: the-guards}}
 
-- name: a known command with a tail is held, and turned down
-  tool: run_command
-  args: {command: make test; make deploy}
+- name: a link does not hide a secret
+  tool: Read
+  cwd: /srv/project
+  home: /home/dev
+  args: {file_path: /srv/project/notes}
+  links: {/srv/project/notes: /srv/project/.env}
+  expect: {tier: secrets}
+
+- name: a push waits for a person
+  tool: Bash
+  cwd: /srv/project
+  home: /home/dev
+  args: {command: git push, description: Push the branch}
   expect: escalate
-  approver: rejects
+  approver: approves
 
-- name: nobody is asked twice
-  tool: run_command
-  args: {command: make test; make deploy}
-  expect: APPROVAL_REJECTED
-
-- {tool: fetch_page, args: {url: "https://docs.example.com/api"}, expect: allow}
-- {tool: fetch_page, args: {url: "https://docs.example.com.other.test/"}, expect: deny}
-
-- {tool: list_directory, args: {path: /srv/project}, times: 10, expect: allow}
-- {tool: list_directory, args: {path: /srv/project}, expect: {tier: stuck-in-a-loop}}
-- advance: 6m
-- {tool: list_directory, args: {path: /srv/project}, expect: allow}
+- name: the retry may be described in other words
+  tool: Bash
+  cwd: /srv/project
+  home: /home/dev
+  args: {command: git push, description: Push it again}
+  expect: allow

@@ -1,37 +1,115 @@
 # yaml-language-server: $schema=../policy.schema.json
-# A coding agent kept inside one folder. Paths are judged as text, so keep links that lead out of it away,
-# and remember that a build runs whatever code the agent has written: give that a sandbox too.
-allow: [read_file, write_file, list_directory, run_command, fetch_page]
+# A coding agent in one project: everyday work asks nobody, and the rest waits for a person.
+# A build or a test runs whatever the agent wrote, so this is no sandbox. Run `callwarden reload` after an edit.
+
+# Where each tool has its command or its files. Other tools are left to the host's own prompts.
+tools:
+  # Claude Code and Codex
+  Bash: {command_arg: command, ignore_args: [description, timeout]}
+  Monitor: {command_arg: command, ignore_args: [description]}
+  apply_patch: {patch_arg: command}
+  Read: {reads_arg: file_path}
+  Grep: {reads_arg: path}
+  Write: {writes_arg: file_path}
+  Edit: {writes_arg: file_path}
+  MultiEdit: {writes_arg: file_path}
+  NotebookEdit: {writes_arg: notebook_path}
+  # Gemini CLI
+  run_shell_command: {command_arg: command, directory_arg: dir_path, ignore_args: [description]}
+  read_file: {reads_arg: file_path}
+  read_many_files: {reads_arg: include}
+  grep_search: {reads_arg: dir_path}
+  write_file: {writes_arg: file_path}
+  replace: {writes_arg: file_path, ignore_args: [instruction]}
+
+require_approval: [PowerShell]
 
 rules:
-  - name: project-only
-    when: {tools: [read_file, write_file, list_directory]}
-    unless: {args: {path: {under: /srv/project}}}
-    then: deny
-    reason: Use absolute paths inside /srv/project
-
-  - name: no-secrets
-    when: {args: {path: {matches: '.*/\.env[^/]*[/.]*'}}}
-    then: deny
-    reason: Files of secrets are off limits
-
-  - name: leave-git-alone
-    when: {tools: [write_file], args: {path: {under: /srv/project/.git}}}
-    then: deny
-
-  - name: unfamiliar-command
-    when: {tools: [run_command]}
-    unless: {args: {command: {matches: 'git (status|diff|log)|make( test)?'}}}
+  - name: unfamiliar
+    reason: It is not an everyday command
     then: approval
+    when: {tools: [Bash, Monitor, run_shell_command]}
+    unless:
+      args:
+        command:
+          runs:
+            - cd|pushd|popd|pwd|echo|printf|test|[|[[|true|false|:|read|set|export|unset|exit|break|continue|wait
+            - ls|tree|find|fd|stat|file|du|df|wc|which|type|basename|dirname|realpath|readlink|command
+            - cat|head|tail|nl|tac|rev|grep|egrep|rg|sed|awk|cut|tr|sort|uniq|comm|paste|column|diff|cmp|jq
+            - od|xxd|hexdump|strings|base64|md5sum|sha1sum|sha256sum|shasum|tar|gzip|gunzip|zcat
+            - mkdir|rmdir|touch|cp|mv|rm|ln|tee|chmod|mktemp|apply_patch
+            - date|sleep|seq|expr|uname|whoami|id|hostname|nproc|ps|pgrep|jobs
+            - git status|diff|log|show|blame|grep|shortlog|describe|reflog|rev-*|ls-*|cat-file|check-ignore|--version
+            - git add|commit|mv|rm|branch|switch|checkout|stash|tag|reset|merge|merge-base|rebase|cherry-pick|revert
+            - git init|fetch|pull|remote|worktree|show-ref|for-each-ref
+            - git restore --staged
+            - git config --get|--get-*|--list|-l|user.name|user.email
+            - npm|pnpm|yarn|bun test|t|run|start|build|lint|install|i|ci|add|remove|uninstall|ls|list|view|outdated|audit|exec|--version|-v
+            - node|npx|tsc|tsx|eslint|prettier|biome|jest|vitest|mocha|vite
+            - python|python3|pytest|ruff|black|isort|flake8|pylint|mypy|pyright|tox|coverage
+            - pip|pip3 install|list|show|freeze|check|--version
+            - uv|poetry run|sync|install|add|remove|lock|venv|pip|--version
+            - source|. .venv/bin/activate|venv/bin/activate
+            - cargo build|check|test|nextest|run|bench|clippy|fmt|doc|add|update|tree|metadata|clean|--version
+            - go build|test|run|vet|fmt|mod|get|list|doc|version
+            - make|cmake|ctest|ninja|cc|gcc|g++|clang|clang++|clang-format|clang-tidy|rustc|rustfmt|gofmt|golangci-lint|shellcheck
+            - mvn|./mvnw|gradle|./gradlew|dotnet clean|compile|build|test|check|package|verify
+            - node_modules/.bin/*|./node_modules/.bin/*|.venv/bin/*|venv/bin/*
 
-  - name: documentation-only
-    when: {tools: [fetch_page]}
-    unless: {args: {url: {host: [docs.example.com, "*.docs.example.com"]}}}
-    then: deny
-
-limits:
-  - name: stuck-in-a-loop
-    per: [request, tool, args]
-    max_calls: 10
-    window: 5m
+  - name: beyond-the-project
+    reason: It publishes, or installs outside the project
     then: approval
+    when:
+      args:
+        command:
+          runs:
+            - git push|send-pack
+            - git remote add|set-url|remove|rm|rename
+            - npm|pnpm|yarn|bun -g|--global|--location=global
+            - npm|pnpm|yarn|bun run deploy*|publish*|release*
+            - make|ninja|mvn|mvnw|gradle|gradlew install|deploy|publish|release
+            - cmake --install
+            - pip|pip3|uv|python|python3 --user|--system|--break-system-packages
+            - python|python3 -m twine|http.server|callwarden
+
+  - name: discards-work
+    reason: It can discard work that is not committed or pushed
+    then: approval
+    when:
+      args:
+        command:
+          runs:
+            - git clean
+            - git reset --hard|--merge
+            - git checkout --|-f|-B|-p|--ours|--theirs
+            - git switch -f|-C|--force-create|--discard-changes
+            - git restore -W|--worktree
+            - git stash drop|clear
+            - git branch -D|-M|-C|-f
+            - git tag -d|--delete|-f
+            - git rm|mv|worktree|fetch|pull -f
+            - git reflog expire|delete|drop
+
+  - name: secrets
+    reason: It may read or change secrets
+    then: approval
+    when:
+      touches: [.env, .env.*, .envrc, "*.pem", "*.key", "*.p12", id_rsa, id_ecdsa, id_ed25519, .netrc, .git-credentials,
+                "!.env.example", "!.env.sample", "!.env.template", "!cacert.pem",
+                ~/.ssh, ~/.gnupg, ~/.aws, ~/.azure, ~/.kube, ~/.docker, ~/.config/gcloud, ~/.config/gh, ~/.npmrc, ~/.pypirc,
+                ~/.pgpass, ~/.cargo/credentials*, ~/.*_history, ~/.claude.json, ~/.claude/.credentials.json,
+                ~/.codex/auth.json, ~/.gemini/oauth_creds.json, /etc/shadow, /proc/*/environ,
+                $*TOKEN*, $*SECRET*, $*PASSWORD*, $*_KEY]
+
+  - name: outside-the-project
+    reason: It may write outside the project
+    then: approval
+    when: {writes: /}
+    unless: {writes: [/tmp, "!~", ~/.claude/plans, ~/.claude/projects/*/memory, "/srv/project"]}
+
+  - name: the-guards
+    reason: It may change git's own files, the host's settings or callwarden's
+    then: approval
+    when:
+      writes: [.git, .husky, .githooks, .claude/settings*, .claude/hooks, .mcp.json, .codex, .gemini,
+               "/srv/project/.git", ~/.local/state/callwarden, "/var/lib/callwarden"]

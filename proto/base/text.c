@@ -124,3 +124,11 @@ uint64_t text_hash(uint64_t hash, Text text) {
         hash = (hash ^ (uint8_t)text.data[i]) * UINT64_C(1099511628211);
     return hash;
 }
+
+Text text_trim(Text text) {
+    while (text.size && text.data[0] && strchr(" \t\r\n", text.data[0]))
+        text = (Text){text.data + 1, text.size - 1};
+    while (text.size && text.data[text.size - 1] && strchr(" \t\r\n", text.data[text.size - 1]))
+        text.size--;
+    return text;
+}

@@ -50,6 +50,8 @@ bool text_equal_folded(Text a, Text b);
 bool text_starts_with(Text text, Text prefix);
 int text_compare(Text a, Text b);
 bool text_is_utf8(Text text);
+/* Without the spaces, tabs and line breaks at its ends. */
+Text text_trim(Text text);
 /* At most size bytes of UTF-8, never ending inside a character. */
 Text text_cut(Text text, size_t size);
 

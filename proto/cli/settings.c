@@ -30,14 +30,6 @@ size_t settings_count(const Setting *settings) {
     return count;
 }
 
-static Text trimmed(Text text) {
-    while (text.size && text.data[0] == ' ')
-        text = (Text){text.data + 1, text.size - 1};
-    while (text.size && text.data[text.size - 1] == ' ')
-        text.size--;
-    return text;
-}
-
 static bool add_items(TextList *list, const char *text, Arena *arena) {
     size_t count = list->count + 1;
     for (const char *c = text; *c; c++)
@@ -47,7 +39,7 @@ static bool add_items(TextList *list, const char *text, Arena *arena) {
         items[i] = list->items[i];
     for (list->items = items; list->count < count; list->count++) {
         size_t size = strcspn(text, ",");
-        items[list->count] = text_copy(arena, trimmed((Text){text, size}));
+        items[list->count] = text_copy(arena, text_trim((Text){text, size}));
         if (!items[list->count].size)
             return false;
         text += size + 1;

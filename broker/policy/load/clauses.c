@@ -21,13 +21,6 @@ static Text load_name(Document *document, const Node *node) {
     return name;
 }
 
-/* A block of YAML ends in a line break. */
-static Text trimmed(Text text) {
-    while (text.size && strchr(" \t\r\n", text.data[text.size - 1]))
-        text.size--;
-    return text;
-}
-
 static Clause load_common(Document *document, const Node *node, const char *what, Policy *policy) {
     Clause clause = {.line = node->line};
     clause.name = load_name(document, node_require(document, node, what, "name"));
@@ -35,7 +28,7 @@ static Clause load_common(Document *document, const Node *node, const char *what
     clause.unless = load_condition(document, node_get(node, "unless"), SIDE_PERMITS, policy);
     clause.then = (Then)node_choice(document, node_get(node, "then"), THEN_NAMES, THEN_DENY);
     clause.tier = load_tier(document, node, &clause);
-    clause.reason = trimmed(node_text(document, node_get(node, "reason")));
+    clause.reason = text_trim(node_text(document, node_get(node, "reason")));
     clause.shadow = node_boolean(document, node_get(node, "shadow"), false);
     return clause;
 }

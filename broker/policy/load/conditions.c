@@ -2,16 +2,19 @@
 #include "broker/policy/load/load.h"
 #include "broker/policy/match/host.h"
 #include "broker/policy/match/path.h"
+#include "broker/policy/shell/file_patterns.h"
 
 enum {
     MAX_ARGUMENT_TESTS = 1000
 };
 
-Words CONDITION_KEYS = {"tools",        "agents",     "users",        "resources", "actions",      "labels",
-                        "data_classes", "min_amount", "amount_above", "currency",  "irreversible", "args",
-                        "models",       NULL};
-Words ARGUMENT_TEST_KEYS = {"equals", "in",   "min",  "max",      "contains",       "matches",
-                            "under",  "host", "from", "not_from", "links_not_from", NULL};
+Words CONDITION_KEYS = {
+    "tools",      "agents",       "users",    "resources",    "actions", "labels", "data_classes",
+    "min_amount", "amount_above", "currency", "irreversible", "args",    "models", "reads",
+    "writes",     "touches",      NULL};
+Words ARGUMENT_TEST_KEYS = {"equals",         "in",    "min",  "max",  "contains",
+                            "matches",        "under", "host", "from", "not_from",
+                            "links_not_from", "runs",  NULL};
 
 static bool is_filled_map(Document *document, const Node *map, const char *what, Words keys) {
     if (!node_has_only(document, map, what, keys))
@@ -110,6 +113,28 @@ static const ProvenanceTest *load_provenance(Document *document, const Node *nod
     return memcpy(arena_new(document->results, sizeof test), &test, sizeof test);
 }
 
+static CommandPatterns load_runs(Document *document, const Node *node) {
+    Nodes nodes = node_one_or_more(document, node);
+    CommandPattern *patterns = arena_new(document->results, nodes.count * sizeof *patterns);
+    for (size_t i = 0; i < nodes.count; i++) {
+        Text text = node_name(document, &nodes.items[i]);
+        const char *expected =
+            text.data ? command_pattern_parse(text, document->results, &patterns[i]) : NULL;
+        if (expected)
+            node_reject(document, &nodes.items[i], expected);
+    }
+    return (CommandPatterns){patterns, nodes.count};
+}
+
+static Text load_file_pattern(Document *document, const Node *node) {
+    /* To YAML, a bare ~ is nothing. */
+    Text text = node->kind == NODE_NULL && text_is(node->text, "~") ? TEXT("~") : node_name(document, node);
+    const char *expected = text.data ? file_pattern_check(text) : NULL;
+    if (expected)
+        node_reject(document, node, expected);
+    return text;
+}
+
 static ArgumentTest load_test(Document *document, const Node *node, PolicyIndex *index) {
     ArgumentTest test = {.path = load_argument_path(document, node, node_key_name(document, node))};
     if (node->kind != NODE_MAP)
@@ -124,6 +149,7 @@ static ArgumentTest load_test(Document *document, const Node *node, PolicyIndex 
     test.matches = load_regex(document, node_get(node, "matches"), index);
     test.under = node_texts(document, node_get(node, "under"), load_directory);
     load_hosts(document, node_get(node, "host"), &test);
+    test.runs = load_runs(document, node_get(node, "runs"));
     test.provenance = load_provenance(document, node, test.path.text, index);
     if (test.min && test.max && value_number(test.min) > value_number(test.max))
         document_warn(document, node->line, "no number passes this test: \"min\" is above \"max\"");
@@ -157,6 +183,9 @@ const Condition *load_condition(Document *document, const Node *node, Side side,
     condition->min_amount = node_amount(document, node_get(node, "min_amount"));
     condition->amount_above = node_amount(document, node_get(node, "amount_above"));
     condition->irreversible = load_stated(document, node_get(node, "irreversible"));
+    condition->files[ACCESS_READ] = node_texts(document, node_get(node, "reads"), load_file_pattern);
+    condition->files[ACCESS_WRITE] = node_texts(document, node_get(node, "writes"), load_file_pattern);
+    condition->files[ACCESS_BOTH] = node_texts(document, node_get(node, "touches"), load_file_pattern);
     load_tests(document, node_get(node, "args"), condition, policy->index);
     return condition;
 }

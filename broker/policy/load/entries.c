@@ -6,12 +6,15 @@
 
 enum {
     /* In the whole file, which bounds what merging them can cost a call. */
-    MAX_LEAVES = 1000
+    MAX_LEAVES = 1000,
+    MAX_IGNORED_ARGS = 32,
 };
 
 Words AGENT_KEYS = {"os_users", "permissions", NULL};
 Words PERMISSION_KEYS = {"resource", "actions", NULL};
-Words TOOL_KEYS = {"amount_arg", "currency_arg", "currency", "data_class", "irreversible", "leaves", NULL};
+Words TOOL_KEYS = {"amount_arg", "currency_arg",  "currency",    "data_class", "irreversible",
+                   "leaves",     "ignore_args",   "command_arg", "patch_arg",  "reads_arg",
+                   "writes_arg", "directory_arg", NULL};
 
 /* A policy is often checked on another machine than it runs on, so an unknown user is no error. */
 static bool find_user(Document *document, const Node *node, uid_t *uid) {
@@ -117,7 +120,19 @@ static ArgumentPath load_path_in(Document *document, const Node *map, const char
     return load_argument_path(document, node, node_id(document, node));
 }
 
+static Text load_ignored_name(Document *document, const Node *node) {
+    Text name = load_literal(document, node);
+    if (name.data && strchr(name.data, '.'))
+        node_reject(document, node, "the names of whole arguments, without a dot");
+    return name;
+}
+
 static ToolEntry load_tool(Document *document, const Node *node) {
+    static Words FILE_KEYS = {[COMMAND_ARG] = "command_arg",
+                              [PATCH_ARG] = "patch_arg",
+                              [READS_ARG] = "reads_arg",
+                              [WRITES_ARG] = "writes_arg",
+                              [DIRECTORY_ARG] = "directory_arg"};
     ToolEntry entry = {.pattern = node_key_name(document, node), .line = node->line};
     node_has_only(document, node, "a tool's entry", TOOL_KEYS);
     entry.amount_arg = load_path_in(document, node, "amount_arg");
@@ -126,6 +141,11 @@ static ToolEntry load_tool(Document *document, const Node *node) {
     entry.data_class = load_literal(document, node_get(node, "data_class"));
     entry.irreversible = load_stated(document, node_get(node, "irreversible"));
     entry.leaves = node_texts(document, node_get(node, "leaves"), load_literal);
+    entry.ignore_args = node_texts(document, node_get(node, "ignore_args"), load_ignored_name);
+    if (entry.ignore_args.count > MAX_IGNORED_ARGS)
+        document_fail(document, node->line, "\"ignore_args\" has more than %d names", MAX_IGNORED_ARGS);
+    for (FileArgument kind = 0; kind < FILE_ARGUMENT_COUNT; kind++)
+        entry.file_arguments[kind] = load_path_in(document, node, FILE_KEYS[kind]);
     return entry;
 }
 

@@ -116,6 +116,25 @@ static void review_labels(Review *review, const Condition *condition, TextList l
     }
 }
 
+static bool names_files(const ToolEntry *entry) {
+    for (FileArgument kind = 0; kind < DIRECTORY_ARG; kind++)
+        if (entry->file_arguments[kind].count)
+            return true;
+    return false;
+}
+
+static void review_files(Review *review, const Condition *condition) {
+    const PolicyIndex *index = review->policy->index;
+    if (!condition_tests_files(condition) || !work_spend(&review->work, WORK_STEP * index->tool_count))
+        return;
+    for (size_t i = 0; i < index->tool_count; i++)
+        if (names_files(&index->tools[i]))
+            return;
+    document_warn(review->document, condition->line,
+                  "this can never match: no entry under \"tools\" has a \"command_arg\", \"patch_arg\", "
+                  "\"reads_arg\" or \"writes_arg\"");
+}
+
 static void review_condition(Review *review, const Condition *condition, TextList leaves) {
     if (!condition)
         return;
@@ -127,6 +146,7 @@ static void review_condition(Review *review, const Condition *condition, TextLis
     if (condition->amount_above == AMOUNT_MAX)
         document_warn(review->document, condition->line, "this can never match: no amount is above 10^12");
     review_labels(review, condition, leaves);
+    review_files(review, condition);
 }
 
 static bool asks_amount(const Condition *condition) {

@@ -4,6 +4,7 @@
 #include "broker/policy/match/pattern.h"
 #include "broker/policy/match/under.h"
 #include "broker/policy/policy.h"
+#include "broker/policy/shell/judge.h"
 
 #include "broker/policy/match/number.h"
 #include <stdlib.h>
@@ -160,6 +161,8 @@ static bool passes(const ArgumentTest *test, const Value *value, Side side, Insp
         return false;
     if (test->has_hosts && !truth_holds(has_host(test->hosts, text, work), side))
         return false;
+    if (test->runs.count && !truth_holds(judge_commands(value, test->runs, side, inspection), side))
+        return false;
     if (test->contains.count && !truth_holds(contains_any(test->contains, text, work), side))
         return false;
     return !test->matches ||
@@ -221,7 +224,9 @@ static bool holds_from(const Walk *walk, size_t step, const Value *value, bool a
         return false;
     if (!work_spend(work, 2 * WORK_STEP))
         return truth_holds(TRUTH_UNCLEAR, walk->side);
-    if (is_crossed(path, step, value)) {
+    /* To `runs`, a list of texts is the words of one command. */
+    bool is_command = walk->test->runs.count && step == path->count && value_text(value_at(value, 0)).data;
+    if (is_crossed(path, step, value) && !is_command) {
         /* One element is enough to restrict, and one that fails is enough not to permit. */
         bool decisive = walk->side == SIDE_RESTRICTS;
         size_t count = value_count(value);

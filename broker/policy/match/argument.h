@@ -4,6 +4,7 @@
 #include "broker/policy/match/files.h"
 #include "broker/policy/match/regex.h"
 #include "broker/policy/provenance/questions.h"
+#include "broker/policy/shell/runs.h"
 
 #define NO_POSITION SIZE_MAX
 
@@ -37,6 +38,7 @@ typedef struct ArgumentTest {
     TextList under;
     bool has_hosts;
     TextList hosts;
+    CommandPatterns runs;
     const ProvenanceTest *provenance; /* or NULL */
 } ArgumentTest;
 
@@ -47,6 +49,11 @@ typedef struct Inspection {
     Arena *arena;
     const Questions *questions; /* that the tests so far have left open */
     size_t phrase_count;
+    const struct Policy *policy;
+    const Call *call;
+    const ArgumentPath *file_arguments; /* from the call's `tools` entry, once a test has needed them */
+    Examined *examined;                 /* the commands and paths that have been taken apart */
+    Decider decider;                    /* of the last test on those that did not go the usual way */
 } Inspection;
 
 /* Where that turns on provenance, it gives true and adds to the open questions. */

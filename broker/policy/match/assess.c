@@ -24,6 +24,11 @@ static void merge(ToolEntry *merged, const ToolEntry *later, Arena *arena) {
     merged->currency = text_or(merged->currency, later->currency);
     merged->data_class = text_or(merged->data_class, later->data_class);
     merged->leaves = joined(merged->leaves, later->leaves, arena);
+    if (!merged->ignore_args.count)
+        merged->ignore_args = later->ignore_args;
+    for (FileArgument kind = 0; kind < FILE_ARGUMENT_COUNT; kind++)
+        if (!merged->file_arguments[kind].count)
+            merged->file_arguments[kind] = later->file_arguments[kind];
 }
 
 ToolEntry policy_tool_entry(const Policy *policy, Text tool, Text alias, Arena *arena) {
@@ -35,6 +40,21 @@ ToolEntry policy_tool_entry(const Policy *policy, Text tool, Text alias, Arena *
             merge(&merged, entry, arena);
     }
     return merged;
+}
+
+const Value *policy_bound_args(const Policy *policy, const Call *call, const Value *args, Arena *arena) {
+    if (!policy->index->tool_count || !value_is(args, MSGPACK_OBJECT_MAP))
+        return args;
+    TextList ignored = policy_tool_entry(policy, call->tool, call->alias, arena).ignore_args;
+    if (!ignored.count)
+        return args;
+    Value *bound = arena_new(arena, sizeof *bound);
+    *bound = (Value){.type = MSGPACK_OBJECT_MAP,
+                     .via.map.ptr = arena_new(arena, args->via.map.size * sizeof(msgpack_object_kv))};
+    for (size_t i = 0; i < args->via.map.size; i++)
+        if (!text_list_has(ignored, value_text(&args->via.map.ptr[i].key)))
+            bound->via.map.ptr[bound->via.map.size++] = args->via.map.ptr[i];
+    return bound->via.map.size < args->via.map.size ? bound : args;
 }
 
 static void read_amount(Risk *risk, const ArgumentPath *path, const Value *args, Arena *arena) {

@@ -19,6 +19,7 @@ static bool holds_but_for_state(const Condition *condition, Inquiry *inquiry, co
 /* Has no clause if no labels or observations could make it apply. */
 static Candidate consider(const Clause *clause, Inquiry *inquiry) {
     Candidate candidate = {.clause = clause};
+    inquiry->on_arguments.decider = (Decider){0};
     if (clause_is_on_models(clause) != inquiry->call->is_model ||
         (clause->when && !holds_but_for_state(clause->when, inquiry, &candidate.when_asks)))
         return (Candidate){0};
@@ -27,6 +28,7 @@ static Candidate consider(const Clause *clause, Inquiry *inquiry) {
     bool unless_has_labels = candidate.unless_holds && clause->unless->labels.count;
     if (candidate.unless_holds && !unless_has_labels && !candidate.unless_asks)
         return (Candidate){0};
+    candidate.decider = inquiry->on_arguments.decider;
     candidate.needs_labels = unless_has_labels || (clause->when && clause->when->labels.count);
     return candidate;
 }
@@ -52,7 +54,9 @@ Candidates policy_candidates(const Policy *policy, const Call *call, const Risk 
         return (Candidates){0};
 
     Candidate *items = arena_new(arena, selection.count * sizeof *items);
-    Inquiry inquiry = {.call = call, .risk = risk, .on_arguments = {{WORK_ON_ARGUMENTS}, files, arena}};
+    Inquiry inquiry = {.call = call,
+                       .risk = risk,
+                       .on_arguments = {{WORK_ON_ARGUMENTS}, files, arena, .policy = policy, .call = call}};
     /* Shadow clauses go last: work that they used up could otherwise change an answer. */
     for (int shadow = 0; shadow <= 1; shadow++) {
         inquiry.on_names.left = WORK_ON_NAMES;
@@ -60,7 +64,9 @@ Candidates policy_candidates(const Policy *policy, const Call *call, const Risk 
             if (policy->clauses[selection.entries[i]].shadow == shadow)
                 items[i] = consider(&policy->clauses[selection.entries[i]], &inquiry);
     }
-    return without_gaps(items, selection.count);
+    Candidates candidates = without_gaps(items, selection.count);
+    candidates.examined = inquiry.on_arguments.examined;
+    return candidates;
 }
 
 bool candidate_applies(const Candidate *candidate, TextList labels, const Origins *origins, Work *work) {

@@ -1,6 +1,7 @@
 #include "broker/policy/match/condition.h"
 
 #include "broker/policy/match/pattern.h"
+#include "broker/policy/shell/judge.h"
 #include "proto/wire/limits.h"
 
 #include <stdio.h>
@@ -82,6 +83,15 @@ bool condition_holds_for_args(const Condition *condition, const Value *args, Ins
     inspection->questions = NULL;
     for (size_t i = 0; i < condition->arg_count; i++)
         if (!argument_test_holds(&condition->args[i], args, condition->side, inspection))
+            return false;
+    return condition_holds_for_files(condition, inspection);
+}
+
+bool condition_holds_for_files(const Condition *condition, Inspection *inspection) {
+    Side side = condition->side;
+    for (FileAccess access = ACCESS_READ; access <= ACCESS_BOTH; access++)
+        if (condition->files[access].count &&
+            !truth_holds(judge_files(condition->files[access], access, side, inspection), side))
             return false;
     return true;
 }

@@ -22,10 +22,18 @@ struct Condition {
     Stated irreversible;
     const ArgumentTest *args;
     size_t arg_count;
+    TextList files[ACCESS_BOTH + 1]; /* `reads`, `writes` and `touches` */
 };
+
+static inline bool condition_tests_files(const Condition *condition) {
+    return condition->files[ACCESS_READ].count || condition->files[ACCESS_WRITE].count ||
+           condition->files[ACCESS_BOTH].count;
+}
 
 /* A condition holds when all three of its parts do. */
 bool condition_holds_for_call(const Condition *condition, const Call *call, const Risk *risk, Work *work);
 /* It leaves in the inspection the questions that must hold too. */
 bool condition_holds_for_args(const Condition *condition, const Value *args, Inspection *inspection);
+/* A share of the last: the tests on the files that the call uses. */
+bool condition_holds_for_files(const Condition *condition, Inspection *inspection);
 bool condition_holds_for_labels(const Condition *condition, TextList labels, Work *work);

@@ -37,7 +37,10 @@ static Truth condition_truth(const Condition *condition, const Inquiry *inquiry)
         else if (!argument_test_holds(test, inquiry->call->args, condition->side, inquiry->inspection))
             return TRUTH_NO;
     }
-    return truth;
+    if (condition_tests_files(condition) &&
+        files_are_masked(inquiry->inspection, inquiry->hidden == HIDDEN_ALL))
+        return TRUTH_UNCLEAR;
+    return condition_holds_for_files(condition, inquiry->inspection) ? truth : TRUTH_NO;
 }
 
 /* Has no clause if it cannot apply. */
@@ -56,7 +59,8 @@ static Candidate consider(const Clause *clause, const Inquiry *inquiry) {
 
 Candidates policy_possible_candidates(const Policy *policy, const Call *call, const Risk *risk,
                                       TextList labels, Hidden hidden, Arena *arena) {
-    Inspection inspection = {{WORK_ON_NAMES + WORK_ON_ARGUMENTS}, files_new(call, arena), arena};
+    Inspection inspection = {
+        {WORK_ON_NAMES + WORK_ON_ARGUMENTS}, files_new(call, arena), arena, .policy = policy, .call = call};
     Inquiry inquiry = {call, risk, labels, hidden, &inspection};
     Selection selection = policy_select_clauses(policy, call, arena);
     Candidate *items = arena_new(arena, selection.count * sizeof *items);

@@ -8,15 +8,6 @@
 
 #include "broker/policy/match/path.h"
 
-enum {
-    MAX_PLACES = 5
-};
-
-typedef struct Places {
-    Text items[MAX_PLACES]; /* absent where it is unclear */
-    size_t count;
-} Places;
-
 static void add_places(Places *places, Text path, Files *files, Work *work, Arena *arena) {
     Text real = files_real_path(files, path, work);
     places->items[places->count++] = real;
@@ -44,7 +35,7 @@ static Text spelled_out(Text path, Files *files, Work *work, Arena *arena) {
     return home.data ? text_format(arena, "%s%.*s", home.data, (int)path.size - 1, path.data + 1) : NO_TEXT;
 }
 
-static Places places_of(Text path, Side side, Files *files, Work *work, Arena *arena) {
+Places path_places(Text path, Side side, Files *files, Work *work, Arena *arena) {
     Places places = {0};
     Text as_text = path_normalize(path, arena);
     add_places(&places, path, files, work, arena);
@@ -58,7 +49,7 @@ static Places places_of(Text path, Side side, Files *files, Work *work, Arena *a
 Truth path_is_under(Text path, TextList directories, Side side, Files *files, Work *work, Arena *arena) {
     if (!work_spend(work, WORK_STEP + 4 * path.size) || !(path = spelled_out(path, files, work, arena)).data)
         return TRUTH_UNCLEAR;
-    Places places = places_of(path, side, files, work, arena);
+    Places places = path_places(path, side, files, work, arena);
     bool is_inside[MAX_PLACES] = {0}, is_unclear = false;
     for (size_t i = 0; i < directories.count; i++) {
         Text written = spelled_out(directories.items[i], files, work, arena);
