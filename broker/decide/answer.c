@@ -176,6 +176,8 @@ static Text advise(const Verdict *verdict, const Plan *plan, Arena *arena) {
 Text verdict_message(const Verdict *verdict, const Plan *plan, Text reason, Arena *arena) {
     Text name = verdict->code == CODE_TOOL_NAME_INVALID ? TEXT("that tool") : plan->call->tool;
     Text advice = advise(verdict, plan, arena);
+    if (verdict->differences.data)
+        advice = text_format(arena, "%.*s %.*s", TEXT_ARGS(verdict->differences), TEXT_ARGS(advice));
     bool has_stop = reason.size && strchr(".!?", reason.data[reason.size - 1]);
     return text_format(arena, "The call to %.*s was not run: %.*s%s %.*s", TEXT_ARGS(name), TEXT_ARGS(reason),
                        has_stop ? "" : ".", TEXT_ARGS(advice));

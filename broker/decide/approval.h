@@ -54,6 +54,12 @@ typedef struct Approval {
     int64_t opener;   /* the ProcessId of the worker that asked */
 } Approval;
 
+/* What an approval keeps of its call, masked, as JSON. Either may be absent. */
+typedef struct StoredCall {
+    Text args;
+    Text parts;
+} StoredCall;
+
 typedef struct Vote {
     Text person;
     Status verdict;

@@ -116,6 +116,7 @@ typedef struct Verdict {
     const Approval *approval;
     const Grant *grant;
     bool opens_approval;
+    Text differences;           /* from an approval of a like call, in words; the ledger fills it in */
     const Approval *supersedes; /* what gives way to a new approval, or to the grant */
     bool nobody_to_ask;         /* a step-up, and the call names no user */
     bool hopeless;              /* nobody is asked, because the last step would refuse it */

@@ -3,6 +3,7 @@
 #include "broker/audit/details.h"
 #include "broker/decide/answer.h"
 #include "broker/ledger/grants.h"
+#include "proto/wire/json.h"
 
 enum {
     MAX_PENDING_IN_REQUEST = 100,
@@ -31,8 +32,8 @@ bool ledger_next_approval(Ledger *ledger, Rows *rows, Approval *approval) {
     return rows_next_approval(rows, &ledger->arena, approval) && as_of_now(ledger, approval);
 }
 
-Text ledger_approval_args(Ledger *ledger, const Approval *approval) {
-    return store_approval_args(ledger->store, approval, &ledger->arena);
+StoredCall ledger_approval_call(Ledger *ledger, const Approval *approval) {
+    return store_approval_call(ledger->store, approval, &ledger->arena);
 }
 
 static Text binding_of(const Plan *plan, Digested *args, Arena *arena) {
@@ -88,7 +89,9 @@ bool ledger_queue_is_full(Ledger *ledger, const Call *call, const Approval *late
 const ApprovalState *ledger_approval_state(Ledger *ledger, const Check *check, const Plan *plan,
                                            Digested *args) {
     const Call *call = plan->call;
-    ApprovalState approvals = {.binding = binding_of(plan, args, &ledger->arena)};
+    Digested bound = {policy_bound_args(ledger->active->policy, call, args->value, &ledger->arena)};
+    ApprovalState approvals = {
+        .binding = binding_of(plan, bound.value == args->value ? args : &bound, &ledger->arena)};
     if (call->approval_id.data)
         approvals.named = ledger_find_approval(ledger, call->approval_id);
     approvals.latest = as_of_now(
@@ -172,7 +175,10 @@ const Approval *ledger_open_approval(Ledger *ledger, const Check *check, const R
     Event event = approval_event(ledger, approval, TEXT("opened"), &(Author){.note = approval->reason});
     ledger_log(ledger, &event, check->caller);
     approval->key = event.id;
-    store_add_approval(ledger->store, approval, args, &ledger->arena);
+    CLEANUP(buffer_deinit) Buffer parts = {0};
+    if (ruling->parts)
+        value_to_json(&parts, ruling->parts);
+    store_add_approval(ledger->store, approval, (StoredCall){args, {parts.data, parts.size}}, &ledger->arena);
     store_change_queue(ledger->store, (Queue){1, approval->size});
     ledger_remind(ledger, approval->expires_at);
     return approval;

@@ -11,7 +11,7 @@ Approval *ledger_find_approval(Ledger *ledger, Text id);
 Rows ledger_approvals(Ledger *ledger, Text request_id, Status status, int64_t after, int64_t limit);
 bool ledger_next_approval(Ledger *ledger, Rows *rows, Approval *approval);
 /* Masked, as JSON. Absent if the call has none. */
-Text ledger_approval_args(Ledger *ledger, const Approval *approval);
+StoredCall ledger_approval_call(Ledger *ledger, const Approval *approval);
 
 /* All that decide() needs for a call with tiers. */
 const ApprovalState *ledger_approval_state(Ledger *ledger, const Check *check, const Plan *plan,

@@ -5,7 +5,9 @@
 #include "broker/audit/details.h"
 #include "broker/ledger/approvals.h"
 #include "broker/ledger/counters.h"
+#include "broker/ledger/differences.h"
 #include "broker/ledger/labels.h"
+#include "broker/ledger/parts.h"
 #include "broker/ledger/pauses.h"
 #include "broker/ledger/requests.h"
 #include "broker/ledger/resend.h"
@@ -59,6 +61,7 @@ static Text describe(Ledger *ledger, const Check *check, const Ruling *ruling, b
     details_add_text(&details, "home", facts.home);
     details_add(&details, "links", unless_it_repeats_a_secret(facts.links, &ruling->args));
     details_add(&details, "folders", unless_it_repeats_a_secret(facts.folders, &ruling->args));
+    details_add(&details, "parts", ruling->parts);
     details_add(&details, "risk", check->risk);
     details_add(&details, "options", check->options);
     details_add_flag(&details, "approval_asserted", ruling->plan.approval_asserted);
@@ -139,6 +142,9 @@ static Ruling rule_on(Ledger *ledger, const Check *check, Plan plan) {
     if (labels.count > own)
         ruling.inherited_labels = (TextList){labels.items + own, labels.count - own};
     ruling.verdict = decide(&ruling.plan, &ruling.state, ledger->now, &ledger->arena);
+    if (check->dry_run || ruling.verdict.code || ruling.verdict.tiers.count)
+        ruling.parts = ruling_parts(&ruling, &ledger->active->policy->masking, &ledger->arena);
+    ruling.verdict.differences = ledger_differences(ledger, &ruling);
     if (ruling.verdict.opens_approval && !ruling.args.secrets.gave_up)
         open_if_room(ledger, check, &ruling);
     return ruling;

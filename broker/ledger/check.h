@@ -26,6 +26,7 @@ typedef struct Ruling {
     int64_t event_id;          /* NO_NUMBER if nothing was logged */
     TextList inherited_labels; /* from its request and session, if any rule asked */
     const Value *enforced;     /* in shadow mode, the refusal that an allowed call was spared; else NULL */
+    const Value *parts;        /* see parts.h; NULL for a plain allow */
 } Ruling;
 
 /* These two ask a shared store for what the call will read. See ledger_load(). */

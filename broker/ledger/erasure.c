@@ -203,7 +203,7 @@ static void erase_approval(Eraser *eraser, Approval approval) {
     Ledger *ledger = eraser->ledger;
     bool only_masks = eraser->erasure->secrets;
     Secrets secrets = {0};
-    Text note = approval.note, args = only_masks ? ledger_approval_args(ledger, &approval) : NO_TEXT;
+    Text note = approval.note, args = only_masks ? ledger_approval_call(ledger, &approval).args : NO_TEXT;
     args = remask_json(eraser->rules, args, &secrets, eraser->arena);
     approval.resource = mask_text(eraser->rules, approval.resource, &secrets, eraser->arena);
     approval.note = mask_text(eraser->rules, note, NULL, eraser->arena);

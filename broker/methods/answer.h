@@ -12,7 +12,8 @@ Text answer_to_keep(const Group *result, const Verdict *verdict, Arena *arena);
 /* Adds the whole result of a resend, from the event of the first attempt. */
 void answer_repeat(Group *result, const Event *first, Arena *arena);
 /* Adds a dry run's account of the steps, rules and limits. */
-void explanation_pack(Group *result, const Verdict *verdict, const Plan *plan, const Policy *policy);
+void explanation_pack(Group *result, const Verdict *verdict, const Plan *plan, const Value *parts,
+                      const Policy *policy);
 
 /* The rules that apply to the call, or the limits, with what it would leave of each. */
 void findings_pack(Buffer *out, const Verdict *verdict, bool rules);

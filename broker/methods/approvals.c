@@ -2,6 +2,7 @@
 #include "broker/ledger/votes.h"
 #include "broker/methods/forecast.h"
 #include "broker/methods/methods.h"
+#include "proto/wire/json.h"
 
 static const Approval *find_or_fail(Rpc *rpc, Text id) {
     const Approval *approval = ledger_find_approval(rpc->ledger, id);
@@ -75,7 +76,11 @@ static void pack_votes(Buffer *out, Votes votes) {
 static void pack_approval(Ledger *ledger, const Approval *approval, Buffer *out) {
     Group row = group_begin_map(out);
     record_pack(&APPROVAL_SHAPE, approval, &row);
-    pack_text(group_key(&row, "args"), ledger_approval_args(ledger, approval));
+    StoredCall call = ledger_approval_call(ledger, approval);
+    pack_text(group_key(&row, "args"), call.args);
+    Value parts;
+    if (call.parts.data && value_from_json(call.parts, &ledger->arena, &parts, &(Fault){0}))
+        group_value(&row, "parts", &parts);
     pack_votes(group_key(&row, "votes"), ledger_votes(ledger, approval));
     add_needs(ledger, &row, approval);
     group_end(&row);

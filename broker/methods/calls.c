@@ -131,7 +131,7 @@ static bool answer(Rpc *rpc, const Check *check) {
     answer_pack(&rpc->result, &ruling.verdict, &ruling.plan, &ledger->arena);
     group_value(&rpc->result, "would", ruling.enforced);
     if (check->dry_run) {
-        explanation_pack(&rpc->result, &ruling.verdict, &ruling.plan, ledger->active->policy);
+        explanation_pack(&rpc->result, &ruling.verdict, &ruling.plan, ruling.parts, ledger->active->policy);
         return true;
     }
     ledger_apply(ledger, check, &ruling,

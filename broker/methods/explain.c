@@ -79,10 +79,12 @@ void findings_pack(Buffer *out, const Verdict *verdict, bool rules) {
     group_end(&list);
 }
 
-void explanation_pack(Group *result, const Verdict *verdict, const Plan *plan, const Policy *policy) {
+void explanation_pack(Group *result, const Verdict *verdict, const Plan *plan, const Value *parts,
+                      const Policy *policy) {
     Group explain = group_begin_map(group_key(result, "explain"));
     pack_steps(group_key(&explain, "steps"), verdict, plan, policy);
     findings_pack(group_key(&explain, "rules"), verdict, true);
     findings_pack(group_key(&explain, "limits"), verdict, false);
+    group_value(&explain, "parts", parts);
     group_end(&explain);
 }

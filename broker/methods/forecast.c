@@ -27,7 +27,8 @@ static void rebuild(HeldCall *held, Ledger *ledger, const Approval *approval) {
     *recorded = recorded_call(&held->event, &ledger->arena);
     recorded->masked = approval->masked;
     if ((recorded->cut || !is_on_record) && approval->size <= MOST_ARGS_BYTES) {
-        recorded->check.call.args = recorded_json(ledger_approval_args(ledger, approval), &ledger->arena);
+        recorded->check.call.args =
+            recorded_json(ledger_approval_call(ledger, approval).args, &ledger->arena);
         recorded->cut = false;
     }
     recorded->check.call.open_approval = false;

@@ -26,15 +26,15 @@ const Shape APPROVAL_SHAPE = {FIELDS, COUNT_OF(FIELDS), COUNT_OF(FIELDS) - 5};
 #define SELECT_WHERE "SELECT " COLUMNS " FROM approval_rows WHERE "
 #define PAGE "key > ?1 ORDER BY key LIMIT ?2"
 
-void store_add_approval(Store *store, const Approval *approval, Text args, Arena *arena) {
+void store_add_approval(Store *store, const Approval *approval, StoredCall call, Arena *arena) {
     sql_write(store,
               "INSERT INTO approval_rows (" COLUMNS
               ") VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, "
               "?19, ?20, ?21, ?22, ?23, ?24, ?25, ?26, ?27, ?28, ?29, ?30, ?31, ?32, ?33, ?34)",
               record_cells(&APPROVAL_SHAPE, approval, arena));
-    if (args.data)
-        sql_write(store, "INSERT INTO approval_args (key, args) VALUES (?1, ?2)",
-                  CELLS(number_cell(approval->key), text_cell(args)));
+    if (call.args.data)
+        sql_write(store, "INSERT INTO approval_args (key, args, parts) VALUES (?1, ?2, ?3)",
+                  CELLS(number_cell(approval->key), text_cell(call.args), text_cell(call.parts)));
 }
 
 void store_update_approval(Store *store, const Approval *approval, Arena *arena) {
@@ -78,6 +78,18 @@ Approval *store_approval_used_by(Store *store, Text request_id, Text binding, Te
                 CELLS(bytes_cell(binding), text_cell(request_id), text_cell(call_id)), arena);
 }
 
+Approval *store_open_approval_of_tool(Store *store, Text request_id, Text tool, Arena *arena) {
+    Cells call = CELLS(text_cell(request_id), text_cell(tool));
+    Approval *approved = find(
+        store, SELECT_WHERE "status = 'approved' AND request_id = ?1 AND tool = ?2 ORDER BY key DESC LIMIT 1",
+        call, arena);
+    return approved ? approved
+                    : find(store,
+                           SELECT_WHERE
+                           "status = 'pending' AND request_id = ?1 AND tool = ?2 ORDER BY key DESC LIMIT 1",
+                           call, arena);
+}
+
 Approval *store_last_used_approval(Store *store, Text binding, Arena *arena) {
     return find(store, SELECT_WHERE "binding = ?1 AND used_at IS NOT NULL ORDER BY used_at DESC LIMIT 1",
                 CELLS(bytes_cell(binding)), arena);
@@ -111,11 +123,14 @@ Rows store_approvals_to_sweep(Store *store, const Grant *grant, int64_t limit) {
               text_cell(text_or(grant->request_id, grant->session_id)), number_cell(grant->key)));
 }
 
-Text store_approval_args(Store *store, const Approval *approval, Arena *arena) {
+StoredCall store_approval_call(Store *store, const Approval *approval, Arena *arena) {
     CLEANUP(rows_deinit)
-    Rows rows =
-        sql_query(store, "SELECT args FROM approval_args WHERE key = ?1", CELLS(number_cell(approval->key)));
-    return rows_next(&rows, 1) ? text_copy(arena, cell_text(&rows.cells[0])) : NO_TEXT;
+    Rows rows = sql_query(store, "SELECT args, parts FROM approval_args WHERE key = ?1",
+                          CELLS(number_cell(approval->key)));
+    if (!rows_next(&rows, 2))
+        return (StoredCall){0};
+    return (StoredCall){text_copy(arena, cell_text(&rows.cells[0])),
+                        text_copy(arena, cell_text(&rows.cells[1]))};
 }
 
 #define VOTE_FIELD(member, type)                                                                             \

@@ -5,7 +5,7 @@
 
 extern const Shape APPROVAL_SHAPE, VOTE_SHAPE;
 
-void store_add_approval(Store *store, const Approval *approval, Text args, Arena *arena);
+void store_add_approval(Store *store, const Approval *approval, StoredCall call, Arena *arena);
 /* Saves all that can change once it is open. */
 void store_update_approval(Store *store, const Approval *approval, Arena *arena);
 
@@ -26,7 +26,9 @@ Rows store_approvals_to_sweep(Store *store, const Grant *grant, int64_t limit);
 bool rows_next_approval(Rows *rows, Arena *arena, Approval *approval);
 
 /* As JSON; absent if the call has none. */
-Text store_approval_args(Store *store, const Approval *approval, Arena *arena);
+StoredCall store_approval_call(Store *store, const Approval *approval, Arena *arena);
+/* The latest that is approved and unspent, or else the latest that is pending. */
+Approval *store_open_approval_of_tool(Store *store, Text request_id, Text tool, Arena *arena);
 
 /* The approval is as it was before the vote. */
 void store_add_vote(Store *store, const Approval *approval, const Vote *vote);

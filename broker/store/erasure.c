@@ -35,7 +35,7 @@ void store_rewrite_approval(Store *store, const Approval *approval, Text args) {
               CELLS(number_cell(approval->key), text_cell(approval->resource), text_cell(approval->note),
                     bytes_cell(approval->binding), number_cell(approval->masked)));
     if (args.data)
-        sql_write(store, "UPDATE approval_args SET args = ?2 WHERE key = ?1",
+        sql_write(store, "UPDATE approval_args SET args = ?2, parts = NULL WHERE key = ?1",
                   CELLS(number_cell(approval->key), text_cell(args)));
     else
         sql_write(store, "DELETE FROM approval_args WHERE key = ?1", CELLS(number_cell(approval->key)));

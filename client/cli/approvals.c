@@ -1,5 +1,6 @@
 #include "client/cli/ask.h"
 #include "client/cli/commands.h"
+#include "client/cli/explain.h"
 #include "client/cli/rows.h"
 
 static void show_masking(Buffer *out, const Value *approval, const char *key) {
@@ -95,6 +96,7 @@ static int show_one(Admin *admin, const char *id) {
         print_json(approval);
     } else if (approval) {
         print_fields(DETAILS, approval);
+        print_parts(value_get(approval, "parts"));
         print_section(VOTES, value_get(approval, "votes"));
         print_outlook(admin->invocation->arena, value_get(result, "outlook"));
     }

@@ -52,8 +52,30 @@ static const Field LIMIT_FIELDS[] = {
     {"THEN", "then", show_effect}, {0},
 };
 
+static void show_command(Buffer *out, const Value *part, const char *key) {
+    show_plain(out, part, key);
+    if (value_get(part, "left_out"))
+        buffer_format(out, "(and %lld more)", (long long)value_integer(value_get(part, "left_out")));
+}
+
+static void show_cause(Buffer *out, const Value *part, const char *key) {
+    show_plain(out, part, value_get(part, key) ? key : "file");
+}
+
+static const Field PART_FIELDS[] = {
+    {"PART", "command", show_command, 60},
+    {"DECIDED", "rules", show_plain},
+    {"BECAUSE", "unclear", show_cause},
+    {0},
+};
+
+void print_parts(const Value *parts) {
+    print_section(PART_FIELDS, parts);
+}
+
 void print_explanation(const Value *explanation) {
     print_section(STEP_FIELDS, value_get(explanation, "steps"));
     print_section(RULE_FIELDS, value_get(explanation, "rules"));
     print_section(LIMIT_FIELDS, value_get(explanation, "limits"));
+    print_parts(value_get(explanation, "parts"));
 }

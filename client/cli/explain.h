@@ -4,3 +4,5 @@
 #include "proto/wire/value.h"
 
 void print_explanation(const Value *explanation);
+/* The simple commands of a command line. It takes NULL. */
+void print_parts(const Value *parts);
