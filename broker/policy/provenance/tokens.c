@@ -55,7 +55,7 @@ static inline bool is_one_of(char c, const char *set) {
 
 /* NUL past either end. */
 static char byte_at(Text text, size_t at) {
-    return at < text.size ? text.data[at] : (char)0;
+    return (char)(at < text.size ? text.data[at] : 0);
 }
 
 static Character wide_character_at(Text text, size_t at) {
