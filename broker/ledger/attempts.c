@@ -145,42 +145,34 @@ static bool find_in_open_batch(Ledger *ledger, int64_t request, uint64_t hash, E
     return false;
 }
 
-/* All that is stored of a request's attempts, newest first. The first block is its tail. */
-typedef struct Index {
-    AttemptBlock *blocks;
-    size_t count;
+/* A request's attempts that are stored but in no block, as of this batch. */
+typedef struct CachedTail {
+    AttemptBlock block;
+    bool has_blocks; /* before it */
     bool is_incomplete;
-} Index;
-
-static void add_block(Cache *cache, Index *index, AttemptBlock block) {
-    index->blocks = cache_extend(cache, index->blocks, index->count, sizeof block);
-    index->blocks[index->count++] = (AttemptBlock){block.last_event, cache_copy(cache, block.entries)};
-}
+} CachedTail;
 
 void ledger_prefetch_attempts(Ledger *ledger, Text request_id) {
     rows_skip(store_unindexed_attempts(ledger->store, request_id, MOST_EVENTS_IN_BLOCK));
-    rows_skip(store_attempt_blocks(ledger->store, request_id));
+    loaded_blocks_prefetch(&ledger->attempt_blocks, ledger->store, request_id);
 }
 
-/* The tail is read first, so that a block which another host adds meanwhile leaves no gap. */
-static const Index *load_index(Ledger *ledger, Text request_id) {
+/* The blocks are brought up to date after the tail is read, so one that another host adds leaves no gap. */
+static const CachedTail *load_tail(Ledger *ledger, Text request_id) {
     bool is_new;
-    Index *index = cache_get(&ledger->cache, (CacheKey){CACHED_ATTEMPTS, (int64_t)ledger->batch, request_id},
-                             sizeof *index, &is_new);
+    CachedTail *cached =
+        cache_get(&ledger->cache, (CacheKey){CACHED_ATTEMPTS, (int64_t)ledger->batch, request_id},
+                  sizeof *cached, &is_new);
     if (!is_new)
-        return index;
+        return cached;
     CLEANUP(tail_deinit) Tail tail = read_tail(ledger->store, request_id);
-    AttemptBlock newest = sorted_block(&tail.entries, tail.last_event);
-    add_block(&ledger->cache, index, newest);
-    {
-        CLEANUP(rows_deinit) Rows rows = store_attempt_blocks(ledger->store, request_id);
-        for (AttemptBlock block; rows_next_attempt_block(&rows, &block);)
-            add_block(&ledger->cache, index, block);
-    }
-    index->is_incomplete = tail.length == MOST_EVENTS_IN_BLOCK;
-    if (index->is_incomplete)
-        store_add_attempt_block(ledger->store, request_id, newest);
-    return index;
+    cached->block = sorted_block(&tail.entries, tail.last_event);
+    cached->block.entries = cache_copy(&ledger->cache, cached->block.entries);
+    cached->has_blocks = loaded_blocks_update(&ledger->attempt_blocks, ledger->store, request_id);
+    cached->is_incomplete = tail.length == MOST_EVENTS_IN_BLOCK;
+    if (cached->is_incomplete)
+        store_add_attempt_block(ledger->store, request_id, cached->block);
+    return cached;
 }
 
 /* Hashes are spread evenly, so an entry is close to where its hash alone would put it. */
@@ -210,17 +202,27 @@ static AttemptSearch search_block(Ledger *ledger, AttemptBlock block, Text attem
     return ATTEMPT_NEW;
 }
 
+static AttemptSearch search_blocks(Ledger *ledger, Text request_id, Text attempt, uint32_t hash,
+                                   Event *event) {
+    const RequestBlocks *blocks = loaded_blocks_find(&ledger->attempt_blocks, request_id);
+    if (!blocks)
+        blocks = loaded_blocks_update(&ledger->attempt_blocks, ledger->store, request_id);
+    ledger->attempt_blocks.used_at = ledger->now;
+    AttemptSearch search = ATTEMPT_NEW;
+    for (size_t i = blocks ? blocks->items.size / sizeof(AttemptBlock) : 0; i-- > 0 && search == ATTEMPT_NEW;)
+        search = search_block(ledger, ((const AttemptBlock *)blocks->items.data)[i], attempt, hash, event);
+    return search;
+}
+
 AttemptSearch ledger_find_attempt(Ledger *ledger, Text request_id, Text attempt, Event *event) {
     uint64_t hash = hash_of(attempt);
     if (find_in_open_batch(ledger, ledger_request_key(ledger, request_id), hash, event))
         return ATTEMPT_FOUND;
-    const Index *index = load_index(ledger, request_id);
-    for (size_t i = 0; i < index->count; i++) {
-        AttemptSearch search = search_block(ledger, index->blocks[i], attempt, (uint32_t)hash, event);
-        if (search != ATTEMPT_NEW)
-            return search;
-    }
-    return index->is_incomplete ? ATTEMPT_UNDECIDED : ATTEMPT_NEW;
+    const CachedTail *tail = load_tail(ledger, request_id);
+    AttemptSearch search = search_block(ledger, tail->block, attempt, (uint32_t)hash, event);
+    if (search == ATTEMPT_NEW && tail->has_blocks)
+        search = search_blocks(ledger, request_id, attempt, (uint32_t)hash, event);
+    return search == ATTEMPT_NEW && tail->is_incomplete ? ATTEMPT_UNDECIDED : search;
 }
 
 void ledger_index_attempts_through(Ledger *ledger, int64_t through) {

@@ -4,7 +4,7 @@
  * An index on events would slow every call, for the sake of resends, which are rare. So a request's attempts
  * are indexed a few thousand events at a time, in blocks. A block is one row: eight bytes for each attempt,
  * sorted, that hold its hash and where its event is. A search reads the blocks and the events after the last
- * of them, once in a batch. Most requests are too short ever to get a block.
+ * of them. Most requests are too short ever to get a block.
  *
  * Pruning puts the allows that it removes into blocks too, which stay while their request does, and some days
  * more.

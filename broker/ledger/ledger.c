@@ -46,6 +46,7 @@ void ledger_free(Ledger *ledger) {
     buffer_deinit(&ledger->room);
     buffer_deinit(&ledger->open_attempts.items);
     buffer_deinit(&ledger->open_attempts.texts);
+    loaded_blocks_clear(&ledger->attempt_blocks);
     free(ledger);
 }
 
@@ -107,8 +108,10 @@ bool ledger_commit(Ledger *ledger, Fault *fault) {
         ledger->clock.is_saved &= ledger->clock.saved_in != ledger->batch;
         ledger->head = ledger->position.head;
     }
-    if (!committed && fault->code != FAULT_STALE)
+    if (!committed && fault->code != FAULT_STALE) {
         ledger->due = ledger->now + RETRY_AFTER_FAILURE_MS;
+        loaded_blocks_clear(&ledger->attempt_blocks);
+    }
     if (ledger->room.capacity > KEPT_ROOM)
         buffer_deinit(&ledger->room);
     return committed;

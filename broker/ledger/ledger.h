@@ -8,6 +8,7 @@
 #pragma once
 
 #include "broker/audit/mask/errors.h"
+#include "broker/ledger/attempt_blocks.h"
 #include "broker/ledger/cache.h"
 #include "broker/ledger/clock.h"
 #include "broker/policy/policy.h"
@@ -78,6 +79,7 @@ typedef struct Ledger {
     CachedCounter *unsaved;
     Request *added_requests;
     OpenAttempts open_attempts;
+    LoadedBlocks attempt_blocks;
     uint64_t attempt_sample;
 
     Arena arena;

@@ -51,6 +51,7 @@ static bool sweep(Ledger *ledger) {
 
 void ledger_maintain(Ledger *ledger) {
     ledger->due = ledger->now + LONGEST_REST_MS;
+    loaded_blocks_clear_if_idle(&ledger->attempt_blocks, ledger->now);
     if (!store_claim_maintenance(ledger->store))
         return;
     expire_approvals(ledger, STATUS_PENDING);

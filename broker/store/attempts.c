@@ -10,11 +10,11 @@ void store_add_attempt_block(Store *store, Text request_id, AttemptBlock block) 
               CELLS(text_cell(request_id), number_cell(block.last_event), bytes_cell(block.entries)));
 }
 
-Rows store_attempt_blocks(Store *store, Text request_id) {
-    return sql_query(
-        store,
-        "SELECT last_event, entries FROM attempt_blocks WHERE request_id = ?1 ORDER BY last_event DESC",
-        CELLS(text_cell(request_id)));
+Rows store_attempt_blocks(Store *store, Text request_id, int64_t after) {
+    return sql_query(store,
+                     "SELECT last_event, entries FROM attempt_blocks WHERE request_id = ?1 AND last_event > "
+                     "?2 ORDER BY last_event",
+                     CELLS(text_cell(request_id), number_cell(after)));
 }
 
 bool rows_next_attempt_block(Rows *rows, AttemptBlock *block) {

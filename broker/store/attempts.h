@@ -9,8 +9,8 @@ typedef struct AttemptBlock {
 } AttemptBlock;
 
 void store_add_attempt_block(Store *store, Text request_id, AttemptBlock block);
-/* Newest first. A block is borrowed until the next. */
-Rows store_attempt_blocks(Store *store, Text request_id);
+/* Those that end after an event, oldest first. A block is borrowed until the next. */
+Rows store_attempt_blocks(Store *store, Text request_id, int64_t after);
 bool rows_next_attempt_block(Rows *rows, AttemptBlock *block);
 /* Removes some of those that are past their time. True if it found any. */
 bool store_forget_attempt_blocks(Store *store, Millis now, int64_t at_most);

@@ -120,3 +120,16 @@ Test(broker_resend, a_long_request_with_no_index_is_indexed_before_a_resend_is_d
     assert_like(decide(daemon, "%s" RESEND, last), "{'count':34000,'repeated':true}");
     daemon_stop(daemon);
 }
+
+Test(broker_resend, several_long_requests_each_find_their_own) {
+    Daemon *daemon = DAEMON();
+    const char *calls[] = {"'tool':'t','attempt':'a%d','request_id':'first'",
+                           "'tool':'u','attempt':'a%d','request_id':'second'"};
+    for (int made = 0; made < 8000; made += 4000)
+        for (size_t i = 0; i < COUNT_OF(calls); i++)
+            cr_assert_eq(
+                count_answers(daemon, made + 4000, formatted("%s" RESEND, calls[i]), "{'repeated':true}"),
+                made);
+    assert_string(daemon_sql(daemon, "SELECT tool, calls FROM call_counts ORDER BY tool"), "t|8000\nu|8000");
+    daemon_stop(daemon);
+}

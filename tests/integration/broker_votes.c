@@ -75,7 +75,7 @@ Test(broker_votes, an_os_user_that_is_not_vouched_for_is_one_person_whatever_it_
     assert_contains(refused_vote(daemon, "ALREADY_DECIDED", id, "bo"), "vouched_by");
     assert_string(daemon_sql(daemon, "SELECT person FROM votes"), os_user());
 
-    daemon_reload(daemon, "rules:\n" FINANCE);
+    assert_contains(string_at(daemon_reload(daemon, "rules:\n" FINANCE), "warnings.0"), "vouched_by");
     refused_vote(daemon, "FORBIDDEN", assert_held(daemon, PAY), "ann@finance");
     daemon_reload(daemon, formatted("rules:\n" RULE("mine", "then: approval, approvers: ['%s']"), os_user()));
     assert_like(approval_row(daemon, approve(daemon, assert_held(daemon, PAY))),

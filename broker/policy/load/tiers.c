@@ -71,14 +71,29 @@ static Tiers sorted_tiers(const Policy *policy, Arena *arena) {
     return (Tiers){tiers, count};
 }
 
+/* With nobody to vouch for a name, a person is an OS user, which an e-mail address or a customer rarely is.
+ */
+static void warn_of_unreachable_people(Document *document, const Policy *policy) {
+    for (const Clause *clause = policy->clauses; clause < policy->clauses + policy->clause_count; clause++)
+        if (clause->then == THEN_STEP_UP ||
+            (clause->tier.approvers.count && strchr(clause->tier.approvers.items[0].data, '@')))
+            document_warn(
+                document, clause->line,
+                "only an OS user of that name can approve this: list the program that signs people in "
+                "under \"vouched_by\" in \"approvals\"");
+}
+
 void load_approvals(Document *document, const Node *node, Policy *policy) {
     if (node_has_only(document, node, "\"approvals\"", APPROVALS_KEYS)) {
         policy->pending_for = node_duration(document, node_get(node, "pending_for"), policy->pending_for);
         policy->valid_for = node_duration(document, node_get(node, "valid_for"), policy->valid_for);
         policy->vouched_by = load_os_users(document, node_get(node, "vouched_by"), &policy->vouched_by_count);
     }
-    if (!document->failed)
-        policy->tiers = sorted_tiers(policy, document->results);
+    if (document->failed)
+        return;
+    policy->tiers = sorted_tiers(policy, document->results);
+    if (!node_get(node, "vouched_by"))
+        warn_of_unreachable_people(document, policy);
 }
 
 Tier policy_tier(const Policy *policy, Text name) {
