@@ -10,6 +10,7 @@
 
 typedef enum CacheKind {
     CACHED_REQUEST,
+    CACHED_REQUEST_ID, /* by the request's key */
     CACHED_DIGEST_KEY,
     CACHED_COUNT,
     CACHED_LABELS,

@@ -125,7 +125,7 @@ void ledger_leave_labels(Ledger *ledger, const Call *call, TextList labels) {
                 continue;
             remember_label(&ledger->cache, held, labels.items[i]);
             store_add_label(ledger->store, text_of(SCOPE_NAMES[scope]), owner_of(call, scope),
-                            labels.items[i], ledger->position.seen + 1);
+                            labels.items[i], ledger->base.id + 1);
         }
     }
 }

@@ -55,9 +55,12 @@ static Millis open_batch(Ledger *ledger) {
     Millis time = store_begin(ledger->store);
     ledger->is_open = true;
     ledger->batch++;
-    if (!ledger->knows_head || store_is_shared(ledger->store))
+    if (store_is_shared(ledger->store))
         ledger_catch_up(ledger);
-    ledger->position = (LogPosition){ledger->head.id, ledger->head.id + 1, ledger->head};
+    else if (!ledger->knows_head)
+        ledger->head = store_head(ledger->store);
+    ledger->knows_head = true;
+    ledger->base = ledger->head;
     return time;
 }
 
@@ -100,13 +103,13 @@ bool ledger_commit(Ledger *ledger, Fault *fault) {
     keep_only(ledger, committed ? ledger->active : ledger->committed);
     if (committed && store_is_shared(ledger->store))
         ledger_take_final_ids(ledger);
-    ledger->added_requests = NULL;
     if (!committed || cache_is_full(&ledger->cache))
         ledger_clear_cache(ledger);
     if (!committed) {
         ledger->knows_head = false;
         ledger->clock.is_saved &= ledger->clock.saved_in != ledger->batch;
-        ledger->head = ledger->position.head;
+        ledger_forget_pauses(ledger);
+        ledger->head = ledger->base;
     }
     if (!committed && fault->code != FAULT_STALE) {
         ledger->due = ledger->now + RETRY_AFTER_FAILURE_MS;

@@ -71,8 +71,8 @@ typedef struct Ledger {
 
     uint64_t batch; /* how many have been opened */
     bool knows_head;
-    Link head;            /* the last event; in a shared store, the open batch's ids are provisional */
-    LogPosition position; /* in an open batch, `seen` is the last event before it */
+    Link head; /* the last event; in a shared store, the open batch's ids are provisional */
+    Link base; /* the last event before the open batch */
     Cache cache;
     struct Pauses *pauses; /* NULL until they are read */
     RecentSecrets recent_secrets;

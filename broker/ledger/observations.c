@@ -97,7 +97,7 @@ Observed ledger_observe(Ledger *ledger, const ValueReport *report) {
     if (is_repeated || !fit(&observation, &so_far))
         return (Observed){NO_NUMBER, observation.is_partial};
     observation.key = log_observation(ledger, report, &observation);
-    store_add_observation(ledger->store, &observation, fingerprint, ledger->position.seen + 1);
+    store_add_observation(ledger->store, &observation, fingerprint, ledger->base.id + 1);
     return (Observed){observation.key, observation.is_partial};
 }
 
@@ -120,7 +120,7 @@ void ledger_keep_arguments(Ledger *ledger, const Plan *plan, int64_t event_id) {
     if (!fit(&arguments, &so_far))
         return;
     arguments.key = event_id;
-    store_add_observation(ledger->store, &arguments, 0, ledger->position.seen + 1);
+    store_add_observation(ledger->store, &arguments, 0, ledger->base.id + 1);
 }
 
 const Origins *ledger_search(Ledger *ledger, const Call *call, Past past, const Phrase *phrases,

@@ -15,7 +15,7 @@ Text ledger_doubt_pause(Ledger *ledger, Text scope, Text pattern) {
     AgentRow agent;
     if (!pattern.size || (text_is(scope, "agent_id") && ledger_find_agent(ledger, pattern, &agent)))
         return NO_TEXT;
-    int64_t after = ledger->position.seen - EVENTS_SEARCHED;
+    int64_t after = ledger->base.id - EVENTS_SEARCHED;
     Text *names = arena_new(arena, NAMES_COMPARED * sizeof *names);
     size_t count = 0;
     CLEANUP(rows_deinit) Rows rows = store_names_seen(ledger->store, after > 0 ? after : 0, scope);

@@ -43,7 +43,7 @@ static bool prune_events(Ledger *ledger) {
     int64_t through = store_prunable_through(store, ledger->now - ledger->settings.retain, EVENTS_STEP);
     if (!store_find_event(store, through, &ledger->arena, &last))
         return false;
-    int64_t noted = store_activity_noted_through(store), head = ledger->position.seen;
+    int64_t noted = store_activity_noted_through(store), head = ledger->base.id;
     if (head - noted > ACTIVITY_STEP) {
         store_lock(store);
         store_note_activity(store, noted, noted + ACTIVITY_STEP);

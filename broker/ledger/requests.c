@@ -3,6 +3,7 @@
 #include "broker/store/requests.h"
 
 struct Request {
+    Text id; /* only in a shared store */
     int64_t key;
     int64_t length; /* events; exact only up to SHORT_REQUEST */
     bool is_fresh;  /* the cache has seen all its life, so a count that is not cached is 0 */
@@ -18,6 +19,11 @@ static Request *find_request(Ledger *ledger, Text request_id) {
         request->key = store_find_request(ledger->store, request_id);
         request->is_fresh = request->key == NO_NUMBER;
         request->length = request->is_fresh ? 0 : store_request_length(ledger->store, request->key);
+    }
+    if (is_new && store_is_shared(ledger->store)) {
+        request->id = cache_copy(&ledger->cache, request_id);
+        request->next_added = ledger->added_requests;
+        ledger->added_requests = request;
     }
     if (request->batch != ledger->batch)
         store_depend_on_request(ledger->store, request_id);
@@ -37,9 +43,20 @@ void ledger_prefetch_request(Ledger *ledger, Text request_id, Text tool) {
         store_load_count(ledger->store, key, folded);
 }
 
+static CacheKey id_by_key(int64_t key) {
+    return (CacheKey){CACHED_REQUEST_ID, key, TEXT("")};
+}
+
+/* Other brokers' changes are told by key. So a request that has none yet cannot stay in the cache. */
 void ledger_finalize_requests(Ledger *ledger) {
-    for (Request *request = ledger->added_requests; request; request = request->next_added)
+    for (Request *request = ledger->added_requests; request; request = request->next_added) {
+        bool is_new;
         request->key = store_final_id(ledger->store, request->key);
+        if (request->key == NO_NUMBER)
+            cache_forget(&ledger->cache, (CacheKey){CACHED_REQUEST, 0, request->id});
+        else
+            *(Text *)cache_get(&ledger->cache, id_by_key(request->key), sizeof(Text), &is_new) = request->id;
+    }
     ledger->added_requests = NULL;
 }
 
@@ -58,8 +75,6 @@ int64_t ledger_enter_request(Ledger *ledger, const Event *event) {
     Request *request = find_request(ledger, event->request_id);
     if (request->key == NO_NUMBER) {
         request->key = event->id;
-        request->next_added = ledger->added_requests;
-        ledger->added_requests = request;
         store_add_request(ledger->store, request->key, event->request_id);
     }
     request->length++;
@@ -73,8 +88,10 @@ int64_t ledger_enter_request(Ledger *ledger, const Event *event) {
 }
 
 /* Its counts are known by its address, and so go with it. */
-void ledger_forget_request(Ledger *ledger, Text request_id) {
-    cache_forget(&ledger->cache, (CacheKey){CACHED_REQUEST, 0, request_id});
+void ledger_forget_request(Ledger *ledger, int64_t key) {
+    const Text *request_id = cache_find(&ledger->cache, id_by_key(key));
+    if (request_id)
+        cache_forget(&ledger->cache, (CacheKey){CACHED_REQUEST, 0, *request_id});
 }
 
 int64_t ledger_request_key(Ledger *ledger, Text request_id) {

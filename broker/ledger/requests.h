@@ -12,7 +12,7 @@ int64_t ledger_count(Ledger *ledger, Text request_id, Text tool);
 
 /* The tool may be absent. */
 void ledger_prefetch_request(Ledger *ledger, Text request_id, Text tool);
-/* After a commit: gives the requests that the batch added their final keys. */
+/* After a commit: gives the requests that the batch put in the cache their final keys. */
 void ledger_finalize_requests(Ledger *ledger);
 /* Between batches: drops the request and its counts from the cache. */
-void ledger_forget_request(Ledger *ledger, Text request_id);
+void ledger_forget_request(Ledger *ledger, int64_t key);

@@ -66,7 +66,7 @@ static void note_after_commit(Entry *entry, const Rpc *rpc, int64_t received_us)
         entry->check.decision = rpc->decision;
         entry->check.received_us = received_us;
     } else if (rpc->after_commit == AFTER_COMMIT_WAIT) {
-        entry->wait = wait_terms(rpc->wait.approval_id, rpc->wait.timeout, rpc->ledger->position.seen);
+        entry->wait = wait_terms(rpc->wait.approval_id, rpc->wait.timeout, rpc->ledger->base.id);
     } else if (rpc->after_commit == AFTER_COMMIT_CANCEL) {
         entry->cancelled_id = rpc->cancelled_id;
     } else if (rpc->after_commit == AFTER_COMMIT_WATCH) {

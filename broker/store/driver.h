@@ -33,12 +33,6 @@ typedef struct Sharing {
 
 #define FIRST_PROVISIONAL_ID (INT64_C(1) << 62)
 
-/* Where a shared store put the events of the last commit. */
-typedef struct Applied {
-    Link head;
-    int64_t shift; /* from a provisional id to the final one */
-} Applied;
-
 /* A driver reports trouble with store_fail(). After that, only rollback, end_rows and close are called. */
 typedef struct Driver {
     const char *kind;
@@ -91,7 +85,9 @@ struct Store {
     /* Only if shared. */
     bool is_prefetching;
     int64_t provisional_after; /* the open batch numbers its events from here */
-    Applied applied;
+    Link head;                 /* as the last batch found it, or left it */
+    int64_t shift;             /* from a provisional id of the last commit to the final one */
+    Changes changes;
 };
 
 /* A statement is known by its address. */

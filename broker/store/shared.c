@@ -53,26 +53,15 @@ int64_t store_next_event_id(const Store *store, int64_t last) {
 }
 
 int64_t store_final_id(const Store *store, int64_t id) {
-    return id >= FIRST_PROVISIONAL_ID ? id + store->applied.shift : id;
+    return id >= FIRST_PROVISIONAL_ID ? id + store->shift : id;
 }
 
-void store_advance(const Store *store, LogPosition *position) {
-    position->own_from = store_final_id(store, store->provisional_after + 1);
-    position->head = store->applied.head;
+Changes store_changes(const Store *store) {
+    return store->changes;
 }
 
-Rows store_changed_requests(Store *store, const LogPosition *position) {
-    Text hash = {(const char *)position->head.hash.bytes, HASH_SIZE};
-    return sql_query(store, "SELECT changed_requests(?1, ?2, ?3, ?4)",
-                     CELLS(number_cell(position->seen), number_cell(position->own_from),
-                           number_cell(position->head.id), bytes_cell(hash)));
-}
-
-bool rows_next_changed_request(Rows *rows, Text *request_id) {
-    if (!rows_next(rows, 1))
-        return false;
-    *request_id = cell_text(&rows->cells[0]);
-    return true;
+Link store_known_head(const Store *store) {
+    return store->head;
 }
 
 int64_t store_flush_log(Store *store) {

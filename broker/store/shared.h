@@ -36,18 +36,16 @@ int64_t store_next_event_id(const Store *store, int64_t last);
 /* After a commit: the id that a provisional one has become. Any other id is returned as it is. */
 int64_t store_final_id(const Store *store, int64_t id);
 
-/* How far a broker's cache has followed the log. */
-typedef struct LogPosition {
-    int64_t seen;     /* all events up to here */
-    int64_t own_from; /* and its own last batch, from here to the head */
-    Link head;
-} LogPosition;
+/* What other brokers did between this one's last batch and the open one. */
+typedef struct Changes {
+    bool everything;         /* or nothing but counters, and the state of sessions and of these requests */
+    const int64_t *requests; /* their keys */
+    size_t count;
+} Changes;
 
-/* After a commit that logged events: where they went. */
-void store_advance(const Store *store, LogPosition *position);
-/* The requests that other brokers have changed since. An absent id means that anything may have changed. */
-Rows store_changed_requests(Store *store, const LogPosition *position);
-bool rows_next_changed_request(Rows *rows, Text *request_id);
+Changes store_changes(const Store *store);
+/* The last event when the open batch began, or after the last commit. It costs no query. */
+Link store_known_head(const Store *store);
 
 /* Between batches: has the disk take all that any broker has committed, and returns the last event's id. */
 int64_t store_flush_log(Store *store);

@@ -3,6 +3,8 @@
 #include "broker/store/postgres/cells.h"
 #include "broker/store/sql.h"
 
+#include <endian.h>
+
 enum {
     PLAN_LIFE_MS = 10000,
     /* By then a batch has the turn at all that it can lose. Only ever new conflicts would get it further. */
@@ -65,26 +67,61 @@ static void start(Postgres *postgres) {
     postgres->is_batch = true;
 }
 
+/*
+ * The last column has the keys of the requests that other brokers have changed, or NULL if anything may have
+ * changed. Past 2,048 events it is quicker to start afresh. Another hash means that the database has lost
+ * events.
+ */
+static const char READ_CHANGES[] =
+    "SELECT format, clock_millis(), pg_backend_pid(), last.id, last.time, last.hash,"
+    " CASE WHEN last_global <= ?1 AND last.id - ?1 <= 2048 AND (SELECT hash FROM events WHERE id = ?3) = ?4"
+    " THEN (SELECT coalesce(string_agg(int8send(request), ''), '') FROM events"
+    "  WHERE id > ?1 AND id NOT BETWEEN ?2 AND ?3) END"
+    " FROM head LEFT JOIN (SELECT id, time, hash FROM events ORDER BY id DESC LIMIT 1) AS last ON true";
+
+static Link link_of(Value id, Value time, Value hash) {
+    Link link = {value_integer(&id), value_integer(&time)};
+    if (cell_text(&hash).size == HASH_SIZE)
+        memcpy(link.hash.bytes, cell_text(&hash).data, HASH_SIZE);
+    return link;
+}
+
+static void note_changes(Postgres *postgres, const Value *keys) {
+    Buffer *changed = &postgres->changed_requests;
+    Text bytes = cell_text(keys);
+    changed->size = 0;
+    for (uint64_t key; changed->size < bytes.size; buffer_add(changed, &key, sizeof key)) {
+        memcpy(&key, bytes.data + changed->size, sizeof key);
+        key = be64toh(key);
+    }
+    postgres->store.changes = (Changes){.everything = keys->type == MSGPACK_OBJECT_NIL,
+                                        .requests = (const int64_t *)changed->data,
+                                        .count = changed->size / sizeof(int64_t)};
+}
+
 Millis postgres_begin_batch(Postgres *postgres) {
     Store *store = &postgres->store;
     if (!postgres->is_batch)
         start(postgres);
+    Text hash = {(const char *)store->head.hash.bytes, HASH_SIZE};
     CLEANUP(rows_deinit)
-    Rows head = sql_query(store,
-                          "SELECT format, clock_millis(), (SELECT coalesce(max(id), 0) FROM events),"
-                          " pg_backend_pid() FROM head",
-                          NO_CELLS);
+    Rows rows = sql_query(store, READ_CHANGES,
+                          CELLS(number_cell(postgres->base), number_cell(postgres->own_from),
+                                number_cell(store->head.id), bytes_cell(hash)));
     if (store->is_prefetching)
         return 0;
-    if (!rows_next(&head, 4) || cell_number(&head.cells[0]) != postgres->format) {
+    if (!rows_next(&rows, 7) || cell_number(&rows.cells[0]) != postgres->format) {
         store_fail(store, "the store's format has changed since this broker started; upgrade it");
         return 0;
     }
-    postgres->base = cell_number(&head.cells[2]);
     /* Rows that two batches have not yet committed must not have the same key. */
     store->provisional_after =
-        FIRST_PROVISIONAL_ID + (cell_number(&head.cells[3]) << PROVISIONAL_IDS_PER_SESSION_BITS);
-    return cell_number(&head.cells[1]);
+        FIRST_PROVISIONAL_ID + (cell_number(&rows.cells[2]) << PROVISIONAL_IDS_PER_SESSION_BITS);
+    store->head = link_of(rows.cells[3], rows.cells[4], rows.cells[5]);
+    postgres->base = store->head.id;
+    postgres->own_from = store->head.id + 1;
+    note_changes(postgres, &rows.cells[6]);
+    return cell_number(&rows.cells[1]);
 }
 
 static void queue_apply(Postgres *postgres, PGresult **result) {
@@ -100,13 +137,16 @@ static void queue_apply(Postgres *postgres, PGresult **result) {
         result);
 }
 
-static Applied read_applied(PGresult *result) {
-    Value id = postgres_cell(result, 0, 0), time = postgres_cell(result, 0, 1);
-    Value hash = postgres_cell(result, 0, 2), shift = postgres_cell(result, 0, 3);
-    Applied applied = {.head = {cell_number(&id), cell_number(&time)}, .shift = value_integer(&shift)};
-    if (cell_text(&hash).size == HASH_SIZE)
-        memcpy(applied.head.hash.bytes, cell_text(&hash).data, HASH_SIZE);
-    return applied;
+static void note_applied(Postgres *postgres, PGresult *result) {
+    Store *store = &postgres->store;
+    Value shift = postgres_cell(result, 0, 3);
+    store->shift = value_integer(&shift);
+    /* A batch with no events has nothing to shift. */
+    if (!store->shift)
+        return;
+    store->head =
+        link_of(postgres_cell(result, 0, 0), postgres_cell(result, 0, 1), postgres_cell(result, 0, 2));
+    postgres->own_from = store_final_id(store, store->provisional_after + 1);
 }
 
 static void forget_losses(Retry *retry) {
@@ -130,14 +170,17 @@ void postgres_commit_batch(Postgres *postgres) {
         forget_losses(&postgres->retry);
     }
     if (applied && !store_fault(store))
-        store->applied = read_applied(applied);
+        note_applied(postgres, applied);
     pq.clear(applied);
     pq.clear(committed);
 }
 
 int64_t postgres_flush_log(Postgres *postgres) {
-    return postgres->flushed_through = sql_number(&postgres->store, "SELECT flush_log(?1)",
-                                                  CELLS(number_cell(postgres->flushed_through)));
+    return postgres->flushed_through =
+               sql_number(&postgres->store,
+                          "SELECT last, CASE WHEN last IS DISTINCT FROM ?1 THEN setval('flushes', 1) END"
+                          " FROM (SELECT coalesce(max(id), 0) AS last FROM events) AS log",
+                          CELLS(number_cell(postgres->flushed_through)));
 }
 
 static void add_keys(Retry *retry, const char *keys) {

@@ -80,6 +80,8 @@ typedef struct Postgres {
     Prefetched prefetched;
     bool has_unfetched;
 
+    int64_t own_from; /* from here to the head, the events are those of its last batch */
+    Buffer changed_requests;
     Retry retry;
     int64_t flushed_through; /* the last event known to be on the disk, or NO_NUMBER */
 } Postgres;

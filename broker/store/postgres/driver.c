@@ -153,6 +153,7 @@ static void close_store(Store *store) {
     buffer_deinit(&postgres->held.bytes);
     buffer_deinit(&postgres->expected);
     buffer_deinit(&postgres->detail);
+    buffer_deinit(&postgres->changed_requests);
     buffer_deinit(&postgres->retry.keys);
     free(postgres->url);
     free(postgres);

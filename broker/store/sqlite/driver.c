@@ -72,7 +72,9 @@ Value sqlite_cell(sqlite3_value *column) {
         return text_cell(
             (Text){(const char *)sqlite3_value_text(column), (size_t)sqlite3_value_bytes(column)});
     case SQLITE_BLOB:
-        return bytes_cell((Text){sqlite3_value_blob(column), (size_t)sqlite3_value_bytes(column)});
+        /* SQLite gives an empty blob no address. */
+        return bytes_cell(
+            text_or((Text){sqlite3_value_blob(column), (size_t)sqlite3_value_bytes(column)}, TEXT("")));
     default:
         return value_of_integer(sqlite3_value_int64(column));
     }

@@ -12,22 +12,8 @@ RETURN split_part(type, '.', 1) NOT IN ('tool', 'model', 'cost', 'approval', 'gr
                                         'request', 'guard', 'repair', 'budget', 'app')
        AND type <> 'broker.forbidden';
 
--- The requests that a broker must drop from its cache, or NULL for all of them. Its cache is right for the events
--- up to `seen`, and for its own last batch, which ended at the head that it knows.
-CREATE FUNCTION changed_requests(seen bigint, own_from bigint, known_id bigint, known_hash bytea)
-RETURNS SETOF text LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    -- Past 2,048 events it is quicker to start afresh. Another hash means that the database has lost events.
-    IF (SELECT max(id) FROM events) - seen > 2048
-       OR known_id > 0 AND NOT EXISTS (SELECT FROM events WHERE id = known_id AND hash = known_hash) THEN
-        RETURN NEXT NULL;
-        RETURN;
-    END IF;
-    RETURN QUERY
-    SELECT CASE WHEN NOT changes_everything(type) THEN (SELECT request_id FROM requests WHERE key = request) END
-    FROM events
-    WHERE id > seen AND id NOT BETWEEN own_from AND known_id AND (request IS NOT NULL OR changes_everything(type));
-END $$;
+-- The last event of that kind.
+ALTER TABLE head ADD COLUMN last_global bigint NOT NULL DEFAULT 0;
 
 -- A distant broker could lose every race for a busy request. So one that is stale twice takes a turn at the things
 -- that it lost: while it holds their keys, other batches that touch them are stale. Nothing else waits for it.
@@ -60,47 +46,28 @@ BEGIN
                                       DETAIL = array_to_string(keys, ',');
 END $$;
 
-CREATE TYPE batch_read AS (request_id text COLLATE "C", session_id text COLLATE "C");
 -- A new charge has a window, and expires by the time of the commit. A correction names the slice that it corrects.
 -- `ceiling` is the most that the counter may hold beforehand, if the batch's allows are to stand.
 CREATE TYPE batch_charge AS (limit_id bigint, counter text COLLATE "C", expires_at bigint, used bigint,
                              window_ms bigint, ceiling bigint);
 CREATE TYPE batch_reservation AS (event bigint, limit_id bigint, counter text, window_ms bigint, amount bigint);
 
-CREATE FUNCTION check_reads(base bigint, reads batch_read[]) RETURNS void LANGUAGE plpgsql AS $$
-DECLARE
-    keys      bigint[] := ARRAY(SELECT key FROM unnest(reads) JOIN requests USING (request_id));
-    sessions  text[] := ARRAY(SELECT session_id FROM unnest(reads) WHERE session_id IS NOT NULL);
-    is_global boolean;
-BEGIN
-    -- The OFFSET keeps the planner to the few events since `base`.
-    SELECT bool_or(changes_everything(type)) INTO is_global
-    FROM (SELECT type, request, session_id FROM events WHERE id > base OFFSET 0) AS since
-    WHERE changes_everything(type) OR request = ANY (keys) OR session_id = ANY (sessions);
-    IF is_global THEN
-        PERFORM fail_as_stale('{0}');
-    ELSIF NOT is_global THEN
-        PERFORM fail_as_stale(ARRAY(SELECT DISTINCT owner_turn(coalesce(request_id, session_id)) FROM unnest(reads)));
-    END IF;
-END $$;
-
 -- The same as charge_expiry() in the broker.
 CREATE FUNCTION charge_expiry(window_ms bigint, at bigint) RETURNS bigint LANGUAGE sql IMMUTABLE
 RETURN CASE WHEN window_ms = 0 THEN 9223372036854775807
             ELSE (at / greatest(window_ms / 60, 1) + 1) * greatest(window_ms / 60, 1) + window_ms END;
 
-CREATE FUNCTION apply_charge(charge batch_charge, at bigint) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION apply_charge(charge batch_charge, at bigint) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
-    IF charge.ceiling < (SELECT coalesce(sum(used), 0) FROM charges
-                         WHERE limit_id = charge.limit_id AND counter = charge.counter AND expires_at > at) THEN
-        PERFORM fail_as_stale(ARRAY[counter_turn(charge.limit_id, charge.counter)]);
-    END IF;
     INSERT INTO charges (limit_id, counter, expires_at, used)
-    VALUES (charge.limit_id, charge.counter, coalesce(charge_expiry(charge.window_ms, at), charge.expires_at),
-            charge.used)
+    SELECT charge.limit_id, charge.counter, coalesce(charge_expiry(charge.window_ms, at), charge.expires_at), charge.used
+    WHERE charge.ceiling IS NULL
+          OR charge.ceiling >= (SELECT coalesce(sum(used), 0) FROM charges
+                                WHERE limit_id = charge.limit_id AND counter = charge.counter AND expires_at > at)
     ON CONFLICT (limit_id, counter, expires_at) DO UPDATE
-    SET used = least(charges.used::numeric + excluded.used, 9223372036854775807)
-    WHERE charges.used < 9223372036854775807;
+    SET used = CASE WHEN charges.used = 9223372036854775807 THEN charges.used
+                    ELSE least(charges.used::numeric + excluded.used, 9223372036854775807) END;
+    RETURN FOUND;
 END $$;
 
 -- Until its commit, a batch numbers its events from far above every real id.
@@ -117,7 +84,7 @@ BEGIN
     UPDATE grant_rows SET key = key + shift WHERE key >= first_provisional_id();
 END $$;
 
--- The rows that wait for the commit, because they need its ids or its time, or because every host writes them.
+-- The other rows that wait for the commit, because they need its ids or its time, or because every host writes them.
 CREATE FUNCTION apply_rows(batch jsonb, shift bigint, at bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF batch ? 'requests' THEN
@@ -129,9 +96,6 @@ BEGIN
         SELECT final_id(request, shift), folded, min(tool), max(calls)
         FROM jsonb_populate_recordset(NULL::counts, batch -> 'counts') GROUP BY request, folded
         ON CONFLICT (request, folded) DO UPDATE SET calls = excluded.calls;
-    END IF;
-    IF batch ? 'charges' THEN
-        PERFORM apply_charge(charge, at) FROM jsonb_populate_recordset(NULL::batch_charge, batch -> 'charges') AS charge;
     END IF;
     IF batch ? 'reservations' THEN
         INSERT INTO reservations (event, limit_id, counter, expires_at, amount)
@@ -147,44 +111,72 @@ END $$;
 
 -- `base` is the last event when the batch began, and `held` the keys at which it has the turn. In place of its hash,
 -- each event comes with the digest of its content. Returns the new head, and what to add to a provisional id.
+-- Every host waits while the lock is held, and a loop costs far less than a query, so there are few queries.
 CREATE FUNCTION apply_batch(batch jsonb, known_format bigint, base bigint, held int[], has_written boolean,
                             OUT head_id bigint, OUT head_time bigint, OUT head_hash bytea, OUT shift bigint)
 LANGUAGE plpgsql AS $$
 DECLARE
+    reads jsonb := coalesce(batch -> 'reads', '[]');
+    new_charges jsonb := coalesce(batch -> 'charges', '[]');
     new_events events[] := ARRAY(SELECT e FROM jsonb_populate_recordset(NULL::events, batch -> 'events') AS e);
-    reads batch_read[] := ARRAY(SELECT r FROM jsonb_populate_recordset(NULL::batch_read, batch -> 'reads') AS r);
-    touched int[] := ARRAY(
-        SELECT owner_turn(coalesce(request_id, session_id)) FROM unnest(reads)
-        UNION ALL SELECT CASE WHEN changes_everything(type) THEN 0 ELSE owner_turn(session_id) END FROM unnest(new_events)
-        UNION ALL SELECT counter_turn(limit_id, counter) FROM jsonb_populate_recordset(NULL::batch_charge, batch -> 'charges'));
-    taken int[];
+    read_requests text[] := '{}';
+    read_sessions text[] := '{}';
+    read_keys int[] := '{}';
+    written_keys int[] := '{}';
+    turn int;
     event events;
+    charge batch_charge;
+    state record;
     is_news boolean := false;
 BEGIN
-    -- The flush follows the commit, so that the lock is not held while the disk works: see flush_log().
+    FOR i IN 0 .. jsonb_array_length(reads) - 1 LOOP
+        read_requests[i] := reads -> i ->> 'request_id';
+        read_sessions[i] := reads -> i ->> 'session_id';
+        read_keys[i] := owner_turn(coalesce(read_requests[i], read_sessions[i]));
+    END LOOP;
+    FOR i IN 0 .. jsonb_array_length(new_charges) - 1 LOOP
+        written_keys := written_keys || counter_turn((new_charges -> i -> 'limit_id')::bigint, new_charges -> i ->> 'counter');
+    END LOOP;
+    FOREACH event IN ARRAY new_events LOOP
+        written_keys := written_keys || CASE WHEN changes_everything(event.type) THEN 0 ELSE owner_turn(event.session_id) END;
+        is_news := is_news OR event.type LIKE 'approval.%' OR event.type LIKE 'grant.%';
+    END LOOP;
+    -- The flush follows the commit, so that the lock is not held while the disk works: see `flushes`.
     SET LOCAL synchronous_commit = off;
+
     LOCK TABLE head IN EXCLUSIVE MODE;
-    IF (SELECT format FROM head) <> known_format THEN
+    FOREACH turn IN ARRAY read_keys || written_keys LOOP
+        CONTINUE WHEN turn IS NULL OR turn = ANY (held);
+        IF NOT pg_try_advisory_xact_lock_shared(turn_class(), turn) THEN
+            PERFORM fail_as_stale(ARRAY[turn]);
+        END IF;
+    END LOOP;
+    SELECT format, last_global, last.id, last.time, last.hash,
+           EXISTS (SELECT FROM events WHERE id > base AND (session_id = ANY (read_sessions)
+                   OR (SELECT request_id FROM requests WHERE key = request) = ANY (read_requests))) AS has_changed
+    INTO state FROM head LEFT JOIN (SELECT id, time, hash FROM events ORDER BY id DESC LIMIT 1) AS last ON true;
+    IF state.format <> known_format THEN
         RAISE 'the store''s format has changed since this broker started; upgrade it';
-    END IF;
-    taken := ARRAY(SELECT key FROM unnest(touched) AS key
-                   WHERE CASE WHEN key <> ALL (held) THEN NOT pg_try_advisory_xact_lock_shared(turn_class(), key) END);
-    IF taken <> '{}' THEN
-        PERFORM fail_as_stale(taken);
-    END IF;
-    SELECT id, time, hash INTO head_id, head_time, head_hash FROM events ORDER BY id DESC LIMIT 1;
-    IF head_id > base THEN
-        PERFORM check_reads(base, reads);
+    ELSIF state.last_global BETWEEN base + 1 AND state.id THEN
+        PERFORM fail_as_stale('{0}');
+    ELSIF state.has_changed THEN
+        PERFORM fail_as_stale(read_keys);
     END IF;
 
+    head_id := state.id;
+    head_hash := state.hash;
+    head_time := greatest(clock_millis(), state.time, (new_events[1]).time);
     -- The store is new, or this batch has pruned all of it.
     IF head_id IS NULL THEN
         SELECT pruned_through, coalesce(pruned_hash, decode(repeat('00', 32), 'hex')) INTO head_id, head_hash FROM totals;
     END IF;
+    FOR i IN 0 .. jsonb_array_length(new_charges) - 1 LOOP
+        charge := jsonb_populate_record(NULL::batch_charge, new_charges -> i);
+        IF NOT apply_charge(charge, head_time) THEN
+            PERFORM fail_as_stale(ARRAY[counter_turn(charge.limit_id, charge.counter)]);
+        END IF;
+    END LOOP;
     shift := coalesce(head_id + 1 - (new_events[1]).id, 0);
-    IF new_events <> '{}' THEN
-        head_time := greatest(clock_millis(), head_time, (new_events[1]).time);
-    END IF;
     FOR i IN 1 .. cardinality(new_events) LOOP
         event := new_events[i];
         head_id := head_id + 1;
@@ -194,29 +186,22 @@ BEGIN
         event.hash := head_hash;
         event.request := final_id(event.request, shift);
         new_events[i] := event;
-        is_news := is_news OR event.type LIKE 'approval.%' OR event.type LIKE 'grant.%' OR changes_everything(event.type);
     END LOOP;
-    PERFORM apply_rows(batch, shift, coalesce(head_time, clock_millis()));
     INSERT INTO events SELECT * FROM unnest(new_events);
+    IF batch - '{reads,events,charges}'::text[] <> '{}' THEN
+        PERFORM apply_rows(batch, shift, head_time);
+    END IF;
     IF has_written THEN
         PERFORM renumber_rows(shift);
     END IF;
-    IF is_news THEN
+    IF 0 = ANY (written_keys) THEN
+        UPDATE head SET last_global = head_id;
+    END IF;
+    IF is_news OR 0 = ANY (written_keys) THEN
         NOTIFY callwarden;
     END IF;
 END $$;
 
+-- Setting this, in a transaction of its own, puts every commit so far on the disk and on a synchronous standby. It is
+-- a write that takes no lock and leaves no row behind.
 CREATE SEQUENCE flushes;
-
--- Run as a transaction of its own, this puts every commit so far on the disk, and on a synchronous standby. It
--- returns the last event. There is nothing to do if that is `flushed`. Setting a sequence is a write that takes
--- no lock and leaves no row behind.
-CREATE FUNCTION flush_log(flushed bigint) RETURNS bigint LANGUAGE plpgsql AS $$
-DECLARE
-    last bigint := (SELECT coalesce(max(id), 0) FROM events);
-BEGIN
-    IF last IS DISTINCT FROM flushed THEN
-        PERFORM setval('flushes', 1);
-    END IF;
-    RETURN last;
-END $$;
