@@ -69,7 +69,7 @@ static const Term TERMS[] = {
 
     TERM("token", ANYWHERE, DOUBTFUL), TERM("key", LAST_WORD, DOUBTFUL), TERM("signature", AT_END, DOUBTFUL),
     TERM("session", AT_END, DOUBTFUL), TERM("secretid", AT_END, DOUBTFUL), TERM("card", LAST_WORD, DOUBTFUL),
-    TERM("pan", LAST_WORD, DOUBTFUL),
+    TERM("pan", LAST_WORD, DOUBTFUL), TERM("salt", LAST_WORD, DOUBTFUL),
 
     TERM("secretary", ANYWHERE, ORDINARY), TERM("passwordless", ANYWHERE, ORDINARY),
     TERM("publickey", AT_END, DESCRIPTIVE), TERM("idempotencykey", AT_END, DESCRIPTIVE),

@@ -67,7 +67,12 @@ static const SecretOption *find_option(const SecretOption *program, Text word) {
 
 size_t scan_short_option(TextScan *scan, size_t start, size_t end) {
     Text text = scan->text;
-    const SecretOption *option = find_option(scan->program, text_between(text, start, end));
+    Text word = text_between(text, start, end);
+    const SecretOption *option = find_option(scan->program, word);
+    /* curl -sSu user:password */
+    if (!option && is_letter(char_at(word, 1)) && word.data[word.size - 1] == 'u' &&
+        find_option(scan->program, TEXT("-u")))
+        return scan_user_and_password(scan, skip_while(text, end, is_blank));
     if (!option)
         return start;
     size_t after = start + strlen(option->option);

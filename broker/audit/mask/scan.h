@@ -61,6 +61,8 @@ size_t quote_size(Text text, size_t at);
 /* shapes.c: secrets that need no name. */
 size_t scan_token(TextScan *scan, size_t start, size_t end);
 size_t scan_url(TextScan *scan, Text scheme, size_t authority);
+/* user:password@tcp(host), as Go names a database. */
+size_t scan_go_address(TextScan *scan, size_t password);
 size_t scan_private_key(TextScan *scan, size_t at);
 
 /* options.c: options such as `mysql -p`, which take a secret only in some programs. */

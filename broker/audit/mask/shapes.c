@@ -22,7 +22,7 @@ static const TokenShape TOKENS[] = {
     TOKEN("gho_", 8, ""),     TOKEN("ghu_", 8, ""),        TOKEN("ghs_", 8, ""),
     TOKEN("ghr_", 8, ""),     TOKEN("github_pat_", 8, ""), TOKEN("glpat-", 8, ""),
     TOKEN("glrt-", 16, ""),   TOKEN("glsa_", 16, ""),      TOKEN("gsk_", 20, ""),
-    TOKEN("sk-", 16, ""),     TOKEN("sk_live_", 8, ""),    TOKEN("sk_test_", 8, ""),
+    TOKEN("sk-", 8, ""),      TOKEN("sk_live_", 8, ""),    TOKEN("sk_test_", 8, ""),
     TOKEN("rk_live_", 8, ""), TOKEN("rk_test_", 8, ""),    TOKEN("whsec_", 8, "+/="),
     TOKEN("xoxa-", 8, ""),    TOKEN("xoxb-", 8, ""),       TOKEN("xoxc-", 8, ""),
     TOKEN("xoxe-", 8, ""),    TOKEN("xoxp-", 8, ""),       TOKEN("xoxr-", 8, ""),
@@ -59,8 +59,8 @@ static size_t token_end(TextScan *scan, const TokenShape *shape, size_t start) {
     while (text.data[end - 1] == '.' && end > body)
         end--;
     Text rest = text_between(text, body, end);
-    bool is_words = !has_capital_or_digit(rest) &&
-                    (memchr(rest.data, '-', rest.size) || memchr(rest.data, '_', rest.size));
+    bool is_words = !has_capital_or_digit(rest) && (rest.size < 12 || memchr(rest.data, '-', rest.size) ||
+                                                    memchr(rest.data, '_', rest.size));
     /* Any JSON starts so in base64; a web token has dots. */
     bool is_plain_base64 = shape->prefix.data[0] == 'e' && !memchr(rest.data, '.', rest.size);
     return rest.size < shape->least || is_words || is_plain_base64 ? start : end;
@@ -82,7 +82,7 @@ static bool is_part_of_address(Text text, size_t start, size_t end) {
 
 size_t scan_token(TextScan *scan, size_t start, size_t end) {
     Text text = scan->text, word = text_between(text, start, end);
-    if (word.size < strlen("ghp_12345678") && (word.size > strlen("ya29") || char_at(text, end) != '.'))
+    if (word.size < strlen("sk-12345678") && (word.size > strlen("ya29") || char_at(text, end) != '.'))
         return start;
     masker_spend(scan->masker, COUNT_OF(TOKENS) / 2);
     size_t stop = start;
@@ -162,9 +162,22 @@ size_t scan_url(TextScan *scan, Text scheme, size_t authority) {
         return scan_hook(scan, authority);
     /* A token may stand in the user's place. */
     size_t at = authority;
-    if (skip_while(user, 0, is_word_char) == user.size && user.size >= 20 && word_looks_made_up(user))
+    if (skip_while(user, 0, is_word_char) == user.size && word_looks_generated(user))
         at = scan_hide(scan, authority, authority + user.size);
     return end ? scan_hide_extent(scan, colon + 1, end, ENDS_WITH_LINE) : at;
+}
+
+size_t scan_go_address(TextScan *scan, size_t password) {
+    enum {
+        MAX_PASSWORD = 128
+    };
+    Text text = scan->text;
+    for (size_t at = password; at - password < MAX_PASSWORD && is_url_char(char_at(text, at)); at++) {
+        if (text.data[at] == '@' && text_has_at(text, at, TEXT("@tcp(")))
+            return scan_hide_extent(scan, password, at, ENDS_WITH_LINE);
+        masker_spend(scan->masker, 2);
+    }
+    return password;
 }
 
 static bool is_base64(char c) {

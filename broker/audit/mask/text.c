@@ -66,7 +66,12 @@ static size_t scan_after_equals(TextScan *scan, size_t equals, NameKind kind) {
     if (is_doubled || text.data[equals] == ':')
         return quote_size(text, at) ? scan_value(scan, at, kind) : after;
     /* To a shell, `TOKEN= reboot` is an empty value and a command. */
-    return at > after && !is_blank(text.data[equals - 1]) ? after : scan_value(scan, at, kind);
+    if (at > after && !is_blank(text.data[equals - 1]))
+        return after;
+    /* In `token = first + second`, the value is code. */
+    bool goes_on =
+        at > after && kind > NAME_DOUBTFUL && is_in(char_at(text, skip_while(text, at, is_word_char)), " ,");
+    return goes_on ? scan_likely_value(scan, at) : scan_value(scan, at, kind);
 }
 
 /* In `name: DB_PASSWORD` then `value: x`, the first line names the second. */
@@ -87,18 +92,20 @@ static NameKind kind_in_pair(TextScan *scan, Text name, size_t sign, NameKind ki
 /* In `sudo -p --password wipe`, the name is only the argument of -p, and a command follows. */
 static bool may_be_an_argument(const TextScan *scan, size_t start) {
     Text text = scan->text;
-    while (scan->is_wrapped && (is_blank(char_at(text, start - 1)) || is_quote(char_at(text, start - 1))))
+    while (scan->is_wrapped && is_in(char_at(text, start - 1), " \t,\"'"))
         start--;
     while (scan->is_wrapped && is_letter(char_at(text, start - 1)))
         start--;
-    return scan->is_wrapped && char_at(text, start - 1) == '-' && is_blank(char_at(text, start - 2));
+    return scan->is_wrapped && char_at(text, start - 1) == '-' && is_in(char_at(text, start - 2), " \t\"'");
 }
 
 static size_t scan_setting(TextScan *scan, size_t start, size_t end, size_t sign) {
     Text text = scan->text;
     NameKind kind = kind_in_pair(scan, text_between(text, start, end), sign, kind_of(scan, start, end));
-    if (!name_hides(kind))
-        return end;
+    if (!name_hides(kind)) {
+        size_t after = sign == end && text.data[sign] == ':' ? scan_go_address(scan, sign + 1) : end;
+        return after > sign + 1 ? after : end;
+    }
     if (is_blank(char_at(text, sign + 1)) && !is_quote(char_at(text, start - 1)) &&
         may_be_an_argument(scan, start))
         kind = NAME_DOUBTFUL;
@@ -144,6 +151,8 @@ static size_t scan_after_blank(TextScan *scan, size_t start, size_t end, size_t 
     }
     if (word.size >= strlen("basic") && IS_ONE_OF(word, "basic", "bearer"))
         return quote_size(text, at) ? end : scan_likely_value(scan, at);
+    if (word.size <= strlen("secret") && IS_ONE_OF(word, "key", "secret", "token"))
+        return scan_value(scan, at, NAME_DOUBTFUL);
     if (word.size >= strlen("password") && IS_ONE_OF(word, "password", "passphrase", "identified")) {
         Text next = text_between(text, at, skip_while(text, at, is_letter));
         bool has_link = IS_ONE_OF(next, "by", "is", "to") && char_at(text, at + next.size) == ' ';
@@ -152,8 +161,23 @@ static size_t scan_after_blank(TextScan *scan, size_t start, size_t end, size_t 
         return scan_likely_value(scan, has_link ? at + next.size + 1 : at);
     }
     /* `aws configure set aws_secret_access_key x`, and `ENV API_TOKEN x` */
-    bool is_name = memchr(word.data, '_', word.size) && char_at(text, start - 1) != '$';
+    bool is_name = (memchr(word.data, '_', word.size) || memchr(word.data, '-', word.size)) &&
+                   char_at(text, start - 1) != '$';
     return is_name && kind_of(scan, start, end) > NAME_DOUBTFUL ? scan_likely_value(scan, at) : end;
+}
+
+/* A list in a text: ['--password', 'x'] or ("API_KEY", "x"). */
+static size_t scan_after_comma(TextScan *scan, size_t start, size_t end, size_t comma) {
+    Text text = scan->text;
+    size_t at = skip_while(text, comma + 1, is_blank), quote = quote_size(text, at);
+    if (!quote || !is_quote(char_at(text, start - 1)) || char_at(text, at + quote) == '-')
+        return end;
+    NameKind kind = kind_of(scan, start, end);
+    if (!name_hides(kind) || scan->is_secret)
+        return end;
+    bool is_option = text.data[start] == '-' && !may_be_an_argument(scan, start);
+    size_t after = scan_value(scan, at, is_option ? kind : NAME_DOUBTFUL);
+    return scan->copied > at ? after : end;
 }
 
 static size_t scan_name(TextScan *scan, size_t start, size_t end) {
@@ -166,11 +190,15 @@ static size_t scan_name(TextScan *scan, size_t start, size_t end) {
     if (after == '%' && (text_has_at(text, end, TEXT("%3D")) || text_has_at(text, end, TEXT("%3d"))))
         return scan_encoded_setting(scan, start, end);
     size_t closed = end + quote_size(text, end);
-    closed += char_at(text, closed) == ']';
+    closed += char_at(text, closed) == ']' ? 1 : text_has_at(text, closed, TEXT("%5D")) ? strlen("%5D") : 0;
     size_t next = skip_while(text, closed, is_blank);
     char sign = char_at(text, next);
     if (sign == '=' || (sign == ':' && (next == closed || closed > end || char_at(text, next + 1) == '=')))
         return scan_setting(scan, start, end, next);
+    if (sign == ':' && kind_of(scan, start, end) > NAME_DOUBTFUL)
+        return scan_likely_value(scan, skip_while(text, next + 1, is_blank));
+    if (sign == ',' && closed > end)
+        return scan_after_comma(scan, start, end, next);
     return closed == end && next > end ? scan_after_blank(scan, start, end, next) : end;
 }
 
@@ -181,7 +209,8 @@ static size_t scan_word(TextScan *scan, size_t start, size_t end) {
         at = text_is(word, "-----BEGIN") ? scan_private_key(scan, end) : scan_short_option(scan, start, end);
     if (at > start)
         return at;
-    if (char_at(scan->text, start - 1) != '.' && (end == scan->text.size || is_blank(scan->text.data[end])))
+    if (char_at(scan->text, start - 1) != '.' &&
+        (end == scan->text.size || is_blank(scan->text.data[end]) || is_quote(scan->text.data[end])))
         scan_note_program(scan, word);
     return scan_name(scan, start, end);
 }
@@ -193,7 +222,7 @@ static size_t skip_to_word(TextScan *scan, size_t at) {
         char c = text.data[at], next = char_at(text, at + 1);
         if (c == '\\' && (next == 'n' || next == 'r' || next == 't' || next == '\n'))
             at++;
-        else if (c == '%' && is_in(next, "023") && is_alphanumeric(char_at(text, at + 2)))
+        else if (c == '%' && is_in(next, "0235") && is_alphanumeric(char_at(text, at + 2)))
             at += 2;
         else if (c == ';' || c == '|' || c == '\n' || (c == '&' && next == '&')) {
             scan->program = NULL;

@@ -65,6 +65,14 @@ static bool is_keyword(Text word) {
                      "undefined", "yes");
 }
 
+/* `null,` or the `#` of a comment. */
+static bool is_syntax(Text value) {
+    Text word = {value.data, skip_while(value, 0, is_word_char)};
+    if (is_keyword(word))
+        return word.size == value.size || is_in(value.data[word.size], ",;)}]");
+    return value.size < 3 && !is_alphanumeric(char_at(value, 0)) && !is_alphanumeric(char_at(value, 1));
+}
+
 static bool is_random_char(char c) {
     return is_word_char(c) || is_in(c, "+/=%.");
 }
@@ -79,8 +87,9 @@ static size_t hide_if_random(TextScan *scan, size_t start, size_t end) {
     /* An object's key, such as 2024/05/a1b2c3.pdf, has both. */
     bool is_file = memchr(value.data, '/', value.size) && memchr(value.data, '.', value.size);
     masker_spend(scan->masker, 3 * value.size);
-    return !is_file && word_looks_random(value) ? scan_hide_extent(scan, start, start + value.size, ENDS_BARE)
-                                                : start;
+    return !is_file && word_looks_generated(value)
+               ? scan_hide_extent(scan, start, start + value.size, ENDS_BARE)
+               : start;
 }
 
 static bool is_cookie_name_char(char c) {
@@ -140,12 +149,13 @@ static size_t scan_bare_value(TextScan *scan, size_t at, NameKind kind) {
     if (kind == NAME_DOUBTFUL)
         return hide_if_random(scan, at, end);
     size_t after = kind == NAME_COOKIE ? scan_cookies(scan, at, text.size, ENDS_BARE) : at;
-    Text word = text_between(text, at, skip_while(text, at, is_word_char));
-    if (after > at ||
-        (is_keyword(word) && (at + word.size == end || is_in(text.data[at + word.size], ",;)}]"))) ||
-        (char_at(text, at) == '{' && end - at < 3))
+    Text value = text_between(text, at, end);
+    if (after > at || is_syntax(value) || (kind == NAME_COOKIE && !word_looks_made_up(value)))
         return after;
-    after = scan_hide_extent(scan, at, end, ending_at(text, end));
+    Ending ending = ending_at(text, end);
+    for (; text_has_at(text, end, TEXT("\\ ")); ending = ENDS_ENCLOSED)
+        end = bare_end(scan, end + strlen("\\ "));
+    after = scan_hide_extent(scan, at, end, ending);
     /* That may have been the name of a scheme that is not known here. */
     bool may_go_on = kind == NAME_AUTHORIZATION && after == end && char_at(text, end) == ' ';
     return may_go_on ? hide_if_random(scan, end + 1, bare_end(scan, end + 1)) : after;
@@ -169,6 +179,7 @@ size_t scan_value(TextScan *scan, size_t at, NameKind kind) {
     Text text = scan->text;
     bool is_list = char_at(text, at) == '[' && quote_size(text, skip_while(text, at + 1, is_blank));
     size_t start = is_list ? skip_while(text, at + 1, is_blank) : at;
+    start += text_has_at(text, start, TEXT("$'"));
     if (!quote_size(text, start))
         return scan_bare_value(scan, at, kind);
     for (;;) {

@@ -31,11 +31,24 @@ bool word_looks_random(Text word) {
     return word.size >= MIN_RANDOM && count_changes(word) * 6 >= word.size;
 }
 
+static size_t count_of_kind(Text word, bool test(char)) {
+    size_t count = 0;
+    for (size_t i = 0; i < word.size; i++)
+        count += test(word.data[i]);
+    return count;
+}
+
+bool word_looks_generated(Text word) {
+    return word_looks_random(word) || (word.size >= MIN_RANDOM / 2 && word.size < 2 * MIN_RANDOM &&
+                                       count_changes(word) >= 2 && count_of_kind(word, is_upper) >= 2 &&
+                                       count_of_kind(word, is_digit) && count_of_kind(word, is_lower));
+}
+
 bool word_looks_made_up(Text word) {
-    for (size_t i = 1; i < word.size; i++)
-        if (is_digit(word.data[i]) || word.data[i] == '=')
-            return word.size >= 6;
-    return count_changes(word) >= 2 || word.size >= 20;
+    if (word.size < 6 || word.size >= 20)
+        return word.size >= 20;
+    return count_of_kind(word, is_digit) || word.data[word.size - 1] == '=' ||
+           (count_of_kind(word, is_upper) >= 3 && count_of_kind(word, is_lower));
 }
 
 bool word_is_card_number(Text word) {

@@ -74,7 +74,9 @@ bool word_is_one_of(Text word, const char *const *list);
 
 /* Long, and changing between digits, capitals and small letters as no name does. */
 bool word_looks_random(Text word);
-/* More than a word of a language: it has a digit, or capitals in its middle. */
+/* The same, or shorter and of all three kinds. */
+bool word_looks_generated(Text word);
+/* More than a word of a language: it is long, or has a digit or several capitals. */
 bool word_looks_made_up(Text word);
 /* 13 to 19 digits, perhaps in groups, with a right check digit. */
 bool word_is_card_number(Text word);

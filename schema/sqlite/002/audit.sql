@@ -25,12 +25,12 @@ SELECT id, hash_version, nullif(lower(hex(salt)), '') AS salt, nullif(lower(hex(
 FROM events;
 
 -- A count is in the request's events, or else in `counts`. Each is read once, however many tools there are.
+-- With a UNION in place of `source`, SQLite would read every request to answer for one.
 DROP VIEW call_counts;
 CREATE VIEW call_counts AS
-SELECT request_id, coalesce(min(logged_tool), min(kept_tool)) COLLATE NOCASE AS tool,
-       coalesce(max(logged), max(kept)) AS calls
-FROM (SELECT request_id, lower(tool) AS folded, tool AS logged_tool, count AS logged, NULL AS kept_tool, NULL AS kept
-      FROM requests JOIN events ON request = key WHERE count IS NOT NULL
-      UNION ALL
-      SELECT request_id, folded, NULL, NULL, tool, calls FROM requests JOIN counts ON request = key) AS both_kinds
-GROUP BY request_id, folded;
+SELECT request_id, coalesce(min(e.tool), min(c.tool)) COLLATE NOCASE AS tool, coalesce(max(count), max(calls)) AS calls
+FROM requests CROSS JOIN (SELECT 'events' AS source UNION ALL SELECT 'counts')
+LEFT JOIN events e ON e.request = iif(source = 'events', key, NULL) AND count IS NOT NULL
+LEFT JOIN counts c ON c.request = iif(source = 'counts', key, NULL)
+WHERE coalesce(count, calls) IS NOT NULL
+GROUP BY request_id, coalesce(lower(e.tool), folded);
