@@ -1,5 +1,7 @@
 #include "tests/support/checks.h"
 
+#include <sqlite3.h>
+
 SUITE(store_sql);
 
 #define sql_output(daemon, ...) assert_status(daemon_command(daemon, "sql", __VA_ARGS__), 0).out
@@ -140,5 +142,34 @@ Test(store_sql, the_manual_names_every_column) {
         for (const char *name; *(name = strsep(&names, ",\n"));)
             require(strstr(page, formatted("`%s`", name)), "%s.%s", views[i], name);
     }
+    daemon_stop(daemon);
+}
+
+static int steps_to_count(const Daemon *daemon, const char *request_id) {
+    sqlite3 *db;
+    sqlite3_stmt *query;
+    sqlite3_open_v2(daemon->database, &db, SQLITE_OPEN_READONLY, NULL);
+    sqlite3_prepare_v2(db,
+                       formatted("SELECT sum(calls) FROM call_counts WHERE request_id = '%s'", request_id),
+                       -1, &query, NULL);
+    cr_assert_eq(sqlite3_step(query), SQLITE_ROW);
+    int steps = sqlite3_stmt_status(query, SQLITE_STMTSTATUS_VM_STEP, 0);
+    sqlite3_finalize(query);
+    sqlite3_close(db);
+    return steps;
+}
+
+Test(store_sql, call_counts_reads_only_its_request_and_that_once) {
+    enum {
+        TOOLS = 1000
+    };
+    Daemon *daemon = DAEMON(.sqlite = true);
+    assert_allowed(daemon, "'tool':'t','request_id':'short'");
+    for (int i = 0; i < TOOLS; i++)
+        wire_request(daemon->agent, "check", "{'tool':'t%d','request_id':'long'}", i);
+    for (int i = 0; i < TOOLS; i++)
+        wire_receive(daemon->agent);
+    cr_assert_lt(steps_to_count(daemon, "long"), 300 * TOOLS);
+    cr_assert_lt(steps_to_count(daemon, "short"), 500);
     daemon_stop(daemon);
 }
