@@ -15,6 +15,7 @@ static const Field PAUSE_FIELDS[] = {FIELD(Pause, scope, TEXT), FIELD(Pause, pat
 static const Shape PAUSE = {PAUSE_FIELDS, COUNT_OF(PAUSE_FIELDS)};
 
 void store_add_load(Store *store, Load *load, Text source) {
+    store->may_use_reserve = true;
     load->key = sql_number(store, "SELECT coalesce(max(key), 0) + 1 FROM loads", NO_CELLS);
     sql_write(store, "INSERT INTO loads VALUES (?1, ?2, ?3, ?4)",
               CELLS(number_cell(load->key), number_cell(load->time), text_cell(load->host),

@@ -81,6 +81,7 @@ struct Store {
     const Driver *driver;
     Fault fault;
     const char *statements[MAX_STATEMENTS];
+    bool may_use_reserve; /* this transaction prunes or starts a broker, so a full disk must not stop it */
 
     /* Only if shared. */
     bool is_prefetching;

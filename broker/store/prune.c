@@ -8,6 +8,7 @@ int64_t store_activity_noted_through(Store *store) {
 }
 
 void store_note_activity(Store *store, int64_t after, int64_t through) {
+    store->may_use_reserve = true;
     /* Without the last test, SQLite would read the labels of every session. */
     sql_write(
         store,
@@ -92,6 +93,7 @@ static const char *const STEPS[] = {
 };
 
 void store_prune(Store *store, const Event *through, Millis forget_attempts_at) {
+    store->may_use_reserve = true;
     sql_write(store, "UPDATE attempt_blocks SET forget_at = ?2 WHERE request_id IN " IDLE("request_id"),
               CELLS(number_cell(through->id), number_cell(forget_attempts_at)));
     for (size_t i = 0; i < COUNT_OF(STEPS); i++)

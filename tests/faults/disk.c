@@ -169,7 +169,7 @@ Test(disk, a_damaged_store_is_refused_and_left_untouched) {
                       overwritten(store, 0, 16),
                       overwritten(store, 100, 3000),
                       overwritten(store, 4096, store.size - 4096),
-                      {store.data, store.size / 2}};
+                      {store.data, store.size / 4}};
     for (size_t i = 0; i < COUNT_OF(damaged); i++) {
         store_remove(daemon);
         file_write_bytes(daemon->database, damaged[i]);

@@ -54,6 +54,27 @@ Test(files, a_store_that_is_put_in_its_place_is_refused_and_not_harmed) {
     daemon_stop(daemon);
 }
 
+Test(files, so_is_one_that_is_copied_over_it) {
+    Daemon *daemon = DAEMON();
+    file_write_bytes(daemon->database, backup_with_one_call(daemon));
+    assert_refusing(daemon, "replaced");
+    daemon_restart(daemon);
+    assert_like(assert_allowed(daemon, "'tool':'first'"), "{'count':2}");
+    assert_string(daemon_sql(daemon, "PRAGMA integrity_check"), "ok");
+    daemon_stop(daemon);
+}
+
+Test(files, another_programs_checkpoint_is_not_taken_for_that) {
+    Daemon *daemon = DAEMON();
+    const char *scripts[] = {"PRAGMA wal_checkpoint", "PRAGMA wal_checkpoint(TRUNCATE)",
+                             "VACUUM; PRAGMA wal_checkpoint"};
+    for (size_t i = 0; i < 2 * COUNT_OF(scripts); i++) {
+        daemon_tamper(daemon, scripts[i / 2]);
+        assert_like(assert_allowed(daemon, "'tool':'t'"), "{'count':%zu}", i + 1);
+    }
+    daemon_stop(daemon);
+}
+
 Test(files, no_second_broker_starts_in_a_directory_that_was_emptied) {
     Daemon *daemon = DAEMON();
     assert_status(RUN("find", daemon->dir, "-mindepth", "1", "-delete"), 0);

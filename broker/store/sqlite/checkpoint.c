@@ -8,7 +8,7 @@
  * them, which is the last thing that it does to the log.
  */
 #include "broker/store/sqlite/connection.h"
-#include "broker/store/sqlite/log_index.h"
+#include "broker/store/sqlite/log_file.h"
 
 #include <errno.h>
 
@@ -19,12 +19,15 @@ enum {
     FEW_FRAMES = 128,
     MOST_ROUNDS = 4,
     RETRY_MS = 1000,
+    /* After the log could not grow, it is kept to half that length for this long. */
+    CRAMPED_MS = 60000,
 };
 
 static void run_checkpoint(void *context) {
     Checkpoint *checkpoint = context;
     sqlite3_file *file = sqlite_file(checkpoint->db, SQLITE_FCNTL_FILE_POINTER);
-    int code = sqlite3_wal_checkpoint_v2(checkpoint->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    int code =
+        sqlite3_wal_checkpoint_v2(checkpoint->db, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, &checkpoint->copied);
     /* SQLite syncs the database file only if it has caught up, and would leave all that work to the loop. */
     checkpoint->outcome = code == SQLITE_OK ? file->pMethods->xSync(file, SQLITE_SYNC_NORMAL) : code;
     checkpoint->outcome_errno = errno;
@@ -33,6 +36,8 @@ static void run_checkpoint(void *context) {
 static void take_outcome(Sqlite *sqlite, int code, int error) {
     Checkpoint *checkpoint = &sqlite->checkpoint;
     checkpoint->fault.code = FAULT_NONE;
+    sqlite->log_seen.attempted = checkpoint->copied;
+    space_renew_mark(&sqlite->space);
     if (code == SQLITE_OK || (code & 0xff) == SQLITE_BUSY)
         return;
     fault_set(&checkpoint->fault, FAULT_STORE_FAILED, "cannot copy the log into %s: %s",
@@ -52,7 +57,7 @@ void checkpoint_collect(Sqlite *sqlite, bool should_wait) {
 
 void checkpoint_now(Sqlite *sqlite, int mode) {
     checkpoint_collect(sqlite, true);
-    int code = sqlite3_wal_checkpoint_v2(sqlite->db, NULL, mode, NULL, NULL);
+    int code = sqlite3_wal_checkpoint_v2(sqlite->db, NULL, mode, NULL, &sqlite->checkpoint.copied);
     take_outcome(sqlite, code, errno);
 }
 
@@ -63,7 +68,19 @@ void checkpoint_moved_store(Sqlite *sqlite) {
 
 void checkpoint_reset(Checkpoint *checkpoint) {
     checkpoint->rounds = 0;
-    checkpoint->due_at = CHECKPOINT_FRAMES;
+    bool is_cramped = checkpoint->room && clock_millis(CLOCK_MONOTONIC) < checkpoint->cramped_until;
+    checkpoint->due_at = is_cramped ? checkpoint->room : CHECKPOINT_FRAMES;
+}
+
+void checkpoint_full_log(Sqlite *sqlite) {
+    Checkpoint *checkpoint = &sqlite->checkpoint;
+    LogLength log = log_index_length(sqlite->file);
+    if (log.copied == log.frames)
+        return;
+    checkpoint->room = log.frames < CHECKPOINT_FRAMES ? log.frames / 2 : 0;
+    checkpoint->cramped_until = clock_millis(CLOCK_MONOTONIC) + CRAMPED_MS;
+    checkpoint_now(sqlite, SQLITE_CHECKPOINT_PASSIVE);
+    checkpoint_reset(checkpoint);
 }
 
 static void start_round(Checkpoint *checkpoint, LogLength log) {
@@ -96,7 +113,7 @@ const Fault *sqlite_checkpoint(Store *store) {
     checkpoint_collect(sqlite, false);
     if (!checkpoint->helper.is_busy)
         scrub_between_transactions(sqlite);
-    if (!checkpoint->helper.is_busy && !sqlite->flush.needs_repair) {
+    if (!checkpoint->helper.is_busy && !sqlite->flush.needs_repair && !sqlite->space.was_overwritten) {
         LogLength log = log_index_length(sqlite->file);
         bool is_due = checkpoint->fault.code ? clock_millis(CLOCK_MONOTONIC) >= checkpoint->retry_at
                                              : log.frames >= checkpoint->due_at;
@@ -116,7 +133,7 @@ void checkpoint_init(Sqlite *sqlite) {
     checkpoint->helper = (Helper){run_checkpoint, checkpoint, sqlite->bell};
     checkpoint_reset(checkpoint);
     int code = sqlite3_open_v2(sqlite->files.database.path, &checkpoint->db,
-                               SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+                               SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, log_file_vfs());
     if (!sqlite_succeeded(sqlite, code))
         return;
     sqlite3_extended_result_codes(checkpoint->db, true);

@@ -4,7 +4,9 @@
 #include "broker/store/sqlite/checkpoint.h"
 #include "broker/store/sqlite/files.h"
 #include "broker/store/sqlite/flush.h"
+#include "broker/store/sqlite/log_index.h"
 #include "broker/store/sqlite/scrub.h"
+#include "broker/store/sqlite/space.h"
 #include "broker/store/sqlite/write_queue.h"
 
 #include <sqlite3.h>
@@ -29,7 +31,10 @@ typedef struct Sqlite {
     int bell; /* rung by the helpers */
     Flush flush;
     Checkpoint checkpoint;
+    Space space;
     Scrub scrub;
+    LogLength log_seen; /* as our own commits and checkpoints have left it */
+    bool is_log_full;
     bool is_failing; /* from a failure until the next durable commit */
 } Sqlite;
 

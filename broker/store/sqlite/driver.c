@@ -21,6 +21,7 @@ bool sqlite_succeeded(Sqlite *sqlite, int code) {
     } else {
         store_fail(&sqlite->store, "%s", message);
     }
+    sqlite->is_log_full |= sqlite->log && (kind == SQLITE_FULL || code == SQLITE_IOERR_WRITE);
     if (code == SQLITE_IOERR_FSYNC)
         flush_doubt(&sqlite->flush, &sqlite->store.fault);
     return false;
@@ -131,8 +132,14 @@ static void inspect(Store *store, const Inspection *inspection) {
 
 static Millis begin(Store *store) {
     Sqlite *sqlite = (Sqlite *)store;
+    space_check_mark(sqlite);
+    if (store_fault(store))
+        return clock_millis(CLOCK_REALTIME);
     if (sqlite->flush.needs_repair)
         flush_repair(sqlite);
+    else if (sqlite->is_log_full)
+        checkpoint_full_log(sqlite);
+    sqlite->is_log_full = store->may_use_reserve = false;
     sql_write(store, "BEGIN IMMEDIATE", NO_CELLS);
     return clock_millis(CLOCK_REALTIME);
 }
@@ -144,6 +151,7 @@ static void begin_reading(Store *store) {
 /* A durable commit has its files checked by its flush. */
 static void check_before_commit(Sqlite *sqlite, bool durable) {
     Fault fault;
+    space_check_commit(sqlite);
     if (!durable && !files_are_in_place(&sqlite->files, &fault))
         flush_doubt(&sqlite->flush, &fault);
     if (sqlite->flush.needs_repair)
@@ -162,6 +170,10 @@ static void commit(Store *store, bool durable) {
     if (!sqlite->log)
         return;
     log_file_put_off_syncs(sqlite->log, false);
+    int64_t frames = log_index_length(sqlite->file).frames;
+    if (frames < sqlite->log_seen.frames)
+        sqlite->log_seen.attempted = 0;
+    sqlite->log_seen.frames = frames;
     if (durable && !store_fault(store)) {
         sqlite->flush.committed++;
         sqlite->is_failing = false;
@@ -183,8 +195,11 @@ static void rollback(Store *store) {
 
 static bool probe(Store *store) {
     Sqlite *sqlite = (Sqlite *)store;
+    if (!sqlite->log)
+        return false;
     if (sqlite->checkpoint.fault.code)
         store_fail(store, "%s", sqlite->checkpoint.fault.message);
+    space_check_room(sqlite);
     /* SQLite would write nothing for a row that stays the same. */
     if (sqlite->is_failing) {
         sql_write(store, "UPDATE totals SET pruned_through = pruned_through + 1", NO_CELLS);
@@ -213,6 +228,7 @@ static StoreSize measure(Store *store) {
 
 static void close_writer(Sqlite *sqlite) {
     checkpoint_collect(sqlite, true);
+    space_check_mark(sqlite);
     checkpoint_deinit(&sqlite->checkpoint);
     flush_deinit(&sqlite->flush);
     Fault fault;
@@ -226,11 +242,13 @@ static void close_store(Store *store) {
     Sqlite *sqlite = (Sqlite *)store;
     for (size_t i = 0; i < MAX_STATEMENTS; i++)
         sqlite3_finalize(sqlite->prepared[i]);
+    int64_t log_size = file_size(sqlite->files.log.path);
     if (sqlite->log)
         close_writer(sqlite);
     if (sqlite->db)
         sqlite3_db_config(sqlite->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !sqlite->checkpoint_at_close, NULL);
     sqlite3_close(sqlite->db);
+    space_deinit(sqlite, log_size);
     files_deinit(&sqlite->files);
     free(sqlite);
 }

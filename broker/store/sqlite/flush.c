@@ -111,6 +111,8 @@ void flush_repair(Sqlite *sqlite) {
     log_index_discard(sqlite->file);
     sql_number(store, "SELECT count(*) FROM sqlite_schema", NO_CELLS);
     checkpoint_reset(&sqlite->checkpoint);
+    sqlite->log_seen = log_index_length(sqlite->file);
+    sqlite->space.is_marked = false;
     flush->needs_repair = store_fault(store);
     flush->flushed = ++flush->committed;
     /* Failing this transaction makes our caller forget what it remembers of them. */

@@ -105,11 +105,30 @@ static const sqlite3_io_methods LOG_METHODS = {
     .xDeviceCharacteristics = log_traits,
 };
 
+static int keep_length(sqlite3_file *file, sqlite3_int64 size) {
+    (void)file, (void)size;
+    return SQLITE_OK;
+}
+
+/* A checkpoint would cut off the space that space.c has set aside. */
+static void never_shrink(sqlite3_file *database) {
+    static sqlite3_io_methods methods;
+    if (!methods.xClose) {
+        methods = *database->pMethods;
+        methods.xTruncate = keep_length;
+    }
+    database->pMethods = &methods;
+}
+
 static int open_file(sqlite3_vfs *vfs, const char *name, sqlite3_file *file, int flags, int *opened_as) {
     (void)vfs;
     sqlite3_vfs *real = sqlite3_vfs_find(NULL);
-    if (!(flags & SQLITE_OPEN_WAL))
-        return real->xOpen(real, name, file, flags, opened_as);
+    if (!(flags & SQLITE_OPEN_WAL)) {
+        int code = real->xOpen(real, name, file, flags, opened_as);
+        if (code == SQLITE_OK && name && flags & SQLITE_OPEN_MAIN_DB && flags & SQLITE_OPEN_READWRITE)
+            never_shrink(file);
+        return code;
+    }
     LogFile *log = memset(file, 0, sizeof *log);
     int code = real->xOpen(real, name, log->real, flags, opened_as);
     if (code == SQLITE_OK)

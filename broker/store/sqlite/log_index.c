@@ -8,6 +8,7 @@ enum {
     /* Positions, in words of 32 bits. The header comes twice, and the checkpoint's progress after it. */
     WORD_OF_FRAMES = 4,
     WORD_OF_COPIED = 24,
+    WORD_OF_ATTEMPTED = 32,
 };
 
 static volatile uint32_t *words_of(sqlite3_file *database) {
@@ -19,7 +20,7 @@ static volatile uint32_t *words_of(sqlite3_file *database) {
 
 LogLength log_index_length(sqlite3_file *database) {
     volatile uint32_t *words = words_of(database);
-    return (LogLength){words[WORD_OF_FRAMES], words[WORD_OF_COPIED]};
+    return (LogLength){words[WORD_OF_FRAMES], words[WORD_OF_COPIED], words[WORD_OF_ATTEMPTED]};
 }
 
 void log_index_discard(sqlite3_file *database) {

@@ -5,8 +5,9 @@
 #include <stdint.h>
 
 typedef struct LogLength {
-    int64_t frames; /* committed; each holds one page */
-    int64_t copied; /* those of them that a checkpoint has put in the database file */
+    int64_t frames;    /* committed; each holds one page */
+    int64_t copied;    /* those of them that a checkpoint has put in the database file */
+    int64_t attempted; /* and those that the last checkpoint set out to, which it says first */
 } LogLength;
 
 /* These take the database's file, of a connection that has read in WAL mode. */

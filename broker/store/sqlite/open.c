@@ -74,6 +74,9 @@ static void start_writer(Sqlite *sqlite) {
     sqlite->log = sqlite_file(sqlite->db, SQLITE_FCNTL_JOURNAL_POINTER);
     checkpoint_init(sqlite);
     flush_init(sqlite);
+    /* On a full disk, the only room in the log may be at its start. */
+    if (!store_fault(&sqlite->store))
+        checkpoint_now(sqlite, SQLITE_CHECKPOINT_PASSIVE);
 }
 
 static void prepare_to_write(Sqlite *sqlite) {
@@ -84,6 +87,7 @@ static void prepare_to_write(Sqlite *sqlite) {
     if (run_script(sqlite, WRITER_SETTINGS))
         start_writer(sqlite);
     migrate(sqlite, format);
+    space_init(sqlite);
     sqlite->checkpoint_at_close = !store_fault(&sqlite->store);
 }
 
@@ -104,6 +108,7 @@ static Store *open_with(const char *path, int flags, void (*prepare)(Sqlite *), 
     Sqlite *sqlite = memory_new(sizeof *sqlite);
     sqlite->store.driver = &SQLITE_DRIVER;
     sqlite->flush.doubted = NO_NUMBER;
+    sqlite->space.file = -1;
     if (sqlite_succeeded(sqlite, sqlite3_open_v2(path, &sqlite->db,
                                                  flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE,
                                                  log_file_vfs())))

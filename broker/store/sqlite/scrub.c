@@ -95,6 +95,7 @@ static bool truncate_log(Sqlite *sqlite) {
     checkpoint_now(sqlite, SQLITE_CHECKPOINT_TRUNCATE);
     sqlite3_busy_timeout(sqlite->db, WRITER_PATIENCE_MS);
     checkpoint_reset(&sqlite->checkpoint);
+    space_reserve_log(sqlite, 0);
     return !log_index_length(sqlite->file).frames;
 }
 
