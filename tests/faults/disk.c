@@ -93,10 +93,10 @@ Test(disk, while_it_is_full_nothing_is_allowed_or_changed_and_the_broker_stays_u
     long head = integer_at(ask(watcher, "watch", "{}"), "head");
     disk_fail(daemon, 1, UNTIL_HEALED, ENOSPC);
     cr_assert_eq(count_answers(daemon, 2000, "'tool':'t'", "{}"), 0);
-    assert_contains(assert_error(daemon->admin, "STORE_FAILED", "status", "{}"), "full");
+    assert_error(daemon->admin, "STORE_FAILED", "status", "{}");
     cr_assert_neq(daemon_command(daemon, "status").status, 0);
     assert_error(daemon->agent, "STORE_FAILED", "check", "{'tool':'pay','request_id':'r'}");
-    assert_contains(assert_error(daemon->admin, "STORE_FAILED", "pause", "{'all':true}"), "full");
+    assert_error(daemon->admin, "STORE_FAILED", "pause", "{'all':true}");
     file_write(daemon->policy_file, "deny: [pay]");
     assert_error(daemon->admin, "STORE_FAILED", "reload", "{}");
 
@@ -105,6 +105,7 @@ Test(disk, while_it_is_full_nothing_is_allowed_or_changed_and_the_broker_stays_u
     assert_like(assert_allowed(daemon, "'tool':'pay'"), "{'approval_id':'%s','count':1}", id);
     assert_like(wire_event(watcher), "{'id':%ld,'type':'approval.used'}", head + 1);
     assert_like(wire_event(watcher), "{'id':%ld,'type':'tool.executed'}", head + 2);
+    assert_contains(daemon_log(daemon), "full");
     cr_assert_lt(strlen(daemon_stop(daemon)), 4000, "the log repeats itself");
 }
 

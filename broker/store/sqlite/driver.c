@@ -240,11 +240,11 @@ static void close_writer(Sqlite *sqlite) {
 
 static void close_store(Store *store) {
     Sqlite *sqlite = (Sqlite *)store;
-    for (size_t i = 0; i < MAX_STATEMENTS; i++)
-        sqlite3_finalize(sqlite->prepared[i]);
     int64_t log_size = file_size(sqlite->files.log.path);
     if (sqlite->log)
         close_writer(sqlite);
+    for (size_t i = 0; i < MAX_STATEMENTS; i++)
+        sqlite3_finalize(sqlite->prepared[i]);
     if (sqlite->db)
         sqlite3_db_config(sqlite->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, !sqlite->checkpoint_at_close, NULL);
     sqlite3_close(sqlite->db);

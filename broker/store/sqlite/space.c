@@ -19,6 +19,8 @@
 
 enum {
     RESERVE_PAGES = 64,
+    /* A healthy store has room for a few calls beside that. */
+    HEALTHY_PAGES = 32,
     /* The file grows by an eighth of its size, up to this. */
     LONGEST_STEP_PAGES = 1024,
     LEAST_LOG_BYTES = 1 << 20,
@@ -59,29 +61,29 @@ static int grow_to(Space *space, int64_t pages) {
     return posix_fallocate(space->file, space->size, pages * space->page_size - space->size);
 }
 
-/* Zero if there is room beyond the reserve, in the file or on the disk. */
-static int make_room(Sqlite *sqlite, int64_t used) {
+/* Zero if there is room for that many pages more and the reserve, in the file or on the disk. */
+static int make_room(Sqlite *sqlite, int64_t used, int64_t more) {
     Space *space = &sqlite->space;
-    int64_t needed = used + RESERVE_PAGES,
-            step = used / 8 < LONGEST_STEP_PAGES ? used / 8 : LONGEST_STEP_PAGES;
+    int64_t needed = used + more + RESERVE_PAGES;
     if (space->size / space->page_size >= needed || store_fault(&sqlite->store))
         return 0;
+    int64_t step = used / 8 < LONGEST_STEP_PAGES ? used / 8 : LONGEST_STEP_PAGES;
     int error = grow_to(space, needed + step) == 0 ? 0 : grow_to(space, needed);
     take_measure(space, used);
-    if (error && space->is_marked &&
-        space->size / space->page_size + sql_number(&sqlite->store, "PRAGMA freelist_count", NO_CELLS) >=
-            needed)
+    int64_t pages = space->size / space->page_size;
+    if (error && pages > used &&
+        pages + sql_number(&sqlite->store, "PRAGMA freelist_count", NO_CELLS) >= needed)
         return 0;
     return error;
 }
 
 static void fail_as_full(Sqlite *sqlite, int error) {
-    store_fail(&sqlite->store, "%s cannot grow: %s%s", sqlite->files.database.path, strerror(error),
-               error == ENOSPC ? " (the disk is full)" : "");
+    store_fail(&sqlite->store, "%s cannot grow: %s", sqlite->files.database.path,
+               error == ENOSPC ? "the disk is full" : strerror(error));
 }
 
 void space_check_room(Sqlite *sqlite) {
-    int error = make_room(sqlite, pages_in_use(sqlite));
+    int error = make_room(sqlite, pages_in_use(sqlite), HEALTHY_PAGES);
     if (error)
         fail_as_full(sqlite, error);
 }
@@ -122,7 +124,7 @@ void space_check_commit(Sqlite *sqlite) {
         return;
     sqlite->space.changes = changes;
     int64_t used = pages_in_use(sqlite);
-    int error = make_room(sqlite, used);
+    int error = make_room(sqlite, used, 0);
     if (error && !(sqlite->store.may_use_reserve && used < sqlite->space.size / sqlite->space.page_size))
         fail_as_full(sqlite, error);
 }
