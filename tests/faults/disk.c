@@ -101,6 +101,7 @@ Test(disk, while_it_is_full_nothing_is_allowed_or_changed_and_the_broker_stays_u
     assert_error(daemon->admin, "STORE_FAILED", "reload", "{}");
 
     disk_heal(daemon);
+    eventually(daemon_command(daemon, "status").status == 0);
     assert_like(ask(daemon->admin, "status", "{}"), "{'decisions':{'allow':0}}");
     assert_like(assert_allowed(daemon, "'tool':'pay'"), "{'approval_id':'%s','count':1}", id);
     assert_like(wire_event(watcher), "{'id':%ld,'type':'approval.used'}", head + 1);
