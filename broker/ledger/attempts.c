@@ -175,9 +175,15 @@ static const CachedTail *load_tail(Ledger *ledger, Text request_id) {
     return cached;
 }
 
-/* Hashes are spread evenly, so an entry is close to where its hash alone would put it. */
+/* Hashes are spread evenly, so an entry is close to where its hash alone would put it. The hash found there
+ * corrects that guess. */
 static size_t first_entry_from(const Entry *entries, size_t count, uint32_t hash) {
     size_t at = (size_t)((uint64_t)hash * count >> 32);
+    if (at < count) {
+        int64_t closer =
+            (int64_t)at + ((int64_t)hash - ntohl(entries[at].hash)) * (int64_t)count / (INT64_C(1) << 32);
+        at = closer >= 0 && closer < (int64_t)count ? (size_t)closer : at;
+    }
     while (at > 0 && ntohl(entries[at - 1].hash) >= hash)
         at--;
     while (at < count && ntohl(entries[at].hash) < hash)
