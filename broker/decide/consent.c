@@ -52,13 +52,20 @@ static const Approval *if_open(const Approval *approval) {
     return approval && status_can_become(approval->status, STATUS_SUPERSEDED) ? approval : NULL;
 }
 
+/* Until a bounded grant has gone through all the calls that waited for it, what is free may yet be theirs. */
+static bool is_still_promising(const Grant *grant) {
+    return grant->sweep_after != NO_NUMBER &&
+           (grant->given.uses != NO_NUMBER || grant->given.amount != NO_AMOUNT);
+}
+
 static bool find_grant(Verdict *verdict, const Plan *plan, const ApprovalState *approvals) {
     Claim claim = {plan->call->tool, plan->call->agent_id, verdict->terms, plan->risk.amount,
                    plan->risk.currency};
     if (approvals->promiser && grant_covers(approvals->promiser, approvals->promiser->left, &claim))
         verdict->grant = approvals->promiser;
     for (size_t i = 0; i < approvals->grant_count && !verdict->grant; i++)
-        if (grant_covers(&approvals->grants[i], approvals->grants[i].free, &claim))
+        if (!is_still_promising(&approvals->grants[i]) &&
+            grant_covers(&approvals->grants[i], approvals->grants[i].free, &claim))
             verdict->grant = &approvals->grants[i];
     /* Left in the inbox, the call could be approved and run a second time. */
     if (verdict->grant)

@@ -292,3 +292,14 @@ Test(broker_grants, a_session_has_at_most_250_active_and_past_ones_hide_none) {
                 "{'grants':[{'id':'%s'}],'next':null}", id);
     daemon_stop(daemon);
 }
+
+Test(broker_grants, no_call_slips_in_while_it_is_still_releasing_others) {
+    Daemon *daemon = DAEMON(.policy = POLICY);
+    const char *waiting = "'tool':'pay','session_id':'s','request_id':'r%d'";
+    count_answers(daemon, 600, waiting, "{}");
+    ask(daemon->admin, "grant", "{'session_id':'s','tiers':['*'],'uses':600}");
+    assert_held(daemon, "'tool':'pay','session_id':'s'");
+    eventually(integer_at(ask(daemon->admin, "status", "{}"), "pending") == 1);
+    cr_assert_eq(count_answers(daemon, 600, waiting, "{'decision':'allow'}"), 600);
+    daemon_stop(daemon);
+}

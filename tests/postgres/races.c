@@ -4,6 +4,8 @@
  */
 #include "tests/postgres/fleet.h"
 
+#include <unistd.h>
+
 SUITE(races);
 
 #define SLOW_TOOLS "tools: {slow: {leaves: [slow]}}\n"
@@ -89,6 +91,23 @@ Test(races, two_hosts_that_hold_one_call_share_one_approval) {
     assert_string(daemon_sql(fleet.a, "SELECT type FROM approval_rows JOIN audit ON audit.id = key"),
                   "approval.opened");
     assert_like(ask(fleet.c->admin, "status", "{}"), "{'pending':1}");
+    fleet_stop(&fleet);
+}
+
+Test(races, votes_that_two_hosts_take_at_once_both_count) {
+    Fleet fleet = fleet_start(NULL, formatted("approvals: {vouched_by: %u}\n"
+                                              "rules: [{name: two, then: approval, quorum: 2}]",
+                                              geteuid()));
+    const char *id = assert_held(fleet.c, "'tool':'pay'");
+    PGconn *holder = table_lock(fleet.url, "vote_rows", "SHARE");
+    wire_request(fleet.a->admin, "approve", "{'id':'%s','by':'ann'}", id);
+    wire_request(fleet.b->admin, "approve", "{'id':'%s','by':'bo'}", id);
+    table_await_waiters(holder, "vote_rows", 2);
+    PQfinish(holder);
+    wire_receive(fleet.a->admin);
+    wire_receive(fleet.b->admin);
+    assert_string(daemon_sql(fleet.c, "SELECT person FROM votes ORDER BY person"), "ann\nbo");
+    assert_allowed(fleet.c, "'tool':'pay'");
     fleet_stop(&fleet);
 }
 
