@@ -95,7 +95,7 @@ static void print_grant(Arena *arena, const Value *summary) {
     print_line("Tiers that it covers: %s.", shown(arena, summary, "tiers"));
     for (size_t i = 0; !forecast && i < value_count(superseded); i++)
         print_line("It takes the place of %.*s.", TEXT_ARGS(value_text(value_at(superseded, i))));
-    for (size_t i = 0; i < value_count(forecast); i++)
+    for (size_t i = 0; forecast && i < value_count(forecast); i++)
         print_forecast(arena, value_at(forecast, i));
     if (value_integer(value_get(summary, "left_waiting")))
         print_line("Pending approvals that it does not cover: %s.", shown(arena, summary, "left_waiting"));

@@ -124,7 +124,7 @@ static ModelAnswer check_with_grants(Model *model, ModelCall call, unsigned tier
 
 static ModelAnswer check_with_tiers(Model *model, ModelCall call, unsigned tiers) {
     ModelApproval *named = call.approval < 0 ? NULL : &model->approvals[call.approval];
-    if (named && refusal_by_named(named, call))
+    if (call.approval >= 0 && refusal_by_named(named, call))
         return refuse(refusal_by_named(named, call));
     if (is(named, "approved") && covers(named->tiers, tiers))
         return allow(model, call, named, NULL);
