@@ -14,6 +14,8 @@ enum {
 
 /* Makes a path a C string with no `~`. */
 static bool spell_out(Text path, Buffer *out) {
+    if (!path.data)
+        return false;
     if (text_is(path, "~") || text_starts_with(path, TEXT("~/"))) {
         path_add_home(out);
         if (!out->size)

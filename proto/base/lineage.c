@@ -2,7 +2,6 @@
 
 #include "proto/base/text.h"
 
-#include <assert.h>
 #include <errno.h>
 #include <libgen.h>
 #include <signal.h>
@@ -16,7 +15,7 @@ enum {
     PID_BITS = 22,
     GUARD_BITS = 31,
     /* Bounds the time that one marking takes. Any others are still found by their parent links. */
-    MAX_MARKED_AT_ONCE = 256,
+    MAX_MARKED_AT_ONCE = 128,
 };
 
 static int64_t low_bits(uint64_t number, int bits) {
@@ -90,7 +89,6 @@ static bool has_ended(pid_t pid) {
 }
 
 void lineage_read(Lineage *lineage, pid_t pid, ProcessId id, const char *agent_socket) {
-    static_assert(NO_MARK == NO_PROCESS, "a worker mark is used as an id");
     lineage->is_unknown = lineage->is_guarded = false;
     lineage->count = 0;
     int64_t broker = broker_hash(agent_socket);

@@ -12,7 +12,7 @@
 /* A pid together with its start time, so a later process with the same pid has another id. */
 typedef int64_t ProcessId;
 
-#define NO_PROCESS INT64_C(-1)
+#define NO_PROCESS NO_MARK
 
 /* NO_PROCESS if it has ended, or is hidden from us. */
 ProcessId process_id(pid_t pid);

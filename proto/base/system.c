@@ -101,6 +101,11 @@ bool system_process_status(pid_t pid, ProcessStatus *status) {
     return false;
 }
 
+/* Each thread has children of its own. A process with thousands must not hold up the caller. */
+enum {
+    MAX_THREADS_ASKED = 32
+};
+
 size_t system_children(pid_t pid, pid_t *children, size_t most) {
     char name[64];
     snprintf(name, sizeof name, "/proc/%d/task", pid);
@@ -108,7 +113,8 @@ size_t system_children(pid_t pid, pid_t *children, size_t most) {
     if (!threads)
         return 0;
     CLEANUP(buffer_deinit) Buffer list = {0};
-    for (struct dirent *thread; (thread = readdir(threads));) {
+    struct dirent *thread;
+    for (int seen = 0; seen < MAX_THREADS_ASKED && (thread = readdir(threads)); seen++) {
         snprintf(name, sizeof name, "task/%.16s/children", thread->d_name);
         if (thread->d_name[0] != '.')
             read_process_file(pid, name, &list);

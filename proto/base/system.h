@@ -44,7 +44,7 @@ typedef struct ProcessStatus {
 
 /* False if there is no such process, or it is hidden from us. */
 bool system_process_status(pid_t pid, ProcessStatus *status);
-/* Returns how many it has listed. */
+/* Returns how many it has listed. Of a process with very many threads, it may miss some. */
 size_t system_children(pid_t pid, pid_t *children, size_t most);
 /* Whether its standard input is the same pipe or socket as ours. */
 bool system_shares_input_pipe(pid_t pid);

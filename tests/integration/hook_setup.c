@@ -34,8 +34,8 @@ Test(hook_setup, installing_and_removing_leaves_every_other_byte) {
         "// mine\n{\n    \"a\": 1 // last, with a \"quote\n}\n",
         "{ /* nothing yet */ }",
         "{\n  // nothing yet\n}\n",
-        "{\n  \"hooks\": {\n    \"BeforeTool\": [{\"matcher\": \"x\", \"hooks\": [{\"command\": \"lint\"}]}] "
-        "// mine\n  },\n  \"z\": null\n}\n",
+        ("{\n \"hooks\": {\n  \"BeforeTool\": [{\"hooks\": [{\"command\": \"a\"}]}] // mine\n },\n \"z\": "
+         "0\n}"),
     };
     home = scratch_directory();
     for (size_t i = 0; i < COUNT_OF(files); i++) {
