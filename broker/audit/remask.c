@@ -49,9 +49,27 @@ bool details_say_masked(Text details) {
     return details.data && memmem(details.data, details.size, FLAG, strlen(FLAG));
 }
 
+/* These repeat parts of the arguments, with nothing around them by which a secret could be known. */
+static bool quotes_arguments(Text key) {
+    return text_is(key, "parts") || text_is(key, "links") || text_is(key, "folders") || text_is(key, "$cut");
+}
+
 Text details_with_masked(Text details, Arena *arena) {
-    if (details.size < strlen("{}") || details_say_masked(details))
+    Value old = {0};
+    Fault fault;
+    if (!details.data || !value_from_json(details, arena, &old, &fault) || old.type != MSGPACK_OBJECT_MAP)
         return details;
-    return text_format(arena, "%.*s%s" FLAG "}", (int)details.size - 1, details.data,
-                       details.size > strlen("{}") ? "," : "");
+    msgpack_object_kv *members = arena_new(arena, (old.via.map.size + 1) * sizeof *members);
+    uint32_t count = 0;
+    for (const msgpack_object_kv *member = old.via.map.ptr; member < old.via.map.ptr + old.via.map.size;
+         member++) {
+        Text key = value_text(&member->key);
+        if (!quotes_arguments(key) && !text_is(key, "masked"))
+            members[count++] = *member;
+        else if (text_is(key, "$cut")) /* a replay must still know that they are incomplete */
+            members[count++] = (msgpack_object_kv){member->key, {.type = MSGPACK_OBJECT_MAP}};
+    }
+    members[count++] = (msgpack_object_kv){value_of_text(TEXT("masked")),
+                                           {.type = MSGPACK_OBJECT_BOOLEAN, .via.boolean = true}};
+    return json_of(&(Value){.type = MSGPACK_OBJECT_MAP, .via.map = {count, members}}, arena);
 }

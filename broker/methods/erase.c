@@ -10,7 +10,7 @@ static void read_events(Params *params, Erasure *erasure) {
     erasure->event_count = value_count(list);
     erasure->events = arena_new(params->arena, (erasure->event_count + 1) * sizeof *erasure->events);
     bool is_sound = !list || (erasure->event_count && erasure->event_count <= MAX_NAMED_EVENTS);
-    for (size_t i = 0; i < erasure->event_count; i++) {
+    for (size_t i = 0; list && i < erasure->event_count; i++) {
         erasure->events[i] = value_integer(value_at(list, i));
         is_sound &= erasure->events[i] > 0;
     }

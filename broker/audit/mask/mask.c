@@ -4,7 +4,7 @@
 #include "proto/wire/json.h"
 
 enum {
-    /* Enough for a whole message of long words, or some 4 MiB of dense JSON in a string. */
+    /* Enough for a whole message of long words, or a few MiB of dense JSON in a string. */
     WORK_ON_MASKING = 24 << 20,
 };
 

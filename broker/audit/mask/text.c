@@ -2,7 +2,7 @@
 #include "broker/audit/mask/scan.h"
 
 enum {
-    WORD_COST = 6,
+    WORD_COST = 10,
     NAME_COST = 24,
 };
 
