@@ -137,14 +137,15 @@ def bot():
 
 def hold_elsewhere(amount, tool="refund", currency="USD"):
     """The bot descends from the test, so it could not approve what the test had asked for itself."""
-    command = [CALLWARDEN, "check", tool, f"--amount={amount}", f"--currency={currency}", "--require-approval", "--json"]
+    risk = [f"--amount={amount}", f"--currency={currency}"]
+    command = [CALLWARDEN, "check", tool, *risk, "--require-approval", "--json"]
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)["approval_id"]
 
 
 def test_the_bot_misses_nothing_when_it_or_the_broker_is_killed(broker, warden):
     broker.set_policy("rules: [{name: odd, when: {min_amount: 49}, unless: {min_amount: 50}, then: approval}]")
     small = [hold_elsewhere(1)]
-    others = [hold_elsewhere(50.01), hold_elsewhere(1, tool="pay"), hold_elsewhere(1, currency="EUR"), hold_elsewhere(49)]
+    others = [hold_elsewhere(*call) for call in [(50.01,), (1, "pay"), (1, "refund", "EUR"), (49,)]]
     with bot() as said:
         assert [next(said).split() for _ in range(5)] == [[small[0], "approved"], *([id, "left"] for id in others)]
         small.append(hold_elsewhere(50))

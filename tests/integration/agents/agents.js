@@ -32,7 +32,13 @@ model_providers.mock = { name = "mock", base_url = "${model.url}/v1", wire_api =
 `,
     ),
   environment: () => ({ MOCK_KEY: "none" }),
-  words: ["exec", "--dangerously-bypass-hook-trust", "--skip-git-repo-check", "--sandbox", "danger-full-access"],
+  words: [
+    "exec",
+    "--dangerously-bypass-hook-trust",
+    "--skip-git-repo-check",
+    "--sandbox",
+    "danger-full-access",
+  ],
 };
 
 export const GEMINI = {
@@ -64,7 +70,11 @@ export async function runAgent(t, agent, { home, project, model }, prompt) {
   Object.assign(env, { HTTPS_PROXY: model.url, NO_PROXY: "127.0.0.1" });
   const options = { cwd: project, env, stdio: ["ignore", "pipe", "pipe"], signal: t.signal };
   const child = spawn(program(agent.name), [...agent.words, prompt], options);
-  const [[status], ...output] = await Promise.all([once(child, "exit"), text(child.stdout), text(child.stderr)]);
+  const [[status], ...output] = await Promise.all([
+    once(child, "exit"),
+    text(child.stdout),
+    text(child.stderr),
+  ]);
   if (status !== 0) throw new Error(`${agent.name} ended with ${status}: ${output.join("")}`);
   return output.join("");
 }

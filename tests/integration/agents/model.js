@@ -4,11 +4,18 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 
 const OPENAI = {
-  results: (request) => request.input.filter((item) => item.type.endsWith("_call_output")).map((item) => item.output),
+  results: (request) =>
+    request.input.filter((item) => item.type.endsWith("_call_output")).map((item) => item.output),
   events(call, number) {
     const item = !call
       ? { type: "message", role: "assistant", id: "m", content: [{ type: "output_text", text: "done" }] }
-      : { type: "function_call", call_id: `call_${number}`, name: call.name, namespace: call.namespace, arguments: JSON.stringify(call.args) };
+      : {
+          type: "function_call",
+          call_id: `call_${number}`,
+          name: call.name,
+          namespace: call.namespace,
+          arguments: JSON.stringify(call.args),
+        };
     return [
       { type: "response.created", response: { id: `r${number}` } },
       { type: "response.output_item.done", item },
@@ -19,11 +26,16 @@ const OPENAI = {
 
 const GEMINI = {
   results: (request) =>
-    request.contents.flatMap((content) => content.parts.flatMap((part) => part.functionResponse?.response ?? [])),
+    request.contents.flatMap((content) =>
+      content.parts.flatMap((part) => part.functionResponse?.response ?? []),
+    ),
   events: (call) => [
     {
       candidates: [
-        { content: { role: "model", parts: [call ? { functionCall: call } : { text: "done" }] }, finishReason: "STOP" },
+        {
+          content: { role: "model", parts: [call ? { functionCall: call } : { text: "done" }] },
+          finishReason: "STOP",
+        },
       ],
     },
   ],
@@ -37,7 +49,9 @@ export async function startModel(t, calls) {
   const model = { results: [] };
   const server = createServer(async (request, response) => {
     const body = await text(request);
-    const api = request.url.endsWith("/responses") ? OPENAI : request.url.includes(":streamGenerateContent") && GEMINI;
+    const api = request.url.endsWith("/responses")
+      ? OPENAI
+      : request.url.includes(":streamGenerateContent") && GEMINI;
     if (!api || request.method !== "POST") return response.writeHead(404).end();
     model.results = api.results(JSON.parse(body)).map((result) => JSON.stringify(result));
     const { before, ...call } = (Array.isArray(calls) ? calls : calls(body))[model.results.length] ?? {};

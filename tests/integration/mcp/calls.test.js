@@ -161,7 +161,8 @@ observe: ["tool:page"]
 rules:
   - {name: new, when: {tools: [mail], args: {to: {not_from: ["tool:find#mail"]}}}, then: deny}
   - {name: planted, when: {tools: [post], args: {to: {from: ["tool:page"]}}}, then: deny}`;
-  const found = (host, name, result) => host.call(name, { stash: Buffer.from(JSON.stringify(result)).toString("hex") });
+  const found = (host, name, result) =>
+    host.call(name, { stash: Buffer.from(JSON.stringify(result)).toString("hex") });
   const block = (text) => ({ content: [{ type: "text", text }] });
 
   test("is known to the very next call, and no other result leaves the proxy", async (t) => {
