@@ -69,3 +69,15 @@ Text audit_json(Digested *whole, bool *was_cut, Arena *arena) {
         *was_cut = !fits;
     return text_copy(arena, buffer_text(&json));
 }
+
+const Value *audit_value(Text json, Arena *arena) {
+    if (!json.data)
+        return NULL;
+    Value *value = arena_new(arena, sizeof *value);
+    if (text_equal(json, TEXT("{}"))) {
+        value->type = MSGPACK_OBJECT_MAP;
+        return value;
+    }
+    Fault fault;
+    return value_from_json(json, arena, value, &fault) && !value_canonicalize(value) ? value : NULL;
+}

@@ -19,3 +19,5 @@ void details_add_texts(Details *details, const char *key, TextList list, Arena *
 Text details_to_json(Details *details, Arena *arena);
 /* Absent for a NULL value. `was_cut` may be NULL. */
 Text audit_json(Digested *whole, bool *was_cut, Arena *arena);
+/* Such a column as a canonical value; NULL if it is absent or unreadable. */
+const Value *audit_value(Text json, Arena *arena);

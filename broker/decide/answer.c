@@ -65,21 +65,26 @@ const char *limit_kind(const Clause *limit) {
     return limit->kind == CLAUSE_MAX_CALLS ? "calls" : "amount";
 }
 
-static Text describe_limit(const Clause *limit, Arena *arena) {
+static Text describe_limit(const Finding *finding, Arena *arena) {
+    const Clause *limit = finding->clause;
+    if (finding->is_recounting)
+        return text_format(arena, "Limit %.*s has changed, and is still being recounted",
+                           TEXT_ARGS(limit->name));
     char number[NUMBER_TEXT_SIZE], span[TIME_TEXT_SIZE];
     bool calls = limit->kind == CLAUSE_MAX_CALLS;
     Text maximum =
-        calls ? text_format(arena, "%" PRId64, limit->maximum) : amount_to_text(limit->maximum, number);
-    Text unit = !calls ? limit->currency : text_of(limit->maximum == 1 ? "call" : "calls");
+        calls ? text_format(arena, "%" PRId64, finding->maximum) : amount_to_text(finding->maximum, number);
+    Text unit = !calls ? limit->currency : text_of(finding->maximum == 1 ? "call" : "calls");
     Text window = limit->window ? duration_to_text(limit->window, span) : NO_TEXT;
     return text_format(arena, "Limit %.*s exceeded (%.*s%s%.*s%s%.*s)%s%.*s", TEXT_ARGS(limit->name),
                        TEXT_ARGS(maximum), unit.data ? " " : "", TEXT_ARGS(unit), window.data ? " in " : "",
                        TEXT_ARGS(window), limit->reason.data ? ": " : "", TEXT_ARGS(limit->reason));
 }
 
-static Text describe(const Clause *clause, Arena *arena) {
+static Text describe(const Finding *finding, Arena *arena) {
+    const Clause *clause = finding->clause;
     if (clause->kind != CLAUSE_RULE)
-        return describe_limit(clause, arena);
+        return describe_limit(finding, arena);
     if (clause->reason.data)
         return clause->reason;
     return text_format(arena, "%s rule %.*s", clause->then == THEN_DENY ? "Denied by" : "Held by",
@@ -96,7 +101,7 @@ Text verdict_reason(const Verdict *verdict, const Plan *plan, Arena *arena) {
         return verdict->cause ? verdict->cause->unfit : plan->risk.unusable;
     case CODE_RULE_DENIED:
     case CODE_LIMIT_EXCEEDED:
-        return describe(verdict->cause->clause, arena);
+        return describe(verdict->cause, arena);
     case CODE_MAX_CALLS_EXCEEDED:
         return describe_max_calls(plan, arena);
     default:
@@ -131,7 +136,7 @@ Text verdict_grounds(const Verdict *verdict, const Value *links, Arena *arena) {
     CLEANUP(buffer_deinit) Buffer grounds = {0};
     for (size_t i = 0; i < verdict->finding_count && grounds.size < MAX_NOTE_BYTES; i++)
         if (verdict->findings[i].fires && !verdict->findings[i].shadow) {
-            Text ground = describe(verdict->findings[i].clause, arena);
+            Text ground = describe(&verdict->findings[i], arena);
             buffer_format(&grounds, "%s%.*s", grounds.size ? "; " : "", TEXT_ARGS(ground));
             if (verdict->findings[i].provenance.data)
                 buffer_format(&grounds, " (%s)", verdict->findings[i].provenance.data);

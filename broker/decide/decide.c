@@ -4,6 +4,7 @@
 
 /* Explaining takes work, and nobody reads more of it than this. */
 enum {
+    RETRY_AFTER_RECOUNT_MS = 1000,
     MAX_EXPLAINED = 8
 };
 
@@ -19,16 +20,34 @@ static Text why_unfit(const Clause *limit, const Risk *risk, Arena *arena) {
     return NO_TEXT;
 }
 
+static Text why_not_added(const Clause *limit, Text held, Text given, Arena *arena) {
+    if (!held.data || !given.data || text_equal(held, given))
+        return NO_TEXT;
+    Text none = TEXT("no currency"), one = held.size ? held : given;
+    return text_format(arena, "Limit %.*s counts amounts in %.*s here, and cannot add one in %.*s. %s%.*s%s",
+                       TEXT_ARGS(limit->name), TEXT_ARGS(held.size ? held : none),
+                       TEXT_ARGS(given.size ? given : none),
+                       limit->line ? "The policy needs a limit for each currency, as in `when: {currency: "
+                                   : "State each cost of a session in one currency, such as ",
+                       TEXT_ARGS(one), limit->line ? "}`" : "");
+}
+
 static void measure(Finding *finding, const Counter *counter, const Risk *risk, Millis now, Arena *arena) {
     const Clause *limit = finding->clause;
-    finding->unfit = why_unfit(limit, risk, arena);
+    finding->unfit = text_or(why_unfit(limit, risk, arena), counter->unfit);
     finding->used = counter_used(counter, now);
-    if (limit->kind == CLAUSE_MAX_CALLS)
+    finding->maximum = counter_maximum(counter, limit->maximum, now);
+    if (limit->kind == CLAUSE_MAX_CALLS) {
         finding->cost = 1;
-    else if (!finding->unfit.data && risk->amount != NO_AMOUNT)
-        finding->cost = risk->amount;
-    finding->fires = finding->unfit.data || limit->maximum == 0 ||
-                     amount_add(finding->used, finding->cost) > limit->maximum;
+    } else if (!finding->unfit.data) {
+        finding->cost = risk->amount == NO_AMOUNT ? 0 : risk->amount;
+        finding->currency = charge_currency(risk->currency, finding->cost, arena);
+        finding->unfit = why_not_added(limit, counter_currency(counter, now), finding->currency, arena);
+    }
+    finding->is_recounting = counter->is_incomplete && !finding->unfit.data && !finding->shadow;
+    finding->fires = limit->maximum != NO_MAXIMUM &&
+                     (finding->unfit.data || finding->is_recounting || finding->maximum == 0 ||
+                      amount_add(finding->used, finding->cost) > finding->maximum);
 }
 
 /* The limit on a session's cost is the worker's own, and on no line of the file. */
@@ -79,13 +98,16 @@ static Code judge_risk(Verdict *verdict, const Plan *plan) {
 static Code judge_denials(Verdict *verdict, const Plan *plan, const State *state, Millis now) {
     for (size_t i = 0; i < verdict->finding_count; i++) {
         const Finding *finding = &verdict->findings[i];
-        if (!binds(finding) || (finding->clause->then != THEN_DENY && !plan->call->is_model))
+        if (!binds(finding) ||
+            (finding->clause->then != THEN_DENY && !plan->call->is_model && !finding->is_recounting))
             continue;
         verdict->cause = finding;
         if (finding->clause->kind == CLAUSE_RULE)
             return CODE_RULE_DENIED;
-        verdict->retry_after =
-            counter_wait(state->counters[finding->candidate], finding->cost, finding->clause->maximum, now);
+        verdict->retry_after = finding->is_recounting
+                                   ? RETRY_AFTER_RECOUNT_MS
+                                   : counter_wait(state->counters[finding->candidate], finding->cost,
+                                                  finding->clause->maximum, now);
         return CODE_LIMIT_EXCEEDED;
     }
     return CODE_NONE;

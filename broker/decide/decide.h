@@ -99,7 +99,10 @@ typedef struct Finding {
     Text unfit;   /* why a limit cannot measure the call; else absent */
     int64_t used; /* before the call */
     int64_t cost;
-    Text provenance; /* where the arguments that it asks about came from; else absent */
+    Text currency;      /* of its charge */
+    int64_t maximum;    /* of its counter, which an operator may have raised */
+    bool is_recounting; /* so it fires, until all the stored calls have been counted */
+    Text provenance;    /* where the arguments that it asks about came from; else absent */
 } Finding;
 
 typedef struct Verdict {

@@ -1,10 +1,9 @@
 #include "broker/audit/details.h"
 #include "broker/audit/digest.h"
-#include "broker/decide/answer.h"
+#include "broker/ledger/enrolment.h"
 #include "broker/ledger/ledger.h"
-#include "broker/store/limits.h"
+#include "broker/ledger/recount.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 
@@ -29,43 +28,22 @@ static ActivePolicy *active_policy_new(Policy *policy, Millis now, const char *h
     return active;
 }
 
-/* All that gives a limit's counters their meaning. The maximum is not part of it. */
-static Text shape_of(const Clause *limit, Arena *arena) {
-    Text currency = text_lower(arena, limit->currency);
-    return text_format(arena, "%s per %u window %" PRId64 " %.*s", limit_kind(limit), limit->per,
-                       limit->window, TEXT_ARGS(currency));
-}
-
-static TextList enrol_limits(Ledger *ledger, ActivePolicy *active) {
-    const Policy *policy = active->policy;
-    Text *fresh = arena_new(&ledger->arena, policy->clause_count * sizeof *fresh);
-    size_t fresh_count = 0;
-    for (size_t i = 0; i < policy->clause_count; i++) {
-        const Clause *limit = &policy->clauses[i];
-        if (limit->kind == CLAUSE_RULE)
-            continue;
-        Text shape = shape_of(limit, &ledger->arena), known_shape = NO_TEXT;
-        int64_t id = store_find_limit(ledger->store, limit->name, &ledger->arena, &known_shape);
-        if (!text_equal(shape, known_shape)) {
-            id = store_next_limit_id(ledger->store);
-            fresh[fresh_count++] = limit->name;
-        }
-        store_save_limit(ledger->store, id, limit->name, shape, limit->kind == CLAUSE_MAX_AMOUNT,
-                         active->load.key);
-        active->limit_ids[i] = id;
-    }
-    return (TextList){fresh, fresh_count};
-}
-
 bool ledger_had_policy(Ledger *ledger) {
     return ledger->active ? ledger->active->policy->source.data != NULL
                           : store_last_had_policy(ledger->store);
 }
 
-Adoption ledger_preview(Ledger *ledger, const Policy *policy) {
+static const Enrolment *plan_adoption(Ledger *ledger, const Policy *policy, Adoption *adoption) {
     Outline old = ledger->active ? ledger->active->policy->outline : policy->outline;
-    return (Adoption){source_digest(policy->source, &ledger->arena),
-                      outline_compare(old, policy->outline, &ledger->arena)};
+    *adoption = (Adoption){source_digest(policy->bytes, &ledger->arena),
+                           outline_compare(old, policy->outline, &ledger->arena)};
+    return ledger_plan_enrolment(ledger, policy, adoption);
+}
+
+Adoption ledger_preview(Ledger *ledger, const Policy *policy) {
+    Adoption adoption;
+    plan_adoption(ledger, policy, &adoption);
+    return adoption;
 }
 
 static void log_adoption(Ledger *ledger, const Adoption *adoption, const Author *author) {
@@ -83,15 +61,20 @@ static void log_adoption(Ledger *ledger, const Adoption *adoption, const Author 
 Adoption ledger_adopt(Ledger *ledger, Policy *policy, const Author *author) {
     bool is_worth_an_event =
         ledger->active || policy->source.data || ledger->settings.shadow || ledger_had_policy(ledger);
-    Adoption adoption = ledger_preview(ledger, policy);
+    Adoption adoption;
+    const Enrolment *enrolments = plan_adoption(ledger, policy, &adoption);
     ActivePolicy *active = active_policy_new(policy, ledger->now, ledger->settings.host);
     if (ledger->active != ledger->committed)
         active_policy_free(ledger->active);
     ledger->active = active;
     store_add_load(ledger->store, &active->load, policy->source);
-    adoption.reset_limits = enrol_limits(ledger, active);
     if (is_worth_an_event)
         log_adoption(ledger, &adoption, author);
+    ledger_enrol(ledger, enrolments);
+    /* One step is the whole recount of a short history. */
+    if (adoption.recounted_limits.count && store_claim_maintenance(ledger->store))
+        ledger_recount(ledger);
+    ledger_remind(ledger, ledger->now);
     ledger->must_sync = true;
     return adoption;
 }

@@ -17,6 +17,7 @@ typedef enum CacheKind {
     CACHED_COUNTER,
     CACHED_PAUSES,
     CACHED_AGENT,
+    CACHED_LIMITS,
     CACHED_ATTEMPTS,
     CACHE_KINDS,
 } CacheKind;

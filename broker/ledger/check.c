@@ -186,6 +186,7 @@ void ledger_apply(Ledger *ledger, const Check *check, Ruling *ruling, Text answe
     ruling->event_id = log_check(ledger, check, ruling, answer);
     if (allowed) {
         ledger_charge(ledger, &ruling->verdict, ruling->state.counters);
+        ledger_charge_others(ledger, &ruling->plan, ruling->state.labels);
         ledger_leave_labels(ledger, &check->call, ruling->plan.leaves);
         if (!check->past.store)
             ledger_keep_arguments(ledger, &ruling->plan, ruling->event_id);

@@ -1,11 +1,8 @@
 #include "broker/ledger/counters.h"
 
-#include "broker/store/limits.h"
-
-enum {
-    /* PostgreSQL cannot index much more. Only ids that are full of escapes come near it. */
-    LONGEST_KEY = 2048
-};
+#include "broker/ledger/counter_key.h"
+#include "broker/ledger/limit_states.h"
+#include "broker/ledger/weigh.h"
 
 struct CachedCounter {
     Counter counter; /* first, so that the Counter given to decide() leads back here */
@@ -16,6 +13,7 @@ struct CachedCounter {
 };
 
 static void append_charge(Cache *cache, Counter *counter, Charge charge) {
+    charge.currency = cache_copy(cache, charge.currency);
     counter->charges = cache_extend(cache, counter->charges, counter->count, sizeof charge);
     counter->charges[counter->count++] = charge;
 }
@@ -34,60 +32,24 @@ static CachedCounter *find_counter(Ledger *ledger, CounterName name) {
     return cached;
 }
 
-static Text per_value(Per per, const Call *call, Digested *args, Arena *arena) {
-    switch (per) {
-    case PER_REQUEST:
-        return call->request_id;
-    case PER_SESSION:
-        return call->session_id;
-    case PER_USER:
-        return call->user_id;
-    case PER_AGENT:
-        return call->agent_id;
-    case PER_TOOL:
-        return text_lower(arena, call->tool);
-    default:
-        return args->value ? hash_to_hex(digest_of(args), arena) : NO_TEXT;
-    }
+const Counter *ledger_counter(Ledger *ledger, CounterName name) {
+    return &find_counter(ledger, name)->counter;
 }
 
-static Text key_by_digest(Text key, Arena *arena) {
-    Value whole = value_of_text(key);
-    Digested digested = {&whole};
-    return text_format(arena, "{\"digest\":\"%s\"}", hash_to_hex(digest_of(&digested), arena).data);
-}
-
-static Text counter_key(Ledger *ledger, const Clause *limit, const Call *call, Digested *args) {
-    Buffer *key = &ledger->room;
-    key->size = 0;
-    buffer_add_char(key, '{');
-    for (Per per = 0; per < PER_COUNT; per++) {
-        if (!(limit->per & 1U << per))
-            continue;
-        if (key->size > 1)
-            buffer_add_char(key, ',');
-        text_to_json(key, text_of(PER_NAMES[per]));
-        buffer_add_char(key, ':');
-        text_to_json(key, per_value(per, call, args, &ledger->arena));
-    }
-    buffer_add_char(key, '}');
-    return key->size <= LONGEST_KEY ? buffer_text(key) : key_by_digest(buffer_text(key), &ledger->arena);
-}
-
-static int64_t limit_id(const ActivePolicy *active, const Clause *limit) {
+int64_t ledger_limit_id(const Ledger *ledger, const Clause *limit) {
     /* Only the limit on a session's cost is on no line of the file. */
-    return limit->line ? active->limit_ids[limit - active->policy->clauses] : SESSION_COST_LIMIT;
-}
-
-static CounterName counter_name(Ledger *ledger, const Clause *limit, const Call *call, Digested *args) {
-    return (CounterName){limit_id(ledger->active, limit), counter_key(ledger, limit, call, args)};
+    return limit->line ? ledger->active->limit_ids[limit - ledger->active->policy->clauses]
+                       : SESSION_COST_LIMIT;
 }
 
 void ledger_prefetch_counters(Ledger *ledger, const Plan *plan, Digested *args) {
     for (size_t i = 0; i < plan->candidates.count; i++) {
         const Clause *limit = plan->candidates.items[i].clause;
-        if (limit->kind != CLAUSE_RULE)
-            rows_skip(store_charges(ledger->store, counter_name(ledger, limit, plan->call, args)));
+        Text unfit, key = limit->kind == CLAUSE_RULE
+                              ? NO_TEXT
+                              : counter_key(limit, plan->call, args, &ledger->room, &unfit, &ledger->arena);
+        if (key.data)
+            rows_skip(store_charges(ledger->store, (CounterName){ledger_limit_id(ledger, limit), key}));
     }
 }
 
@@ -98,13 +60,31 @@ void ledger_prefetch_reservations(Ledger *ledger, int64_t event) {
         rows_skip(store_charges(ledger->store, name));
 }
 
+static Counter *counter_for_call(Ledger *ledger, const Clause *limit, const Call *call, Digested *args) {
+    Arena *arena = &ledger->arena;
+    Text unfit, key = counter_key(limit, call, args, &ledger->room, &unfit, arena);
+    if (!key.data)
+        return memcpy(arena_new(arena, sizeof(Counter)), &(Counter){.unfit = unfit}, sizeof(Counter));
+    CachedCounter *cached = find_counter(ledger, (CounterName){ledger_limit_id(ledger, limit), key});
+    Counter *counter = &cached->counter;
+    if (!limit->line)
+        return counter;
+    const LimitStates *states = ledger_limit_states(ledger);
+    LimitState state = states->own[limit - ledger->active->policy->clauses];
+    counter->is_incomplete = state.is_incomplete;
+    counter->raises = raises_of(states, limit, cached->name.key, arena);
+    counter->hidden = state.has_hidden
+                          ? ledger_counter(ledger, (CounterName){cached->name.limit,
+                                                                 hidden_counter_key(limit, call, arena)})
+                          : NULL;
+    return counter;
+}
+
 Counter **ledger_counters(Ledger *ledger, const Plan *plan, Digested *args) {
     Counter **counters = arena_new(&ledger->arena, plan->candidates.count * sizeof(Counter *));
-    for (size_t i = 0; i < plan->candidates.count; i++) {
-        const Clause *limit = plan->candidates.items[i].clause;
-        if (limit->kind != CLAUSE_RULE)
-            counters[i] = &find_counter(ledger, counter_name(ledger, limit, plan->call, args))->counter;
-    }
+    for (size_t i = 0; i < plan->candidates.count; i++)
+        if (plan->candidates.items[i].clause->kind != CLAUSE_RULE)
+            counters[i] = counter_for_call(ledger, plan->candidates.items[i].clause, plan->call, args);
     return counters;
 }
 
@@ -143,33 +123,60 @@ static void note_unsaved(Ledger *ledger, CachedCounter *cached, const NewCharge 
         save(ledger, cached);
         *added = (NewCharge){{call->charge.expires_at}, call->window, NO_MAXIMUM};
     }
+    if (!added->charge.currency.data)
+        added->charge.currency = call->charge.currency;
     added->charge.used = amount_add(added->charge.used, call->charge.used);
     if (maximum != NO_MAXIMUM && maximum - added->charge.used < added->ceiling)
         added->ceiling = maximum - added->charge.used;
 }
 
-static void add_to_cache(Ledger *ledger, Counter *counter, Charge charge) {
+/* Returns the slice's currency, which lasts as long as the cache. */
+static Text add_to_cache(Ledger *ledger, Counter *counter, Charge charge) {
     Charge *slice = find_charge(counter, charge.expires_at);
-    if (slice) {
-        slice->used = amount_add(slice->used, charge.used);
-    } else {
+    if (!slice) {
         drop_expired(counter, ledger->now);
         append_charge(&ledger->cache, counter, charge);
+        return counter->charges[counter->count - 1].currency;
     }
+    slice->used = amount_add(slice->used, charge.used);
+    if (!slice->currency.data)
+        slice->currency = cache_copy(&ledger->cache, charge.currency);
+    return slice->currency;
+}
+
+static void charge(Ledger *ledger, CachedCounter *cached, const Clause *limit, Charge cost, int64_t maximum) {
+    NewCharge added = {{charge_expiry(limit->window, ledger->now), cost.used, cost.currency}, limit->window};
+    added.charge.currency = add_to_cache(ledger, &cached->counter, added.charge);
+    note_unsaved(ledger, cached, &added, maximum);
+    if (limit->settle && limit->kind == CLAUSE_MAX_AMOUNT)
+        store_add_reservation(ledger->store, ledger->head.id, cached->name, &added);
 }
 
 void ledger_charge(Ledger *ledger, const Verdict *verdict, Counter *const *counters) {
     for (size_t i = 0; i < verdict->finding_count; i++) {
         const Finding *finding = &verdict->findings[i];
-        const Clause *limit = finding->clause;
-        if (limit->kind == CLAUSE_RULE || finding->unfit.data)
+        if (finding->clause->kind == CLAUSE_RULE || finding->unfit.data)
             continue;
-        CachedCounter *cached = (CachedCounter *)counters[finding->candidate];
-        NewCharge added = {{charge_expiry(limit->window, ledger->now), finding->cost}, limit->window};
-        add_to_cache(ledger, &cached->counter, added.charge);
-        note_unsaved(ledger, cached, &added, finding->fires ? NO_MAXIMUM : limit->maximum);
-        if (limit->settle && limit->kind == CLAUSE_MAX_AMOUNT)
-            store_add_reservation(ledger->store, ledger->head.id, cached->name, &added);
+        Counter *counter = counters[finding->candidate];
+        bool rests_on_room = !finding->fires && finding->maximum != NO_MAXIMUM;
+        charge(ledger, (CachedCounter *)counter, finding->clause,
+               (Charge){0, finding->cost, finding->currency},
+               rests_on_room ? finding->maximum - counter_sum(counter->hidden, ledger->now) : NO_MAXIMUM);
+    }
+}
+
+void ledger_charge_others(Ledger *ledger, const Plan *plan, TextList labels) {
+    const LimitStates *states = ledger_limit_states(ledger);
+    for (size_t i = 0; i < states->other_count; i++) {
+        const OtherLimit *other = &states->others[i];
+        Weight weight;
+        if (!other->clause || !ledger_weigh(ledger, other->policy, other->clause,
+                                            &(AllowedCall){*plan->call, plan->risk, labels}, &weight))
+            continue;
+        CachedCounter *cached = find_counter(ledger, (CounterName){other->id, weight.key});
+        Text currency = counter_currency(&cached->counter, ledger->now);
+        if (!currency.data || !weight.currency.data || text_equal(currency, weight.currency))
+            charge(ledger, cached, other->clause, (Charge){0, weight.cost, weight.currency}, NO_MAXIMUM);
     }
 }
 
@@ -203,4 +210,9 @@ void ledger_save_counters(Ledger *ledger) {
         cached->is_unsaved = false;
     }
     ledger->unsaved = NULL;
+}
+
+void ledger_forget_counters(Ledger *ledger) {
+    ledger_save_counters(ledger);
+    cache_forget_kind(&ledger->cache, CACHED_COUNTER);
 }

@@ -45,6 +45,7 @@ LastRun ledger_last_run(Ledger *ledger, const Approval *approval, const Event *h
 typedef struct ForecastCharge {
     const Counter *counter;
     int64_t cost;
+    Text currency;
 } ForecastCharge;
 
 typedef struct ForecastCall {
@@ -66,12 +67,13 @@ static ForecastCharge *find_charge(const Forecast *forecast, const Counter *coun
     return NULL;
 }
 
-static Counter *with_charge(const Counter *counter, int64_t cost, Arena *arena) {
+static Counter *with_charge(const ForecastCharge *charge, Arena *arena) {
+    const Counter *counter = charge->counter;
     Counter *copy = memcpy(arena_new(arena, sizeof *copy), counter, sizeof *copy);
     copy->charges = arena_new(arena, (counter->count + 1) * sizeof *copy->charges);
     for (size_t i = 0; i < counter->count; i++)
         copy->charges[i] = counter->charges[i];
-    copy->charges[copy->count++] = (Charge){FOR_EVER, cost};
+    copy->charges[copy->count++] = (Charge){FOR_EVER, charge->cost, charge->currency};
     return copy;
 }
 
@@ -79,7 +81,7 @@ static State after_earlier_calls(State state, const Forecast *forecast, const Pl
     Counter **counters = arena_new(arena, plan->candidates.count * sizeof(Counter *));
     for (size_t i = 0; state.counters && i < plan->candidates.count; i++) {
         const ForecastCharge *charge = find_charge(forecast, state.counters[i]);
-        counters[i] = charge ? with_charge(charge->counter, charge->cost, arena) : state.counters[i];
+        counters[i] = charge ? with_charge(charge, arena) : state.counters[i];
     }
     state.counters = counters;
     for (size_t i = 0; i < forecast->calls.size / sizeof(ForecastCall); i++) {
@@ -100,7 +102,7 @@ static void note_allow(Forecast *forecast, const Verdict *verdict, const Plan *p
          finding++) {
         if (finding->clause->kind == CLAUSE_RULE)
             continue;
-        ForecastCharge added = {state->counters[finding->candidate], finding->cost};
+        ForecastCharge added = {state->counters[finding->candidate], finding->cost, finding->currency};
         ForecastCharge *charge = find_charge(forecast, added.counter);
         if (charge)
             charge->cost = amount_add(charge->cost, added.cost);

@@ -4,6 +4,7 @@
 #include "broker/ledger/attempts.h"
 #include "broker/ledger/counters.h"
 #include "broker/ledger/flush.h"
+#include "broker/ledger/limit_states.h"
 #include "broker/ledger/requests.h"
 #include "broker/ledger/shared.h"
 
@@ -39,6 +40,7 @@ void ledger_free(Ledger *ledger) {
         store_rollback(ledger->store);
     keep_only(ledger, ledger->committed);
     active_policy_free(ledger->active);
+    other_policies_free(ledger->other_policies);
     cache_deinit(&ledger->cache);
     ledger_forget_pauses(ledger);
     recent_secrets_deinit(&ledger->recent_secrets);

@@ -49,6 +49,7 @@ typedef struct ActivePolicy {
 } ActivePolicy;
 
 typedef struct CachedCounter CachedCounter;
+typedef struct OtherPolicy OtherPolicy;
 typedef struct Request Request;
 
 /* The checks of one batch that have an attempt. See attempts.c. */
@@ -77,6 +78,8 @@ typedef struct Ledger {
     struct Pauses *pauses; /* NULL until they are read */
     RecentSecrets recent_secrets;
     CachedCounter *unsaved;
+    OtherPolicy *other_policies; /* those whose limits it charges for other hosts */
+    size_t incomplete_limits;    /* of the policy in force, when maintenance last looked */
     Request *added_requests;
     OpenAttempts open_attempts;
     LoadedBlocks attempt_blocks;

@@ -2,11 +2,13 @@
  */
 #include "broker/ledger/approvals.h"
 #include "broker/ledger/counters.h"
+#include "broker/ledger/enrolment.h"
 #include "broker/ledger/grants.h"
 #include "broker/ledger/prune.h"
+#include "broker/ledger/recount.h"
 #include "broker/store/approvals.h"
+#include "broker/store/charges.h"
 #include "broker/store/grants.h"
-#include "broker/store/limits.h"
 
 enum {
     /* A look at least this often finds what other brokers have left, and what a jump of the clock has ended.
@@ -52,14 +54,19 @@ static bool sweep(Ledger *ledger) {
 void ledger_maintain(Ledger *ledger) {
     ledger->due = ledger->now + LONGEST_REST_MS;
     loaded_blocks_clear_if_idle(&ledger->attempt_blocks, ledger->now);
-    if (!store_claim_maintenance(ledger->store))
+    if (!store_claim_maintenance(ledger->store)) {
+        ledger_await_recounts(ledger);
         return;
+    }
+    ledger_review_limits(ledger);
+    bool is_recounting = ledger_recount(ledger);
     expire_approvals(ledger, STATUS_PENDING);
     expire_approvals(ledger, STATUS_APPROVED);
     expire_grants(ledger);
     bool more = sweep(ledger);
     more |= store_drop_charges(ledger->store, ledger->now, CHARGES_STEP);
-    more |= ledger_prune(ledger);
+    /* Pruning could take the very calls that a recount has yet to read. */
+    more |= is_recounting || ledger_prune(ledger);
     more |= store_scrub(ledger->store) == SCRUB_UNDER_WAY;
     if (more)
         ledger->due = ledger->now;

@@ -14,7 +14,7 @@ static void pack_exceeded(Buffer *out, const Finding *finding) {
     group_text(&limit, "name", finding->clause->name);
     group_string(&limit, "kind", limit_kind(finding->clause));
     group_quantity(&limit, "used", finding->clause, finding->used);
-    group_quantity(&limit, "max", finding->clause, finding->clause->maximum);
+    group_quantity(&limit, "max", finding->clause, finding->maximum);
     if (finding->clause->window)
         group_integer(&limit, "window_ms", finding->clause->window);
     group_end(&limit);

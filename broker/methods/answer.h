@@ -18,6 +18,6 @@ void explanation_pack(Group *result, const Verdict *verdict, const Plan *plan, c
 /* The rules that apply to the call, or the limits, with what it would leave of each. */
 void findings_pack(Buffer *out, const Verdict *verdict, bool rules);
 /* Adds what the policy says of a rule or limit. */
-void clause_pack(Group *map, const Clause *clause);
+void clause_pack(Group *map, const Clause *clause, int64_t maximum);
 /* Adds a number of calls or an amount, whichever the limit counts. */
 void group_quantity(Group *map, const char *key, const Clause *limit, int64_t quantity);

@@ -128,6 +128,10 @@ static bool answer(Rpc *rpc, const Check *check) {
         return FAIL(
             &rpc->fault, FAULT_INVALID_PARAMS,
             "`args` holds too much text to be searched for secrets, so it cannot be shown to an approver");
+    if (ruling.verdict.cause && ruling.verdict.cause->is_recounting && rpc->may_wait) {
+        rpc->after_commit = AFTER_COMMIT_RETRY;
+        return true;
+    }
     answer_pack(&rpc->result, &ruling.verdict, &ruling.plan, &ledger->arena);
     group_value(&rpc->result, "would", ruling.enforced);
     if (check->dry_run) {

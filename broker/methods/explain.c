@@ -41,7 +41,7 @@ static void pack_steps(Buffer *out, const Verdict *verdict, const Plan *plan, co
     group_end(&steps);
 }
 
-void clause_pack(Group *map, const Clause *clause) {
+void clause_pack(Group *map, const Clause *clause, int64_t maximum) {
     group_text(map, "name", clause->name);
     if (clause->line)
         group_integer(map, "line", clause->line);
@@ -50,7 +50,7 @@ void clause_pack(Group *map, const Clause *clause) {
     if (clause->kind == CLAUSE_RULE)
         return;
     group_string(map, "kind", limit_kind(clause));
-    group_quantity(map, "max", clause, clause->maximum);
+    group_quantity(map, "max", clause, maximum);
     group_text(map, "currency", clause->currency);
     if (clause->window)
         group_integer(map, "window_ms", clause->window);
@@ -64,14 +64,15 @@ void findings_pack(Buffer *out, const Verdict *verdict, bool rules) {
         if ((clause->kind == CLAUSE_RULE) != rules || (!rules && clause->maximum == NO_MAXIMUM))
             continue;
         Group map = group_begin_map(group_item(&list));
-        clause_pack(&map, clause);
+        clause_pack(&map, clause, finding->maximum);
         group_text(&map, "provenance", finding->provenance);
         if (!rules) {
             group_quantity(&map, "used", clause, finding->used);
             group_quantity(&map, "left", clause,
-                           finding->used < clause->maximum ? clause->maximum - finding->used : 0);
+                           finding->used < finding->maximum ? finding->maximum - finding->used : 0);
             int64_t after = amount_add(finding->used, finding->cost);
-            group_quantity(&map, "left_after", clause, after < clause->maximum ? clause->maximum - after : 0);
+            group_quantity(&map, "left_after", clause,
+                           after < finding->maximum ? finding->maximum - after : 0);
             group_bool(&map, "exceeded", finding->fires);
         }
         group_end(&map);

@@ -1,6 +1,7 @@
 /* A waiting call is rebuilt from its audit row, as a replay would, and decided again by today's policy. */
 #include "broker/methods/forecast.h"
 
+#include "broker/audit/details.h"
 #include "broker/ledger/agents.h"
 #include "broker/ledger/forecast.h"
 #include "broker/methods/answer.h"
@@ -27,8 +28,7 @@ static void rebuild(HeldCall *held, Ledger *ledger, const Approval *approval) {
     *recorded = recorded_call(&held->event, &ledger->arena);
     recorded->masked = approval->masked;
     if ((recorded->cut || !is_on_record) && approval->size <= MOST_ARGS_BYTES) {
-        recorded->check.call.args =
-            recorded_json(ledger_approval_call(ledger, approval).args, &ledger->arena);
+        recorded->check.call.args = audit_value(ledger_approval_call(ledger, approval).args, &ledger->arena);
         recorded->cut = false;
     }
     recorded->check.call.open_approval = false;

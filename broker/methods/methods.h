@@ -61,3 +61,5 @@ bool method_revoke_agent(Rpc *rpc);
 
 bool method_status(Rpc *rpc);
 bool method_limits(Rpc *rpc);
+bool method_adjust_limit(Rpc *rpc);
+bool method_reset_limit(Rpc *rpc);

@@ -1,21 +1,11 @@
 #include "broker/methods/recorded.h"
 
+#include "broker/audit/details.h"
 #include "broker/ledger/labels.h"
 #include "broker/ledger/requests.h"
 #include "broker/methods/calls.h"
+#include "broker/policy/match/argument.h"
 #include "broker/policy/match/hidden.h"
-
-const Value *recorded_json(Text json, Arena *arena) {
-    if (!json.data)
-        return NULL;
-    Value *value = arena_new(arena, sizeof *value);
-    if (text_equal(json, TEXT("{}"))) {
-        value->type = MSGPACK_OBJECT_MAP;
-        return value;
-    }
-    Fault fault;
-    return value_from_json(json, arena, value, &fault) && !value_canonicalize(value) ? value : NULL;
-}
 
 static msgpack_object_kv param(const char *key, Value value) {
     return (msgpack_object_kv){value_of_text(text_of(key)), value};
@@ -64,10 +54,10 @@ static const Value *kept(Value value, Arena *arena) {
 }
 
 Recorded recorded_call(const Event *event, Arena *arena) {
-    Recorded recorded = {.event = event, .details = recorded_json(event->details, arena)};
+    Recorded recorded = {.event = event, .details = audit_value(event->details, arena)};
     recorded.incomplete =
         !read_check(&recorded, arena) || !recorded.details || value_get(recorded.details, "$cut");
-    const Value *args = recorded_json(event->args, arena);
+    const Value *args = audit_value(event->args, arena);
     recorded.masked = value_is_true(value_get(recorded.details, "masked"));
     recorded.check.call_id = event->call_id;
     recorded.check.call.prepare = value_is_true(value_get(recorded.details, "prepared"));
@@ -85,7 +75,11 @@ static bool row_names(const Recorded *recorded, const Clause *clause, Arena *are
 /* Masking makes different arguments look alike, so only a count that stays low enough can be trusted. */
 static bool may_be_miscounted(Ledger *ledger, const Recorded *recorded, Plan plan,
                               const Candidate *candidate) {
-    if (!recorded->masked || !(candidate->clause->per & 1U << PER_ARGS))
+    const Clause *limit = candidate->clause;
+    bool is_hidden = recorded->masked && limit->per & 1U << PER_ARGS;
+    for (size_t i = 0; i < limit->per_arg_count; i++)
+        is_hidden |= recorded->cut || argument_is_masked(&limit->per_args[i], recorded->check.call.args);
+    if (!is_hidden)
         return false;
     Check trial = recorded->check;
     trial.dry_run = true;

@@ -12,9 +12,6 @@ typedef struct Recorded {
     bool incomplete; /* its labels, risk and options were cut */
 } Recorded;
 
-/* A JSON column as a canonical value; NULL if it is absent, empty or unreadable. */
-const Value *recorded_json(Text json, Arena *arena);
-
 Recorded recorded_call(const Event *event, Arena *arena);
 
 /*

@@ -42,6 +42,8 @@ static const Method METHODS[] = {
     {"tally", ADMIN_READS, method_tally},
     {"erase", ADMIN_CHANGES, method_erase},
     {"limits", ADMIN_READS, method_limits},
+    {"adjust_limit", ADMIN_CHANGES, method_adjust_limit},
+    {"reset_limit", ADMIN_CHANGES, method_reset_limit},
     {"agents", ADMIN_READS, method_agents},
     {"add_agent", ADMIN_CHANGES, method_add_agent},
     {"revoke_agent", ADMIN_CHANGES, method_revoke_agent},

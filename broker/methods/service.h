@@ -45,6 +45,7 @@ typedef enum AfterCommit {
     AFTER_COMMIT_WAIT,    /* there is no result yet */
     AFTER_COMMIT_CANCEL,  /* end a wait */
     AFTER_COMMIT_WATCH,
+    AFTER_COMMIT_RETRY,    /* nothing was done: run it again when a recount has ended */
     AFTER_COMMIT_ANNOUNCE, /* log the new policy */
 } AfterCommit;
 
@@ -54,6 +55,7 @@ typedef struct Rpc {
     Service *service;
     Caller caller;
     bool is_admin;
+    bool may_wait; /* for a recount */
 
     Ledger *ledger;
     const Method *method; /* NULL if there is none of that name */
@@ -82,7 +84,7 @@ typedef struct Rpc {
 } Rpc;
 
 /*
- * A request goes through these in order. The caller fills in the first three members of the Rpc.
+ * A request goes through these in order. The caller fills in the first four members of the Rpc.
  *
  * Planning reads the params, and matches a call against the policy. It needs no state, and keeps its results
  * in the given arena. The policy must not change before the request is run.

@@ -8,6 +8,7 @@
 #include "broker/policy/shell/effects.h"
 #include "proto/base/timestamp.h"
 
+typedef struct ArgumentPath ArgumentPath;
 typedef struct Condition Condition;
 typedef struct PolicyIndex PolicyIndex;
 typedef struct Questions Questions;
@@ -67,12 +68,20 @@ typedef struct Clause {
     Tier tier;   /* unless it denies */
 
     /* Limits only. */
-    unsigned per;    /* 1 << PER_... */
-    int64_t maximum; /* calls, or an Amount */
-    Text currency;   /* may be absent */
-    Millis window;   /* 0 is for ever */
-    bool settle;     /* always set on a max_amount on models */
+    unsigned per;                 /* 1 << PER_... */
+    const ArgumentPath *per_args; /* in lower case, and sorted */
+    size_t per_arg_count;
+    uint64_t conditions_hash; /* of `when`, `unless` and `settle` */
+    int64_t maximum;          /* calls, or an Amount */
+    Text currency;            /* may be absent */
+    Millis window;            /* 0 is for ever */
+    bool settle;              /* always set on a max_amount on models */
 } Clause;
+
+/* Each of its counters then holds the currency of its first call. */
+static inline bool limit_takes_any_currency(const Clause *limit) {
+    return limit->kind == CLAUSE_MAX_AMOUNT && !limit->currency.data;
+}
 
 /* One item of an `agents` entry. */
 typedef struct Permission {

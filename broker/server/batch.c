@@ -77,6 +77,11 @@ static void note_after_commit(Entry *entry, const Rpc *rpc, int64_t received_us)
 /* The result, if there is one to send, is the end of the replies from `start` on. */
 static void hold_outcome(Connection *connection, const Message *message, const Rpc *rpc, size_t start,
                          int64_t received_us) {
+    if (rpc->after_commit == AFTER_COMMIT_RETRY) {
+        connection->server->batch->replies.size = start;
+        deferrals_add(connection, message, received_us);
+        return;
+    }
     Batch *batch = connection->server->batch;
     Entry entry = {
         .connection = connection, .id = message->id, .wants_reply = message->kind == MESSAGE_REQUEST};
@@ -106,6 +111,7 @@ void batch_run(Connection *connection, Message *message, int64_t received_us) {
     rpc.service = connection->server->service;
     rpc.caller = connection->caller;
     rpc.is_admin = connection->is_admin;
+    rpc.may_wait = deferrals_have_room(connection->server, received_us);
 
     size_t start = batch->replies.size;
     message_begin_result(&batch->replies, message->id);

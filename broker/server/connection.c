@@ -93,6 +93,18 @@ static void refuse_stream(Connection *connection, Text bytes, FaultCode code, co
     connection->is_ending = true;
 }
 
+bool connection_run(Connection *connection, Text bytes, int64_t received_us) {
+    Arena *arena = &connection->server->service->ledger->arena;
+    Message message;
+    bool is_sound = message_decode(bytes, arena, &message) && message.kind != MESSAGE_REPLY;
+    if (is_sound && connection->server->is_shared)
+        shared_batch_add(connection, bytes, received_us);
+    else if (is_sound)
+        batch_run(connection, &message, received_us);
+    arena_clear(arena);
+    return is_sound;
+}
+
 /* Runs the message at the front of the bytes. Returns its size, or 0 if there is no whole and sound one. */
 static size_t take_message(Connection *connection, Text bytes, int64_t received_us) {
     static const char NOT_RPC[] = "this is not a MessagePack-RPC request: [0, id, method, [params]]";
@@ -105,17 +117,10 @@ static size_t take_message(Connection *connection, Text bytes, int64_t received_
     if (result != SCAN_COMPLETE)
         return 0;
 
-    Arena *arena = &connection->server->service->ledger->arena;
-    Message message;
     bytes.size = connection->scan.size;
     connection->scan = (Scan){0};
-    if (!message_decode(bytes, arena, &message) || message.kind == MESSAGE_REPLY)
+    if (!connection_run(connection, bytes, received_us))
         refuse_stream(connection, bytes, FAULT_INVALID_PARAMS, NOT_RPC);
-    else if (connection->server->is_shared)
-        shared_batch_add(connection, bytes, received_us);
-    else
-        batch_run(connection, &message, received_us);
-    arena_clear(arena);
     return connection->is_ending ? 0 : bytes.size;
 }
 

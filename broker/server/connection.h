@@ -43,6 +43,8 @@ void connection_end(Connection *connection);
 void connection_close(Connection *connection);
 void connection_free(Connection *connection);
 
+/* Puts one whole message of its own into the open batch. False if it is no request or notification. */
+bool connection_run(Connection *connection, Text bytes, int64_t received_us);
 void connection_send(Connection *connection, Text bytes);
 /* Whether the peer is so far behind with its reading that it should be given no more. */
 bool connection_is_congested(const Connection *connection);

@@ -125,6 +125,7 @@ static void maintain(evutil_socket_t fd, short what, void *context) {
         shared_batch_commit_maintenance(server);
     arena_clear(&ledger->arena);
     pipeline_commit(server);
+    deferrals_run(server);
     server->maintenance_at = NO_NUMBER;
     server_end_pass_soon(server);
 }
@@ -156,6 +157,8 @@ static void stop(Server *server) {
     Connection *connection;
     LIST_FOREACH (connection, &server->connections, link)
         connection_stop(connection);
+    pipeline_commit(server);
+    deferrals_end(server);
     struct timeval linger = timeval_of(LINGER_MS);
     evtimer_add(server->linger, &linger);
 }

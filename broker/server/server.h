@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "broker/server/deferred.h"
 #include "broker/server/listener.h"
 #include "broker/server/pipeline.h"
 #include "broker/server/shared_batch.h"
@@ -26,6 +27,7 @@ struct Server {
     LIST_HEAD(, Account) accounts;
     Watches watches;
     Waits waits;
+    Deferrals deferrals;
     Batch *batch;       /* the open one */
     SharedBatch shared; /* requests that have yet to enter it */
     Pipeline pipeline;

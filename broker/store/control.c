@@ -82,3 +82,9 @@ Text store_last_policy_text(Store *store, Arena *arena) {
         NO_CELLS);
     return rows_next(&rows, 1) ? text_copy(arena, cell_text(&rows.cells[0])) : NO_TEXT;
 }
+
+Text store_policy_text(Store *store, Text digest, Arena *arena) {
+    CLEANUP(rows_deinit)
+    Rows rows = sql_query(store, "SELECT source FROM policies WHERE digest = ?1", CELLS(text_cell(digest)));
+    return rows_next(&rows, 1) ? text_copy(arena, cell_text(&rows.cells[0])) : NO_TEXT;
+}

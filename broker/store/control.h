@@ -14,6 +14,8 @@ typedef struct Load {
 /* Gives the load its key. */
 void store_add_load(Store *store, Load *load, Text source);
 bool store_last_had_policy(Store *store);
+/* Absent if there is none with this digest. */
+Text store_policy_text(Store *store, Text digest, Arena *arena);
 /* The text of the policy that was loaded last; absent if there was none. */
 Text store_last_policy_text(Store *store, Arena *arena);
 /* The last load of each host, newest first. */

@@ -37,6 +37,7 @@ static const Table TABLES[] = {
     TABLE("approval_args"),
     TABLE("grant_rows"),
     TABLE("agent_rows"),
+    TABLE("raises"),
     TABLE("vote_rows"),
     TABLE("idle_requests"),
     TABLE("attempt_blocks"),

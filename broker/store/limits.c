@@ -1,116 +1,144 @@
 #include "broker/store/limits.h"
 
-#include "broker/store/sql.h"
+#include "broker/store/record.h"
+#include "broker/store/shared.h"
 
-int64_t store_find_limit(Store *store, Text name, Arena *arena, Text *shape) {
-    CLEANUP(rows_deinit)
-    Rows rows = sql_query(store, "SELECT id, shape FROM limits WHERE name = ?1 ORDER BY id DESC LIMIT 1",
-                          CELLS(text_cell(name)));
-    if (!rows_next(&rows, 2))
-        return NO_NUMBER;
-    *shape = text_copy(arena, cell_text(&rows.cells[1]));
-    return cell_number(&rows.cells[0]);
+#define FIELD(record, member, type)                                                                          \
+    { #member, FIELD_##type, offsetof(record, member) }
+
+static const Field LIMIT_FIELDS[] = {
+    FIELD(LimitRow, id, NUMBER),
+    FIELD(LimitRow, name, TEXT),
+    FIELD(LimitRow, shape, TEXT),
+    FIELD(LimitRow, is_amount, NUMBER),
+    FIELD(LimitRow, load, NUMBER),
+    FIELD(LimitRow, conditions, TEXT),
+    FIELD(LimitRow, maximum, NUMBER),
+    FIELD(LimitRow, since, NUMBER),
+    FIELD(LimitRow, counted_through, NUMBER),
+    FIELD(LimitRow, charged_from, NUMBER),
+    FIELD(LimitRow, kept_until, TIME),
+    FIELD(LimitRow, inherits, NUMBER),
+    FIELD(LimitRow, inherited_through, TEXT),
+    FIELD(LimitRow, has_hidden, NUMBER),
+    FIELD(LimitRow, policy, TEXT),
+};
+static const Shape LIMIT = {LIMIT_FIELDS, COUNT_OF(LIMIT_FIELDS)};
+static const Shape STORED_LIMIT = {LIMIT_FIELDS, COUNT_OF(LIMIT_FIELDS) - 1};
+
+static const Field RAISE_FIELDS[] = {FIELD(Raise, name, TEXT), FIELD(Raise, is_amount, NUMBER),
+                                     FIELD(Raise, key, TEXT), FIELD(Raise, expires_at, TIME),
+                                     FIELD(Raise, added, NUMBER)};
+static const Shape RAISE = {RAISE_FIELDS, COUNT_OF(RAISE_FIELDS)};
+
+#define COLUMNS                                                                                              \
+    "id, name, shape, is_amount, load, conditions, maximum, since, counted_through, charged_from, "          \
+    "kept_until, inherits, inherited_through, has_hidden"
+#define LIMITS(where)                                                                                        \
+    "SELECT " COLUMNS ", policy FROM limits JOIN loads ON key = load WHERE " where " ORDER BY id DESC"
+
+Rows store_limits_named(Store *store, Text name) {
+    return sql_query(store, LIMITS("name = ?1"), CELLS(text_cell(name)));
+}
+
+Rows store_limits_like(Store *store, Text name, Text conditions) {
+    return sql_query(store, LIMITS("name = ?1 OR conditions = ?2"),
+                     CELLS(text_cell(name), text_cell(conditions)));
+}
+
+Rows store_limit_of_id(Store *store, int64_t id) {
+    return sql_query(store, LIMITS("id = ?1"), CELLS(number_cell(id)));
+}
+
+Rows store_recounting_limits(Store *store) {
+    return sql_query(store, LIMITS("counted_through IS NOT NULL AND charged_from IS NOT NULL"), NO_CELLS);
+}
+
+Rows store_unusual_limits(Store *store, Text policy) {
+    return sql_query(
+        store,
+        LIMITS("counted_through IS NOT NULL OR charged_from IS NULL OR has_hidden = 1 OR policy <> ?1"),
+        CELLS(text_cell(text_or(policy, TEXT("")))));
+}
+
+bool rows_next_limit(Rows *rows, Arena *arena, LimitRow *limit) {
+    return record_next(&LIMIT, rows, limit, arena);
 }
 
 int64_t store_next_limit_id(Store *store) {
     return sql_number(store, "SELECT max(id) + 1 FROM limits", NO_CELLS);
 }
 
-void store_save_limit(Store *store, int64_t id, Text name, Text shape, bool is_amount, int64_t load) {
-    sql_write(
-        store,
-        "INSERT INTO limits VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (id) DO UPDATE SET load = excluded.load",
-        CELLS(number_cell(id), text_cell(name), text_cell(shape), number_cell(is_amount), number_cell(load)));
+void store_add_limit(Store *store, const LimitRow *limit, Arena *arena) {
+    sql_write(store,
+              "INSERT INTO limits (" COLUMNS
+              ") VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)",
+              record_cells(&STORED_LIMIT, limit, arena));
 }
 
-#define CHARGES_OF_LIMIT "SELECT counter, expires_at, used FROM charges WHERE limit_id = ?1"
-
-Rows store_charges(Store *store, CounterName name) {
-    return sql_query(store, CHARGES_OF_LIMIT " AND counter = ?2 ORDER BY expires_at",
-                     CELLS(number_cell(name.limit), text_cell(name.key)));
+void store_renew_limit(Store *store, const LimitRow *limit) {
+    sql_write(store,
+              "UPDATE limits SET load = ?2, conditions = ?3, maximum = ?4, kept_until = ?5 WHERE id = ?1",
+              CELLS(number_cell(limit->id), number_cell(limit->load), text_cell(limit->conditions),
+                    number_cell(limit->maximum), number_cell(limit->kept_until)));
 }
 
-Rows store_limit_charges(Store *store, int64_t limit, Millis now, int64_t at_most) {
-    return sql_query(store, CHARGES_OF_LIMIT " AND expires_at > ?2 ORDER BY counter DESC LIMIT ?3",
-                     CELLS(number_cell(limit), number_cell(now), number_cell(at_most)));
+void store_save_progress(Store *store, const LimitRow *limit) {
+    sql_write(store,
+              "UPDATE limits SET counted_through = ?2, charged_from = ?3, kept_until = ?4, inherits = ?5,"
+              " inherited_through = ?6, has_hidden = ?7 WHERE id = ?1",
+              CELLS(number_cell(limit->id), number_cell(limit->counted_through),
+                    number_cell(limit->charged_from), number_cell(limit->kept_until),
+                    number_cell(limit->inherits), text_cell(limit->inherited_through),
+                    number_cell(limit->has_hidden)));
 }
 
-static void read_charge(const Value *cells, Text *key, Charge *charge) {
-    *key = cell_text(&cells[0]);
-    *charge = (Charge){.expires_at = cell_number(&cells[1]), .used = cell_number(&cells[2])};
-}
+#define RETIRE                                                                                               \
+    "UPDATE limits SET charged_from = NULL, counted_through = ?2"                                            \
+    " WHERE charged_from IS NOT NULL AND counted_through IS NULL AND "
+#define LOADS_OF_OTHERS                                                                                      \
+    "(SELECT key FROM loads WHERE policy IN (SELECT policy FROM loads"                                       \
+    " WHERE key IN (SELECT max(key) FROM loads WHERE host <> ?3 GROUP BY host)))"
 
-bool rows_next_charge(Rows *rows, Text *key, Charge *charge) {
-    if (!rows_next(rows, 3))
-        return false;
-    read_charge(rows->cells, key, charge);
-    return true;
-}
-
-#define LARGEST "9223372036854775807"
-
-/* A sum that has reached the largest number stays there: it no longer knows what it would be with less. */
-void store_change_charge(Store *store, CounterName name, Charge change) {
-    sql_insert(store,
-               "INSERT INTO charges (limit_id, counter, expires_at, used) VALUES (?1, ?2, ?3, ?4)"
-               " ON CONFLICT (limit_id, counter, expires_at) DO UPDATE"
-               " SET used = used + min(excluded.used, " LARGEST " - max(used, 0)) WHERE used < " LARGEST,
-               CELLS(number_cell(name.limit), text_cell(name.key), number_cell(change.expires_at),
-                     value_of_integer(change.used)));
-}
-
-void store_add_charge(Store *store, CounterName name, const NewCharge *added) {
+void store_retire_unused_limits(Store *store, const Load *load, Millis others_kept_until, int64_t event) {
     if (!store_is_shared(store)) {
-        store_change_charge(store, name, added->charge);
+        sql_write(store, RETIRE "load <> ?1", CELLS(number_cell(load->key), number_cell(event)));
         return;
     }
-    sql_stage(store, "charges (limit_id, counter, used, window_ms, ceiling)",
-              CELLS(number_cell(name.limit), text_cell(name.key), number_cell(added->charge.used),
-                    number_cell(added->window),
-                    number_cell(added->ceiling == NO_MAXIMUM ? NO_NUMBER : added->ceiling)));
-}
-
-/* The second comparison lets the partial index be used. */
-#define EXPIRED_CHARGES " FROM charges WHERE expires_at <= ?1 AND expires_at < " LARGEST
-
-bool store_drop_charges(Store *store, Millis now, int64_t at_most) {
-    if (sql_number(store, "SELECT 1" EXPIRED_CHARGES " LIMIT 1", CELLS(number_cell(now))) == NO_NUMBER)
-        return false;
-    /* With limit_id first, some versions of SQLite search by that alone. */
+    sql_write(store, RETIRE "load <> ?1 AND load NOT IN " LOADS_OF_OTHERS,
+              CELLS(number_cell(load->key), number_cell(event), text_cell(load->host)));
     sql_write(store,
-              "DELETE FROM charges WHERE (counter, limit_id, expires_at) IN"
-              " (SELECT counter, limit_id, expires_at" EXPIRED_CHARGES " LIMIT ?2)",
-              CELLS(number_cell(now), number_cell(at_most)));
-    return true;
+              "UPDATE limits SET kept_until = ?2 WHERE charged_from IS NOT NULL AND load <> ?1 AND load "
+              "IN " LOADS_OF_OTHERS,
+              CELLS(number_cell(load->key), number_cell(others_kept_until), text_cell(load->host)));
 }
 
-void store_add_reservation(Store *store, int64_t event, CounterName name, const NewCharge *added) {
-    bool is_shared = store_is_shared(store);
-    Cells row = CELLS(number_cell(event), number_cell(name.limit), text_cell(name.key),
-                      number_cell(is_shared ? added->window : added->charge.expires_at),
-                      number_cell(added->charge.used));
-    if (is_shared)
-        sql_stage(store, "reservations (event, limit_id, counter, window_ms, amount)", row);
-    else
-        sql_write(store,
-                  "INSERT INTO reservations (event, limit_id, counter, expires_at, amount)"
-                  " VALUES (?1, ?2, ?3, ?4, ?5)",
-                  row);
+void store_retire_limit(Store *store, int64_t id, int64_t event) {
+    sql_write(store, RETIRE "id = ?1", CELLS(number_cell(id), number_cell(event)));
 }
 
-Rows store_reservations(Store *store, int64_t event) {
-    return sql_query(store, "SELECT limit_id, counter, expires_at, amount FROM reservations WHERE event = ?1",
-                     CELLS(number_cell(event)));
+Rows store_raises(Store *store, Millis now) {
+    return sql_query(store,
+                     "SELECT name, is_amount, counter, expires_at, added FROM raises WHERE expires_at > ?1"
+                     " ORDER BY 1, 2, 3, 4",
+                     CELLS(number_cell(now)));
 }
 
-bool rows_next_reservation(Rows *rows, CounterName *name, Charge *charge) {
-    if (!rows_next(rows, 4))
-        return false;
-    name->limit = cell_number(&rows->cells[0]);
-    read_charge(&rows->cells[1], &name->key, charge);
-    return true;
+bool rows_next_raise(Rows *rows, Arena *arena, Raise *raise) {
+    return record_next(&RAISE, rows, raise, arena);
 }
 
-void store_drop_reservations(Store *store, int64_t event) {
-    sql_write(store, "DELETE FROM reservations WHERE event = ?1", CELLS(number_cell(event)));
+void store_add_raise(Store *store, const Raise *raise, Millis now) {
+    sql_write(store, "DELETE FROM raises WHERE expires_at <= ?1", CELLS(number_cell(now)));
+    sql_write(store,
+              "INSERT INTO raises (name, is_amount, counter, expires_at, added) VALUES (?1, ?2, ?3, ?4, ?5)"
+              " ON CONFLICT (name, is_amount, counter, expires_at) DO UPDATE SET added = raises.added + "
+              "excluded.added",
+              CELLS(text_cell(raise->name), number_cell(raise->is_amount), text_cell(raise->key),
+                    number_cell(raise->expires_at), number_cell(raise->added)));
+}
+
+void store_drop_raises(Store *store, Text name, Text key) {
+    sql_write(store, "DELETE FROM raises WHERE name = ?1 AND counter = ?2",
+              CELLS(text_cell(name), text_cell(key)));
 }

@@ -1,44 +1,56 @@
-/* Limits, what has been charged to their counters, and the charges that `finish` may correct. */
+/* The limits that brokers have had in force, and what operators have added to their maxima. */
 #pragma once
 
-#include "broker/store/store.h"
+#include "broker/store/control.h"
 
-/* The limit behind options.max_cost_per_session, which every store has. */
-enum {
-    SESSION_COST_LIMIT = 0
-};
+/* A row of `limits`, whose columns the schema explains. Absent numbers are NO_NUMBER. */
+typedef struct LimitRow {
+    int64_t id;
+    Text name, shape;
+    int64_t is_amount, load;
+    Text conditions;
+    int64_t maximum, since, counted_through, charged_from;
+    Millis kept_until;
+    int64_t inherits;
+    Text inherited_through;
+    int64_t has_hidden;
+    Text policy; /* the digest of its load's policy; it is only read */
+} LimitRow;
 
-typedef struct CounterName {
-    int64_t limit;
-    Text key; /* JSON */
-} CounterName;
+/* Each is newest first. */
+Rows store_limits_named(Store *store, Text name);
+Rows store_limits_like(Store *store, Text name, Text conditions);
+Rows store_limit_of_id(Store *store, int64_t id);
+Rows store_recounting_limits(Store *store);
+/* All but those that are whole, have no hidden calls, and were last loaded with this policy. */
+Rows store_unusual_limits(Store *store, Text policy);
+bool rows_next_limit(Rows *rows, Arena *arena, LimitRow *limit);
 
-/* The id of the newest limit with this name, or NO_NUMBER; and its shape. */
-int64_t store_find_limit(Store *store, Text name, Arena *arena, Text *shape);
 int64_t store_next_limit_id(Store *store);
-/* Notes that this load has the limit, and adds it if it is new. */
-void store_save_limit(Store *store, int64_t id, Text name, Text shape, bool is_amount, int64_t load);
+void store_add_limit(Store *store, const LimitRow *limit, Arena *arena);
+/* Saves the load, the conditions, the maximum and kept_until. */
+void store_renew_limit(Store *store, const LimitRow *limit);
+/* Saves counted_through and all that follows it. */
+void store_save_progress(Store *store, const LimitRow *limit);
 
-/* The soonest to expire first. Some may have expired. */
-Rows store_charges(Store *store, CounterName name);
-/* The live ones of all counters of a limit, by key from the last, and no more than the given number. */
-Rows store_limit_charges(Store *store, int64_t limit, Millis now, int64_t at_most);
-bool rows_next_charge(Rows *rows, Text *key, Charge *charge);
+/*
+ * After a load, retires as of that event the whole limits that it lacks. Those of the policies that other
+ * hosts last loaded are kept until then instead.
+ */
+void store_retire_unused_limits(Store *store, const Load *load, Millis others_kept_until, int64_t event);
+void store_retire_limit(Store *store, int64_t id, int64_t event);
 
-/* What calls that are allowed now add to a counter. */
-typedef struct NewCharge {
-    Charge charge;
-    Millis window;   /* a shared store counts the expiry from its commit */
-    int64_t ceiling; /* and finds the batch stale if the counter by then holds more; or NO_MAXIMUM */
-} NewCharge;
+typedef struct Raise {
+    Text name;
+    int64_t is_amount;
+    Text key;
+    Millis expires_at;
+    int64_t added;
+} Raise;
 
-void store_add_charge(Store *store, CounterName name, const NewCharge *added);
-/* Adds to the slice that expires then, or takes from it, whatever the counter holds. */
-void store_change_charge(Store *store, CounterName name, Charge change);
-/* Removes some that have expired. False if there were none. */
-bool store_drop_charges(Store *store, Millis now, int64_t at_most);
-
-void store_add_reservation(Store *store, int64_t event, CounterName name, const NewCharge *added);
-Rows store_reservations(Store *store, int64_t event);
-bool rows_next_reservation(Rows *rows, CounterName *name, Charge *charge);
-void store_drop_reservations(Store *store, int64_t event);
+/* The live ones, in the order of the fields. */
+Rows store_raises(Store *store, Millis now);
+bool rows_next_raise(Rows *rows, Arena *arena, Raise *raise);
+/* Also removes those that have expired. */
+void store_add_raise(Store *store, const Raise *raise, Millis now);
+void store_drop_raises(Store *store, Text name, Text key);

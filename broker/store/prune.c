@@ -68,12 +68,25 @@ int64_t store_prunable_through(Store *store, Millis cutoff, int64_t at_most) {
                       "  WHERE request_id = o.request_id AND id > ?1)"                                       \
                       " AND NOT " HAS_LIVE("request_id", "o.request_id")
 
+/*
+ * A limit with no window keeps a request's counters as long as its counts. Their keys start with its id. An
+ * id that JSON would escape is left alone, since as it stands it could spell the key of another.
+ */
+#define IDLE_CHARGES                                                                                         \
+    "(SELECT counter, limit_id, expires_at FROM (SELECT id FROM limits WHERE shape LIKE '% window 0 %') AS " \
+    "l"                                                                                                      \
+    " CROSS JOIN " IDLE("request_id") " AS idle CROSS JOIN charges WHERE limit_id = l.id"                    \
+                                      " AND counter > '{\"request\":\"' || request_id || '\"' AND counter "  \
+                                      "< '{\"request\":\"' || request_id || '#'"                             \
+                                      " AND request_id = replace(replace(request_id, '\"', ''), '\\', ''))"
+
 static const char *const STEPS[] = {
     ("INSERT INTO counts (request, folded, tool, calls)"
      " SELECT request, lower(tool), min(tool), max(count) FROM events"
      " WHERE id <= ?1 AND count IS NOT NULL GROUP BY request, lower(tool)"
      " ON CONFLICT (request, folded) DO UPDATE SET calls = excluded.calls WHERE excluded.calls > "
      "counts.calls"),
+    ("DELETE FROM charges WHERE (counter, limit_id, expires_at) IN " IDLE_CHARGES),
     ("DELETE FROM counts WHERE request IN " IDLE("key")),
     ("DELETE FROM labels WHERE scope = 'request' AND owner IN " IDLE("request_id")),
     ("DELETE FROM labels WHERE scope = 'session' AND owner IN " IDLE_SESSIONS " AND active_through <= ?1"

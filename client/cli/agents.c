@@ -146,6 +146,7 @@ static const Command REVOKE_AGENT_COMMAND = {
 
 const Command AGENTS_COMMAND = {
     .name = "agents",
+    .operands = "[COMMAND]",
     .summary = "List, add or revoke agents without editing the policy",
     .options = LIST_OPTIONS,
     .shared_options = ADMIN_OPTIONS,

@@ -58,6 +58,7 @@ static const Command *const COMMANDS[] = {
     &PAUSE_COMMAND,
     &RESUME_COMMAND,
     &ERASE_COMMAND,
+    &LIMITS_COMMAND,
     &AGENTS_COMMAND,
     HANDED_OVER("policy", "Check, test, replay or suggest a policy file"),
     HANDED_OVER("migrate", "Move the store to another database"),

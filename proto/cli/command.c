@@ -112,7 +112,7 @@ static bool parse_words(Invocation *invocation, Words words, Fault *fault) {
 
 static int run_parsed(const Invocation *invocation) {
     const Command *command = invocation->command;
-    if (command->subcommands && invocation->operand_count)
+    if (command->subcommands && invocation->operand_count > command->max_operands)
         return usage_error(invocation, "unknown command '%s'", invocation->operands[0]);
     if (option_given(invocation, "help")) {
         help_print(stdout, invocation);

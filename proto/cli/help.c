@@ -33,7 +33,7 @@ static void print_subcommands(FILE *stream, const Command *const *subcommands) {
 
 void help_print(FILE *stream, const Invocation *invocation) {
     const Command *command = invocation->command;
-    const char *operands = command->subcommands ? "COMMAND" : command->operands;
+    const char *operands = command->subcommands && !command->operands ? "COMMAND" : command->operands;
     fprintf(stream, "Usage: %s [OPTIONS]%s%s\n", invocation->name, operands ? " " : "",
             operands ? operands : "");
     if (command->summary)

@@ -263,13 +263,13 @@ Test(broker_limits, a_late_refund_takes_nothing_from_newer_calls) {
     daemon_stop(daemon);
 }
 
-Test(broker_limits, a_refund_goes_only_to_the_counter_that_was_charged) {
+Test(broker_limits, a_refund_reaches_a_limit_that_has_changed_once) {
     Daemon *daemon = DAEMON(.policy = SETTLING);
-    long old = pay(daemon, "100");
+    long old = pay(daemon, "60");
     daemon_reload(daemon, "limits: [{name: settled, max_amount: 100, settle: true, window: 2h}]");
-    pay(daemon, "100");
-    ask(daemon->agent, "finish", "{'event_id':%ld,'ok':true,'amount':0}", old);
-    assert_denied(daemon, "LIMIT_EXCEEDED", "'tool':'pay','risk':{'amount':1}");
+    pay(daemon, "40");
+    ask(daemon->agent, "finish", "{'event_id':%ld,'ok':true,'amount':10}", old);
+    assert_string(used(daemon, "settled"), "50");
     daemon_stop(daemon);
 }
 

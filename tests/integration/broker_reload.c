@@ -60,7 +60,7 @@ Test(broker_reload, a_limit_keeps_its_counters_through_a_new_maximum_condition_o
     daemon_stop(daemon);
 }
 
-Test(broker_reload, a_limit_that_counts_something_else_starts_afresh) {
+Test(broker_reload, a_limit_that_counts_in_another_way_is_recounted) {
     const char *shapes[] = {"max_amount: 1, currency: USD", "max_amount: 1, currency: USD, window: 1h",
                             "max_amount: 1, currency: USD, window: 1h, per: [user]",
                             "max_calls: 1, window: 1h, per: [user]", "max_amount: 1"};
@@ -68,8 +68,7 @@ Test(broker_reload, a_limit_that_counts_something_else_starts_afresh) {
     assert_allowed(daemon, PAY);
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         assert_like(daemon_reload(daemon, formatted("limits: [{name: spend, %s}]", shapes[i])),
-                    "{'reset_limits':['spend']}");
-        assert_allowed(daemon, PAY);
+                    "{'reset_limits':[],'recounted_limits':['spend']}");
         assert_denied(daemon, "LIMIT_EXCEEDED", PAY);
         assert_string(daemon_sql(daemon, "SELECT used FROM limit_usage"), "1");
     }

@@ -135,7 +135,7 @@ Test(store_sql, the_recipes_print_what_the_manual_shows) {
 Test(store_sql, the_manual_names_every_column) {
     const char *page = file_read(SOURCE_DIR "/docs/sql.md").data;
     const char *views[] = {"audit", "call_counts", "limit_usage", "approvals",
-                           "votes", "grants",      "policy_texts"};
+                           "votes", "grants",      "agents",      "policy_texts"};
     Daemon *daemon = DAEMON();
     for (size_t i = 0; i < COUNT_OF(views); i++) {
         char *names = (char *)sql_output(daemon, formatted("SELECT * FROM %s LIMIT 0", views[i]), "--csv");

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The demo, the C example, the library's exports, and every example in docs/cli.md, provenance.md and c-api.md.
+# The demo, the C example, the library's exports, and the examples on the pages for the command line and for C.
 set -euo pipefail
 # shellcheck source=tests/support/need.sh
 source tests/support/need.sh
@@ -23,6 +23,25 @@ compile() {
 test_the_command_line_page() {
     run_console_blocks docs/cli.md
 }
+
+test_the_budgets_page() (
+    export CALLWARDEN_DIR=$work/budgets
+    mkdir -m 700 "$CALLWARDEN_DIR"
+    blocks docs/budgets.md yaml >"$CALLWARDEN_DIR/policy.yaml"
+    callwarden serve 2>"$CALLWARDEN_DIR/log" &
+    trap 'kill $!; wait' EXIT
+    eventually callwarden status
+    run_console_blocks docs/budgets.md
+)
+
+test_the_rollout_page() (
+    export CALLWARDEN_DIR=$work/rollout
+    mkdir -m 700 "$CALLWARDEN_DIR"
+    callwarden serve --shadow 2>"$CALLWARDEN_DIR/log" &
+    trap 'kill $!; wait' EXIT
+    eventually callwarden status
+    run_console_blocks docs/rollout.md
+)
 
 test_the_provenance_page() (
     export CALLWARDEN_DIR=$work/provenance
@@ -82,6 +101,7 @@ callwarden serve 2>"$work/log" &
 eventually callwarden status
 # The first expects a broker that has decided nothing yet.
 for test in test_the_command_line_page test_the_library_page test_the_event_loop_example \
+    test_the_budgets_page test_the_rollout_page \
     test_the_provenance_page test_the_library_exports_its_header_and_nothing_else test_the_demo \
     test_the_demo_leaves_a_console_open_and_then_nothing_behind; do
     echo "cli: ${test//_/ }"

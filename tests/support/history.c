@@ -31,8 +31,8 @@ void history_assert_continues(Daemon *daemon, const char *approval_id) {
 }
 
 const char *history_views(const Daemon *daemon) {
-    static const char *const VIEWS[] = {"audit",     "call_counts", "limit_usage",
-                                        "approvals", "grants",      "policy_texts"};
+    static const char *const VIEWS[] = {"audit",  "call_counts", "limit_usage", "approvals",
+                                        "grants", "agents",      "policy_texts"};
     const char *all = "";
     for (size_t i = 0; i < COUNT_OF(VIEWS); i++) {
         const char *query = formatted("SELECT * FROM %s ORDER BY 1, 2", VIEWS[i]);

@@ -30,7 +30,7 @@ Test(policy_schema, has_the_keys_that_the_loader_has) {
 }
 
 Test(policy_schema, has_the_fields_that_limits_are_kept_by) {
-    const Value *fields = schema_at("definitions.per.enum");
+    const Value *fields = schema_at("definitions.per.anyOf.0.enum");
     cr_assert_eq(value_count(fields), PER_COUNT);
     for (size_t i = 0; i < PER_COUNT; i++)
         assert_text(value_text(value_at(fields, i)), PER_NAMES[i]);

@@ -1,7 +1,7 @@
 /* A step of each chore costs the same, however much the store holds. Work is counted in SQLite's
  * instructions. */
 #include "broker/store/attempts.h"
-#include "broker/store/limits.h"
+#include "broker/store/charges.h"
 #include "broker/store/prune.h"
 #include "broker/store/sqlite/connection.h"
 #include "tests/support/suite.h"

@@ -1,8 +1,10 @@
 #include "broker/commands/policy/replay.h"
 
+#include "broker/audit/details.h"
 #include "broker/commands/policy/command.h"
 #include "broker/ledger/agents.h"
 #include "broker/ledger/approvals.h"
+#include "broker/ledger/budgets.h"
 #include "broker/ledger/grants.h"
 #include "broker/methods/recorded.h"
 
@@ -60,7 +62,7 @@ static void note_doubts(Replay *replay, TextList doubts, bool is_reported) {
         const Clause *clause = &policy->clauses[i];
         if (!text_list_has(doubts, clause->name))
             continue;
-        replay->unsure[i] |= clause->kind != CLAUSE_RULE && !(clause->per & 1U << PER_ARGS);
+        replay->unsure[i] |= clause->kind != CLAUSE_RULE && !limit_is_by_arguments(clause);
         replay->report->clauses[i].met |= is_reported;
     }
 }
@@ -169,14 +171,13 @@ static void replay_answer(Replay *replay, const Event *event, Status status) {
     if (!approval || !status_can_become(approval->status, status))
         return;
     Arena *arena = &replay->ledger->arena;
-    approval->approved_by =
-        value_texts(value_get(recorded_json(event->details, arena), "approved_by"), arena);
+    approval->approved_by = value_texts(value_get(audit_value(event->details, arena), "approved_by"), arena);
     ledger_move_approval(replay->ledger, approval, status, &(Author){THE_BROKER});
 }
 
 static void replay_grant(Replay *replay, const Event *event) {
     Arena *arena = &replay->ledger->arena;
-    const Value *details = recorded_json(event->details, arena), *uses = value_get(details, "uses");
+    const Value *details = audit_value(event->details, arena), *uses = value_get(details, "uses");
     Grant terms = {
         .request_id = event->request_id,
         .session_id = event->session_id,
@@ -221,6 +222,8 @@ void replay_event(Replay *replay, const Event *event) {
         replay_answer(replay, event, STATUS_REJECTED);
     else if (text_is(event->type, "approval.revoked"))
         replay_answer(replay, event, STATUS_REVOKED);
+    else if (text_is(event->type, "limit.adjusted") || text_is(event->type, "limit.reset"))
+        ledger_repeat_limit_change(replay->ledger, event);
     else if (text_is(event->type, "grant.created"))
         replay_grant(replay, event);
     else if (text_is(event->type, "grant.revoked"))

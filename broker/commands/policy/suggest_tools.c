@@ -116,12 +116,14 @@ static void write_heading(Suggestion *suggestion, Tools tools, const Policy *cur
         last = tool->seen.last > last ? tool->seen.last : last;
     }
     char from[TIME_TEXT_SIZE], to[TIME_TEXT_SIZE];
+    timestamp_to_text(first, from);
+    timestamp_to_text(last, to);
+    size_t clock = strlen("2026-01-31T");
     buffer_format(
         &suggestion->yaml,
-        "# Suggested from %s, made from %.16sZ to %.16sZ.\n"
+        "# Suggested from %s, made from %.10s %.8s to %.10s %.8s UTC.\n"
         "# Read it before you enforce it: whatever an agent did then is allowed, even by mistake.\n",
-        counted(calls, "allowed call", suggestion->arena), timestamp_to_text(first, from).data,
-        timestamp_to_text(last, to).data);
+        counted(calls, "allowed call", suggestion->arena), from, from + clock, to, to + clock);
     if (current && current->clause_count)
         buffer_format(&suggestion->yaml,
                       "# It lacks the rules and limits of your present policy. To keep those and trim that\n"

@@ -48,14 +48,41 @@ static Clause load_rule(Document *document, const Node *node, Policy *policy) {
     return rule;
 }
 
-static unsigned load_per(Document *document, const Node *node) {
-    const char *words[PER_COUNT + 1] = {0};
+static int compare_paths(const void *a, const void *b) {
+    return text_compare(((const ArgumentPath *)a)->text, ((const ArgumentPath *)b)->text);
+}
+
+static void load_per(Document *document, const Node *node, Clause *limit) {
+    enum {
+        MAX_ARGUMENTS = 8,
+        LONGEST_PATH = 128,
+    };
+    const Text prefix = TEXT("args.");
+    const char *words[PER_COUNT + 2] = {[PER_COUNT] = "args.PATH"};
     memcpy(words, PER_NAMES, sizeof PER_NAMES);
-    unsigned per = 0;
     Nodes fields = node_one_or_more(document, node);
-    for (size_t i = 0; i < fields.count; i++)
-        per |= 1U << node_choice(document, &fields.items[i], words, 0);
-    return per;
+    ArgumentPath *paths = arena_new(document->results, fields.count * sizeof *paths);
+    for (const Node *field = fields.items; field && field < fields.items + fields.count; field++) {
+        if (field->kind != NODE_TEXT || !text_starts_with(field->text, prefix)) {
+            limit->per |= 1U << node_choice(document, field, words, 0);
+            continue;
+        }
+        Text path = text_lower(document->results, node_name(document, field));
+        if (path.size > LONGEST_PATH || limit->per_arg_count == MAX_ARGUMENTS)
+            document_fail(document, field->line, "\"per\" takes at most %d arguments, with paths of %d bytes",
+                          MAX_ARGUMENTS, LONGEST_PATH);
+        if (!document->failed)
+            paths[limit->per_arg_count++] =
+                load_argument_path(document, field, (Text){path.data + prefix.size, path.size - prefix.size});
+    }
+    if (document->failed)
+        return;
+    qsort(paths, limit->per_arg_count, sizeof *paths, compare_paths);
+    for (size_t i = 1; i < limit->per_arg_count; i++)
+        if (!compare_paths(&paths[i - 1], &paths[i]))
+            document_fail(document, node->line, "\"per\" names the argument %s twice",
+                          document_quote(document, paths[i].text));
+    limit->per_args = paths;
 }
 
 static void load_maximum(Document *document, const Node *node, Clause *limit) {
@@ -89,11 +116,13 @@ static void fit_to_models(Document *document, Clause *limit) {
 static Clause load_limit(Document *document, const Node *node, Policy *policy) {
     node_has_only(document, node, "a limit", LIMIT_KEYS);
     Clause limit = load_common(document, node, "a limit", policy);
-    limit.per = load_per(document, node_get(node, "per"));
+    load_per(document, node_get(node, "per"), &limit);
     limit.window = node_duration(document, node_get(node, "window"), 0);
     load_maximum(document, node, &limit);
     if (clause_is_on_models(&limit))
         fit_to_models(document, &limit);
+    limit.conditions_hash =
+        node_hash(node_get(node, "when")) * 3 + node_hash(node_get(node, "unless")) * 2 + limit.settle;
     return limit;
 }
 

@@ -1,6 +1,7 @@
 #include "broker/policy/match/hidden.h"
 
 #include "broker/policy/index.h"
+#include "broker/policy/match/pattern.h"
 
 typedef struct Inquiry {
     const Call *call;
@@ -11,7 +12,8 @@ typedef struct Inquiry {
 } Inquiry;
 
 static bool is_hidden(const ArgumentPath *path, const Call *call, Hidden hidden) {
-    return path->count && (hidden == HIDDEN_ALL || argument_is_masked(path, call->args));
+    return path->count &&
+           (hidden == HIDDEN_ALL || (hidden == HIDDEN_MASKED && argument_is_masked(path, call->args)));
 }
 
 bool policy_risk_is_hidden(const Policy *policy, const Call *call, Hidden hidden, Arena *arena) {
@@ -72,4 +74,16 @@ Candidates policy_possible_candidates(const Policy *policy, const Call *call, co
         count += items[count].clause != NULL;
     }
     return (Candidates){items, count};
+}
+
+bool clause_may_concern(const Clause *clause, const Call *call) {
+    TextList tools = clause->when ? clause->when->tools : (TextList){0};
+    return clause_is_on_models(clause) == call->is_model &&
+           (!tools.count || patterns_restrict(tools, call->tool) || patterns_restrict(tools, call->alias));
+}
+
+bool clause_may_apply(const Clause *clause, const Call *call, const Risk *risk, TextList labels,
+                      Hidden hidden, Arena *arena) {
+    Inspection inspection = {{WORK_ON_NAMES + WORK_ON_ARGUMENTS}, files_new(call, arena), arena};
+    return consider(clause, &(Inquiry){call, risk, labels, hidden, &inspection}).clause;
 }

@@ -4,6 +4,7 @@
 #include "broker/policy/policy.h"
 
 typedef enum Hidden {
+    HIDDEN_NONE,
     HIDDEN_MASKED,
     HIDDEN_ALL,
 } Hidden;
@@ -14,3 +15,9 @@ bool policy_risk_is_hidden(const Policy *policy, const Call *call, Hidden hidden
 /* The clauses that apply with these labels and, marked as uncertain, those that turn on something hidden. */
 Candidates policy_possible_candidates(const Policy *policy, const Call *call, const Risk *risk,
                                       TextList labels, Hidden hidden, Arena *arena);
+
+/* A quick test, by the tool or model alone. */
+bool clause_may_concern(const Clause *clause, const Call *call);
+/* True also if that turns on something hidden, or on where a value came from. */
+bool clause_may_apply(const Clause *clause, const Call *call, const Risk *risk, TextList labels,
+                      Hidden hidden, Arena *arena);

@@ -47,9 +47,10 @@ BEGIN
 END $$;
 
 -- A new charge has a window, and expires by the time of the commit. A correction names the slice that it corrects.
--- `ceiling` is the most that the counter may hold beforehand, if the batch's allows are to stand.
+-- `ceiling` is the most that the counter may hold beforehand, if the batch's allows are to stand. A new charge
+-- must also be in the currency that the counter holds.
 CREATE TYPE batch_charge AS (limit_id bigint, counter text COLLATE "C", expires_at bigint, used bigint,
-                             window_ms bigint, ceiling bigint);
+                             window_ms bigint, ceiling bigint, currency text COLLATE "C");
 CREATE TYPE batch_reservation AS (event bigint, limit_id bigint, counter text, window_ms bigint, amount bigint);
 
 -- The same as charge_expiry() in the broker.
@@ -59,14 +60,16 @@ RETURN CASE WHEN window_ms = 0 THEN 9223372036854775807
 
 CREATE FUNCTION apply_charge(charge batch_charge, at bigint) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO charges (limit_id, counter, expires_at, used)
-    SELECT charge.limit_id, charge.counter, coalesce(charge_expiry(charge.window_ms, at), charge.expires_at), charge.used
-    WHERE charge.ceiling IS NULL
-          OR charge.ceiling >= (SELECT coalesce(sum(used), 0) FROM charges
-                                WHERE limit_id = charge.limit_id AND counter = charge.counter AND expires_at > at)
+    INSERT INTO charges (limit_id, counter, expires_at, used, currency)
+    SELECT charge.limit_id, charge.counter, coalesce(charge_expiry(charge.window_ms, at), charge.expires_at), charge.used,
+           charge.currency
+    WHERE charge.window_ms IS NULL
+          OR (SELECT (charge.ceiling < coalesce(sum(used), 0) OR bool_or(currency <> charge.currency)) IS NOT TRUE
+              FROM charges WHERE limit_id = charge.limit_id AND counter = charge.counter AND expires_at > at)
     ON CONFLICT (limit_id, counter, expires_at) DO UPDATE
     SET used = CASE WHEN charges.used = 9223372036854775807 THEN charges.used
-                    ELSE least(charges.used::numeric + excluded.used, 9223372036854775807) END;
+                    ELSE least(charges.used::numeric + excluded.used, 9223372036854775807) END,
+        currency = coalesce(charges.currency, excluded.currency);
     RETURN FOUND;
 END $$;
 
@@ -81,6 +84,8 @@ BEGIN
     UPDATE approval_rows SET key = key + shift WHERE key >= first_provisional_id();
     UPDATE approval_args SET key = key + shift WHERE key >= first_provisional_id();
     UPDATE observations SET key = key + shift WHERE key >= first_provisional_id();
+    UPDATE limits SET charged_from = charged_from + shift WHERE charged_from >= first_provisional_id();
+    UPDATE limits SET counted_through = counted_through + shift WHERE counted_through >= first_provisional_id();
     UPDATE grant_rows SET key = key + shift WHERE key >= first_provisional_id();
 END $$;
 

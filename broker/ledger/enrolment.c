@@ -1,0 +1,252 @@
+/*
+ * No change of policy may refill a budget. A limit's counters belong to a row of `limits`, which stands for
+ * one way of counting: a name, a shape (kind, `per`, window and currency) and, if it has a window, its
+ * conditions. The maximum is no part of that. A row is in one of four states:
+ *
+ *     charged_from  counted_through
+ *     set           NULL             whole: every call is on its counters
+ *     set           set              recounting: it lacks the calls between the two, which recount.c adds
+ *     NULL          set              retired: it lacks the calls since, and is recounted if it comes back
+ *     NULL          NULL             unusable: format 1 dropped it, and did not note when
+ *
+ * Hosts that share a store may have different policies. Each charges all limits that are not retired, and
+ * enforces its own. Nobody knows whether a silent host is dead, so a host retires the limits of others after
+ * a while. That is always safe: a host that still has one takes it back, and recounts the gap.
+ */
+#include "broker/ledger/enrolment.h"
+
+#include "broker/audit/details.h"
+#include "broker/decide/answer.h"
+#include "broker/ledger/counter_key.h"
+#include "broker/ledger/limit_states.h"
+#include "broker/store/events.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define WINDOW_WORD " window "
+
+/* One for each clause. */
+struct Enrolment {
+    LimitRow row; /* its id is NO_NUMBER if it is new */
+};
+
+typedef struct Planner {
+    Ledger *ledger;
+    int64_t pruned_through; /* NO_NUMBER until it is needed */
+    Millis window;          /* the last that was asked about, and the event before it */
+    int64_t before_window;
+} Planner;
+
+static Text shape_of(const Clause *limit, Arena *arena) {
+    CLEANUP(buffer_deinit) Buffer shape = {0};
+    buffer_format(&shape, "%s per %u", limit_kind(limit), limit->per);
+    TextList fields = limit_fields(limit, arena);
+    for (size_t i = fields.count - limit->per_arg_count; i < fields.count; i++) {
+        Value field = value_of_text(fields.items[i]);
+        buffer_format(&shape, "+%.16s", hash_to_hex(digest_of(&(Digested){&field}), arena).data);
+    }
+    buffer_format(&shape, WINDOW_WORD "%" PRId64 " %.*s", limit->window,
+                  TEXT_ARGS(text_lower(arena, limit->currency)));
+    return text_copy(arena, buffer_text(&shape));
+}
+
+/* The kind and `per`: limits that agree in this have the same keys. */
+static Text shape_keys(Text shape) {
+    const char *end = strstr(shape.data, WINDOW_WORD);
+    return (Text){shape.data, end ? (size_t)(end - shape.data) : shape.size};
+}
+
+Millis shape_window(Text shape) {
+    const char *word = strstr(shape.data, WINDOW_WORD);
+    return word ? strtoll(word + strlen(WINDOW_WORD), NULL, 10) : 0;
+}
+
+static bool is_unusable(const LimitRow *row) {
+    return row->charged_from == NO_NUMBER && row->counted_through == NO_NUMBER;
+}
+
+static bool is_recounting(const LimitRow *row) {
+    return row->charged_from != NO_NUMBER && row->counted_through != NO_NUMBER;
+}
+
+static int64_t event_before_window(Planner *planner, Millis window) {
+    if (window != planner->window)
+        planner->before_window =
+            store_last_event_before(planner->ledger->store, oldest_counted(window, planner->ledger->now));
+    planner->window = window;
+    return planner->before_window;
+}
+
+/* The row that counts as `wanted` does, if there is one; and the newest of that name. Format 1 kept no
+ * conditions. */
+static bool find_row(Ledger *ledger, const Clause *limit, LimitRow *wanted, LimitRow *namesake) {
+    CLEANUP(rows_deinit) Rows rows = store_limits_named(ledger->store, limit->name);
+    for (LimitRow row; rows_next_limit(&rows, &ledger->arena, &row);) {
+        if (!namesake->name.data || row.load > namesake->load)
+            *namesake = row;
+        if (!is_unusable(&row) && text_equal(row.shape, wanted->shape) &&
+            (!limit->window || !row.conditions.data || text_equal(row.conditions, wanted->conditions))) {
+            row.conditions = wanted->conditions;
+            *wanted = row;
+            return true;
+        }
+    }
+    return false;
+}
+
+static Millis reach_of(const LimitRow *row) {
+    return shape_window(row->shape) ? shape_window(row->shape) : FOR_EVER;
+}
+
+/*
+ * The slice in which the stored calls begin is inherited whole. Its stored calls are then left out of the
+ * recount, if the earlier limit is sure to have them all.
+ */
+static void skip_inherited_calls(Ledger *ledger, const LimitRow *earlier, LimitRow *heir) {
+    Store *store = ledger->store;
+    Millis window = shape_window(earlier->shape);
+    int64_t through = earlier->counted_through == NO_NUMBER ? ledger->base.id : earlier->counted_through;
+    Event first;
+    if (window) {
+        if (!text_equal(earlier->conditions, heir->conditions) ||
+            !store_find_event(store, store_anchor(store).id + 1, &ledger->arena, &first) ||
+            charge_expiry(window, first.time) <= ledger->now)
+            return;
+        int64_t slice_end = store_last_event_before(store, charge_expiry(window, first.time) - window);
+        through = slice_end < through ? slice_end : through;
+    }
+    heir->counted_through = through > heir->counted_through ? through : heir->counted_through;
+}
+
+/* Pruned calls cannot be recounted, but an earlier limit with the same keys still has what they were charged.
+ */
+static void find_inheritance(Ledger *ledger, const Clause *limit, LimitRow *heir) {
+    LimitRow best = {.id = NO_NUMBER};
+    CLEANUP(rows_deinit) Rows rows = store_limits_like(ledger->store, heir->name, heir->conditions);
+    for (LimitRow row; rows_next_limit(&rows, &ledger->arena, &row);) {
+        /* Charges that last for ever do not tell when they were made. */
+        bool fits = shape_window(row.shape) || (!limit->window && text_equal(row.name, heir->name));
+        if (fits && !is_unusable(&row) && !is_recounting(&row) &&
+            text_equal(shape_keys(row.shape), shape_keys(heir->shape)) &&
+            (best.id == NO_NUMBER || reach_of(&row) > reach_of(&best)))
+            best = row;
+    }
+    heir->inherits = best.id;
+    heir->has_hidden = best.has_hidden;
+    if (best.id != NO_NUMBER)
+        skip_inherited_calls(ledger, &best, heir);
+}
+
+/* Without a window, a limit counts from where its namesake did. With a new name, it starts from zero. */
+static void plan_new_row(Planner *planner, const Clause *limit, const LimitRow *namesake, LimitRow *row) {
+    Ledger *ledger = planner->ledger;
+    row->since = ledger->base.id;
+    if (!row->since || (!limit->window && !namesake->name.data))
+        return;
+    Millis window = limit->window ? limit->window : shape_window(namesake->shape);
+    row->since = row->counted_through = window ? event_before_window(planner, window) : namesake->since;
+    if (planner->pruned_through == NO_NUMBER)
+        planner->pruned_through = store_anchor(ledger->store).id;
+    if (planner->pruned_through && row->since <= planner->pruned_through)
+        find_inheritance(ledger, limit, row);
+}
+
+static LimitRow plan_row(Planner *planner, const Clause *limit) {
+    Ledger *ledger = planner->ledger;
+    LimitRow namesake = {0},
+             row = {.id = NO_NUMBER,
+                    .name = limit->name,
+                    .shape = shape_of(limit, &ledger->arena),
+                    .is_amount = limit->kind == CLAUSE_MAX_AMOUNT,
+                    .conditions = text_format(&ledger->arena, "%016" PRIx64, limit->conditions_hash),
+                    .counted_through = NO_NUMBER,
+                    .charged_from = NO_NUMBER,
+                    .inherits = NO_NUMBER};
+    if (!find_row(ledger, limit, &row, &namesake))
+        plan_new_row(planner, limit, &namesake, &row);
+    else if (row.charged_from == NO_NUMBER && limit->window &&
+             row.counted_through < event_before_window(planner, limit->window))
+        row.counted_through = planner->before_window;
+    row.maximum = limit->maximum;
+    return row;
+}
+
+const Enrolment *ledger_plan_enrolment(Ledger *ledger, const Policy *policy, Adoption *adoption) {
+    Enrolment *enrolments = arena_new(&ledger->arena, policy->clause_count * sizeof *enrolments);
+    Text *reset = arena_new(&ledger->arena, policy->clause_count * sizeof *reset);
+    Text *recounted = arena_new(&ledger->arena, policy->clause_count * sizeof *recounted);
+    adoption->reset_limits = (TextList){reset, 0};
+    adoption->recounted_limits = (TextList){recounted, 0};
+    Planner planner = {ledger, NO_NUMBER};
+    for (size_t i = 0; i < policy->clause_count; i++) {
+        const Clause *limit = &policy->clauses[i];
+        if (limit->kind == CLAUSE_RULE)
+            continue;
+        LimitRow row = enrolments[i].row = plan_row(&planner, limit);
+        if (row.charged_from == NO_NUMBER && row.counted_through != NO_NUMBER)
+            recounted[adoption->recounted_limits.count++] = limit->name;
+        else if (row.id == NO_NUMBER)
+            reset[adoption->reset_limits.count++] = limit->name;
+    }
+    return enrolments;
+}
+
+void ledger_enrol(Ledger *ledger, const Enrolment *enrolments) {
+    Store *store = ledger->store;
+    ActivePolicy *active = ledger->active;
+    int64_t next_id = store_next_limit_id(store);
+    Millis kept_until = ledger->now + LIMIT_KEPT_FOR;
+    for (size_t i = 0; i < active->policy->clause_count; i++) {
+        if (active->policy->clauses[i].kind == CLAUSE_RULE)
+            continue;
+        LimitRow row = enrolments[i].row;
+        bool is_new = row.id == NO_NUMBER, was_charged = row.charged_from != NO_NUMBER;
+        active->limit_ids[i] = row.id = is_new ? next_id++ : row.id;
+        row.load = active->load.key;
+        row.kept_until = kept_until;
+        row.charged_from = was_charged ? row.charged_from : ledger->head.id;
+        if (is_new) {
+            store_add_limit(store, &row, &ledger->arena);
+            continue;
+        }
+        store_renew_limit(store, &row);
+        if (!was_charged)
+            store_save_progress(store, &row);
+    }
+    store_retire_unused_limits(store, &active->load, kept_until, ledger->head.id);
+    ledger_forget_limits(ledger);
+}
+
+static void log_change(Ledger *ledger, Text type, Text name) {
+    Event event = event_of_type(type);
+    event.rule = name;
+    ledger_log(ledger, &event, THE_BROKER);
+}
+
+static void take_back(Ledger *ledger, LimitRow row) {
+    Millis window = shape_window(row.shape);
+    int64_t before_window = window ? event_before_window(&(Planner){ledger}, window) : 0;
+    log_change(ledger, TEXT("limit.restored"), row.name);
+    row.counted_through = row.counted_through > before_window ? row.counted_through : before_window;
+    row.charged_from = ledger->head.id;
+    row.kept_until = ledger->now + LIMIT_KEPT_FOR;
+    store_save_progress(ledger->store, &row);
+}
+
+void ledger_review_limits(Ledger *ledger) {
+    const LimitStates *states = ledger_limit_states(ledger);
+    bool has_changed = states->retired_count;
+    for (size_t i = 0; i < states->retired_count; i++)
+        take_back(ledger, states->retired[i]);
+    for (size_t i = 0; i < states->other_count; i++) {
+        const OtherLimit *other = &states->others[i];
+        if (other->kept_until > ledger->now || other->is_incomplete)
+            continue;
+        log_change(ledger, TEXT("limit.retired"), other->clause ? other->clause->name : NO_TEXT);
+        store_retire_limit(ledger->store, other->id, ledger->head.id);
+        has_changed = true;
+    }
+    if (has_changed)
+        ledger_forget_limits(ledger);
+}
