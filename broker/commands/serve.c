@@ -6,7 +6,6 @@
 #include "proto/base/paths.h"
 #include "proto/cli/terminal.h"
 
-#include <grp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -41,13 +40,8 @@ static const char *path_of(const Invocation *invocation, const char *option, con
 
 static bool read_group(const Invocation *invocation, const char *option, gid_t *gid) {
     const char *name = option_text(invocation, option);
-    const struct group *group = name ? getgrnam(name) : NULL;
-    *gid = group ? group->gr_gid : NO_GROUP;
-    if (!name || group)
-        return true;
-    unsigned long number = strtoul(name, NULL, 10);
-    *gid = (gid_t)number;
-    if (!name[strspn(name, "0123456789")] && number < NO_GROUP)
+    *gid = name ? group_named(name) : NO_GROUP;
+    if (!name || *gid != NO_GROUP)
         return true;
     usage_error(invocation, "--%s: there is no group %s", option, name);
     return false;

@@ -1,6 +1,6 @@
 # Side by side, because the first runs the second.
 install(TARGETS callwarden callwarden-broker)
-install(FILES callwarden.service DESTINATION lib/systemd/system)
+install(FILES callwarden.service callwarden-console.service DESTINATION lib/systemd/system)
 install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME callwarden.conf)
 install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME callwarden)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)

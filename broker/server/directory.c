@@ -9,19 +9,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-bool fail_on_path(Fault *fault, const char *verb, const char *path) {
-    return FAIL(fault, FAULT_INVALID_PARAMS, "cannot %s %s: %s", verb, path, strerror(errno));
-}
-
-bool share_path(const char *path, mode_t mode, gid_t group, mode_t group_bits, Fault *fault) {
-    if (group != NO_GROUP && chown(path, (uid_t)-1, group) < 0)
-        return FAIL(fault, FAULT_INVALID_PARAMS,
-                    "cannot give %s to group %u: %s; the broker's user must be a member", path, group,
-                    strerror(errno));
-    return chmod(path, group == NO_GROUP ? mode : mode | group_bits) == 0 ||
-           fail_on_path(fault, "set the mode of", path);
-}
-
 /* The descriptor is left open: the lock lasts as long as the process. */
 static bool lock_path(const char *path, int flags, const char *dir, Fault *fault) {
     int fd = open(path, flags | O_CLOEXEC, 0600);

@@ -11,8 +11,3 @@ bool directory_let_through(const char *dir, Fault *fault);
 bool directory_for_agents(const char *dir, gid_t group, Fault *fault);
 /* Lets the group read the database, or nobody but the owner. */
 bool directory_share_database(const char *database, gid_t group, Fault *fault);
-
-/* Sets the mode, with the group's bits added unless it is NO_GROUP. */
-bool share_path(const char *path, mode_t mode, gid_t group, mode_t group_bits, Fault *fault);
-/* Sets the fault from errno, and is false. */
-bool fail_on_path(Fault *fault, const char *verb, const char *path);

@@ -9,7 +9,6 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 enum {
@@ -73,47 +72,6 @@ static void on_acceptable(evutil_socket_t fd, short what, void *context) {
     }
 }
 
-static int new_socket(void) {
-    return socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-}
-
-/* The lock on the directory keeps out its other brokers, but a path given by flag may be anyone's. */
-static bool clear_path(const struct sockaddr_un *address, Fault *fault) {
-    struct stat file;
-    if (lstat(address->sun_path, &file) < 0)
-        return true;
-    if (!S_ISSOCK(file.st_mode))
-        return FAIL(fault, FAULT_INVALID_PARAMS, "%s is there already, and is not a socket",
-                    address->sun_path);
-    int probe = new_socket();
-    bool is_stale =
-        connect(probe, (const struct sockaddr *)address, sizeof *address) < 0 && errno == ECONNREFUSED;
-    close(probe);
-    if (!is_stale)
-        return FAIL(fault, FAULT_INVALID_PARAMS, "%s is in use by another program", address->sun_path);
-    return unlink(address->sun_path) == 0 || fail_on_path(fault, "remove", address->sun_path);
-}
-
-static int bind_socket(const char *path, Fault *fault) {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    if (strlen(path) >= sizeof address.sun_path) {
-        fault_set(fault, FAULT_INVALID_PARAMS,
-                  "%s is too long for a socket (over 107 bytes); choose a shorter --dir, or --socket and "
-                  "--admin-socket",
-                  path);
-        return -1;
-    }
-    memcpy(address.sun_path, path, strlen(path));
-    if (!clear_path(&address, fault))
-        return -1;
-    int fd = new_socket();
-    if (bind(fd, (const struct sockaddr *)&address, sizeof address) == 0)
-        return fd;
-    fail_on_path(fault, "listen on", path);
-    close(fd);
-    return -1;
-}
-
 static int64_t most_descriptors(void) {
     struct rlimit limit = {0};
     getrlimit(RLIMIT_NOFILE, &limit);
@@ -121,7 +79,7 @@ static int64_t most_descriptors(void) {
 }
 
 bool listener_init(Listener *listener, Server *server, const char *path, gid_t group, Fault *fault) {
-    int fd = bind_socket(path, fault);
+    int fd = socket_file_bind(path, fault);
     if (fd < 0)
         return false;
     struct stat file = {0};

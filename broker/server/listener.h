@@ -1,13 +1,11 @@
 /* One of the two sockets. */
 #pragma once
 
-#include "proto/base/fault.h"
+#include "proto/base/socket_file.h"
 #include "proto/base/timestamp.h"
 
 #include <event2/event.h>
 #include <sys/types.h>
-
-#define NO_GROUP ((gid_t)-1)
 
 typedef struct Server Server;
 
