@@ -25,7 +25,7 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE CALLWARDEN_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
-                    -Wno-missing-field-initializers -fstack-protector-strong)
+                    -Werror=implicit-function-declaration -Wno-missing-field-initializers -fstack-protector-strong)
 add_link_options(-Wl,--as-needed -Wl,-z,relro,-z,now)
 if(CALLWARDEN_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

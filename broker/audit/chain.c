@@ -1,6 +1,7 @@
 #include "broker/audit/chain.h"
 
 #include "broker/store/sql.h"
+#include "proto/wire/pack.h"
 
 #include <sodium.h>
 

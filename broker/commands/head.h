@@ -3,6 +3,7 @@
 
 #include "broker/store/events.h"
 #include "proto/cli/command.h"
+#include "proto/wire/pack.h"
 
 /* As a line for people. Nothing if there is no event yet. */
 void head_print(const Link *head, Arena *arena);

@@ -1,6 +1,6 @@
 #include "broker/ledger/follow.h"
 
-#include "broker/store/shared.h"
+#include "broker/ledger/history.h"
 
 #include <assert.h>
 
@@ -18,11 +18,8 @@ bool ledger_flushed_head(Ledger *ledger, int64_t flushed, int64_t *head) {
 }
 
 bool ledger_visit_events(Ledger *ledger, int64_t after, int64_t through, EventVisitor *visit, void *context) {
-    Rows rows = store_events(ledger->store,
-                             (EventRange){.after = after, .before = through + 1, .limit = through - after});
-    for (Event event; rows_next_event(&rows, &event) && visit(&event, context);)
-        continue;
-    rows_deinit(&rows);
+    EventRange range = {.after = after, .before = through + 1, .limit = through - after};
+    ledger_read_events(ledger, range, visit, context);
     return has_succeeded(ledger);
 }
 

@@ -1,6 +1,7 @@
 /* Adding, listing and revoking agents at run time. */
 #include "broker/ledger/agents.h"
 #include "broker/methods/methods.h"
+#include "broker/methods/rows.h"
 
 enum {
     /* So that the event which adds an agent holds all of them. */
@@ -51,7 +52,7 @@ static void pack_agent(Group *map, const AgentRow *agent, Arena *arena) {
     Value permissions = {0};
     Fault fault;
     value_from_json(agent->permissions, arena, &permissions, &fault);
-    agent_row_pack(agent, map);
+    row_pack(&AGENT_SHAPE, agent, map);
     group_value(map, "permissions", &permissions);
 }
 

@@ -2,6 +2,7 @@
 #include "broker/ledger/votes.h"
 #include "broker/methods/forecast.h"
 #include "broker/methods/methods.h"
+#include "broker/methods/rows.h"
 #include "proto/wire/json.h"
 
 static const Approval *find_or_fail(Rpc *rpc, Text id) {
@@ -68,14 +69,14 @@ static void pack_votes(Buffer *out, Votes votes) {
     pack_array(out, votes.count);
     for (size_t i = 0; i < votes.count; i++) {
         Group vote = group_begin_map(out);
-        record_pack(&VOTE_SHAPE, &votes.items[i], &vote);
+        row_pack(&VOTE_SHAPE, &votes.items[i], &vote);
         group_end(&vote);
     }
 }
 
 static void pack_approval(Ledger *ledger, const Approval *approval, Buffer *out) {
     Group row = group_begin_map(out);
-    record_pack(&APPROVAL_SHAPE, approval, &row);
+    row_pack(&APPROVAL_SHAPE, approval, &row);
     StoredCall call = ledger_approval_call(ledger, approval);
     pack_text(group_key(&row, "args"), call.args);
     Value parts;

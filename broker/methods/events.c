@@ -1,23 +1,29 @@
+#include "broker/ledger/history.h"
 #include "broker/methods/methods.h"
+#include "broker/methods/rows.h"
 
 #include <inttypes.h>
 
-/* Returns the id to go on from, or NO_NUMBER at the end. */
-static int64_t fill_page(Store *store, EventRange range, const Filter *filter, Page *page) {
-    CLEANUP(rows_deinit) Rows rows = store_events(store, range);
-    int64_t last = NO_NUMBER;
-    for (Event event; rows_next_event(&rows, &event); last = event.id) {
-        if (!page_has_room(page))
-            return last;
-        if (filter_passes(filter, &event))
-            event_pack(&event, group_item(&page->rows));
-    }
-    return NO_NUMBER;
+typedef struct Listing {
+    const Filter *filter;
+    Page *page;
+    int64_t last; /* that was looked at */
+    bool has_more;
+} Listing;
+
+static bool list_event(const Event *event, void *context) {
+    Listing *listing = context;
+    listing->has_more = !page_has_room(listing->page);
+    if (listing->has_more)
+        return false;
+    if (filter_passes(listing->filter, event))
+        event_pack(event, group_item(&listing->page->rows));
+    listing->last = event->id;
+    return true;
 }
 
 bool method_events(Rpc *rpc) {
     Params *params = &rpc->params;
-    Store *store = rpc->ledger->store;
     Filter filter = filter_read(params);
     EventRange range = {.after = params_number(params, "after", 0, INT64_MAX, 0),
                         .before = params_number(params, "before", 0, INT64_MAX, INT64_MAX),
@@ -29,13 +35,14 @@ bool method_events(Rpc *rpc) {
     if (!params_close(params))
         return false;
 
-    int64_t too_old = filter.since == NO_NUMBER ? 0 : store_last_event_before(store, filter.since);
+    int64_t too_old = filter.since == NO_NUMBER ? 0 : ledger_last_event_before(rpc->ledger, filter.since);
     if (range.after < too_old)
         range.after = too_old;
-    int64_t next = fill_page(store, range, &filter, &page);
+    Listing listing = {&filter, &page};
+    ledger_read_events(rpc->ledger, range, list_event, &listing);
     group_end(&page.rows);
-    if (next != NO_NUMBER)
-        group_integer(&rpc->result, "next", next);
+    if (listing.has_more)
+        group_integer(&rpc->result, "next", listing.last);
     return true;
 }
 
@@ -45,7 +52,7 @@ bool method_watch(Rpc *rpc) {
     int64_t after = params_number(&rpc->params, "after", 0, INT64_MAX, ledger->head.id);
     if (!params_close(&rpc->params))
         return false;
-    int64_t pruned = store_anchor(ledger->store).id;
+    int64_t pruned = ledger_pruned_through(ledger);
     if (after < pruned)
         return FAIL(&rpc->fault, FAULT_NOT_FOUND, "the events up to %" PRId64 " have been pruned", pruned);
     /* A cursor from another store, or from before a restore: waiting for it would skip events in silence. */

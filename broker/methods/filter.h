@@ -1,8 +1,8 @@
 /* Which events `events` and `watch` are asked for. What is absent does not narrow them. */
 #pragma once
 
+#include "broker/ledger/ledger.h"
 #include "broker/methods/params.h"
-#include "broker/store/events.h"
 
 typedef struct Filter {
     TextList types;

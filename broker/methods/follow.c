@@ -1,5 +1,6 @@
 /* What the server sends outside any batch, and the method that ends a wait. */
 #include "broker/methods/methods.h"
+#include "broker/methods/rows.h"
 #include "proto/wire/message.h"
 
 bool method_cancel(Rpc *rpc) {

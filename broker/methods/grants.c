@@ -1,6 +1,7 @@
 #include "broker/ledger/grants.h"
 #include "broker/methods/forecast.h"
 #include "broker/methods/methods.h"
+#include "broker/methods/rows.h"
 #include "broker/policy/match/pattern.h"
 
 enum {
@@ -149,7 +150,7 @@ static void add_if_selected(Page *page, const Grant *grant, Status status) {
     if (status && status != grant->status)
         return;
     Group row = group_begin_map(group_item(&page->rows));
-    record_pack(&GRANT_SHAPE, grant, &row);
+    row_pack(&GRANT_SHAPE, grant, &row);
     group_end(&row);
 }
 

@@ -6,6 +6,7 @@
 
 #include "broker/decide/approval.h"
 #include "proto/base/fault.h"
+#include "proto/wire/pack.h"
 
 typedef struct Params {
     Value *map;         /* NULL is an empty one */

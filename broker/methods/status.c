@@ -1,8 +1,8 @@
 #include "broker/audit/digest.h"
 #include "broker/ledger/flush.h"
+#include "broker/ledger/history.h"
 #include "broker/ledger/pauses.h"
 #include "broker/methods/methods.h"
-#include "broker/store/approvals.h"
 #include "proto/wire/limits.h"
 
 enum {
@@ -64,34 +64,31 @@ static void pack_pauses(Buffer *out, const Pauses *pauses) {
 }
 
 /* Returns whether they all last loaded the policy that this broker has. */
-static bool pack_hosts(Buffer *out, Ledger *ledger) {
+static bool pack_hosts(Buffer *out, const Ledger *ledger, const StoreStatus *store) {
     bool agree = true;
     Group hosts = group_begin_array(out);
-    CLEANUP(rows_deinit) Rows rows = store_latest_loads(ledger->store);
-    for (Load load; rows_next_load(&rows, &load);) {
-        if (!store_is_shared(ledger->store) && load.key != ledger->active->load.key)
-            continue;
-        agree &= text_equal(load.policy, ledger->active->load.policy);
+    for (const Load *load = store->hosts; load < store->hosts + store->host_count; load++) {
+        agree &= text_equal(load->policy, ledger->active->load.policy);
         Group host = group_begin_map(group_item(&hosts));
-        group_text(&host, "host", load.host);
-        pack_text(group_key(&host, "policy"), load.policy);
-        group_time(&host, "loaded_at", load.time);
+        group_text(&host, "host", load->host);
+        pack_text(group_key(&host, "policy"), load->policy);
+        group_time(&host, "loaded_at", load->time);
         group_end(&host);
     }
     group_end(&hosts);
     return agree;
 }
 
-static void pack_store(Group *status, Ledger *ledger, StoreSize size) {
+static void pack_store(Group *status, Ledger *ledger, const StoreStatus *found) {
     Group head = group_begin_map(group_key(status, "audit_head"));
     group_integer(&head, "id", ledger->head.id);
     pack_text(group_key(&head, "hash"),
               ledger->head.id ? hash_to_hex(&ledger->head.hash, &ledger->arena) : NO_TEXT);
     group_end(&head);
     Group store = group_begin_map(group_key(status, "store"));
-    group_string(&store, "kind", store_kind(ledger->store));
-    group_integer(&store, "bytes", size.bytes);
-    group_integer(&store, "wal_bytes", size.wal_bytes);
+    group_string(&store, "kind", found->kind);
+    group_integer(&store, "bytes", found->size.bytes);
+    group_integer(&store, "wal_bytes", found->size.wal_bytes);
     group_end(&store);
 }
 
@@ -131,8 +128,6 @@ static void pack_settings(Group *status, const Service *service) {
     pack_text(group_key(status, "policy"), load->policy);
     Text file = text_of(service->policy_path);
     pack_text(group_key(status, "policy_file"), load->policy.data && text_is_utf8(file) ? file : NO_TEXT);
-    bool flushes_all = ledger->settings.sync_always || store_is_shared(ledger->store);
-    group_string(status, "sync", flushes_all ? "always" : "approvals");
     Value retain =
         ledger->settings.retain ? value_of_integer(ledger->settings.retain) : value_of_text(NO_TEXT);
     group_value(status, "retain_ms", &retain);
@@ -146,13 +141,14 @@ bool method_status(Rpc *rpc) {
     Group *status = &rpc->result;
     Ledger *ledger = rpc->ledger;
     ledger_check_health(ledger);
-    StoreSize size = store_measure(ledger->store);
+    StoreStatus store = ledger_store_status(ledger);
     pack_settings(status, rpc->service);
+    group_string(status, "sync", store.flushes_every_answer ? "always" : "approvals");
     pack_meters(status, &rpc->service->meters);
-    group_integer(status, "pending", store_queue(ledger->store).count);
+    group_integer(status, "pending", store.pending_approvals);
     pack_pauses(group_key(status, "pauses"), ledger_pauses(ledger));
-    pack_store(status, ledger, size);
-    bool hosts_agree = pack_hosts(group_key(status, "hosts"), ledger);
-    pack_warnings(group_key(status, "warnings"), rpc->service, size, hosts_agree);
+    pack_store(status, ledger, &store);
+    bool hosts_agree = pack_hosts(group_key(status, "hosts"), ledger, &store);
+    pack_warnings(group_key(status, "warnings"), rpc->service, store.size, hosts_agree);
     return true;
 }

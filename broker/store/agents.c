@@ -11,15 +11,11 @@ static const Field FIELDS[] = {
     FIELD(note, TEXT),     FIELD(revoked_at, TIME), FIELD(revoked_by, TEXT), FIELD(permissions, TEXT),
     FIELD(folded, TEXT),
 };
-static const Shape SHAPE = {FIELDS, COUNT_OF(FIELDS), COUNT_OF(FIELDS) - 2};
+const Shape AGENT_SHAPE = {FIELDS, COUNT_OF(FIELDS), COUNT_OF(FIELDS) - 2};
 
 #define COLUMNS                                                                                              \
     "id, status, name, owner, added_at, expires_at, added_by, added_uid, note, revoked_at, revoked_by, "     \
     "permissions, folded"
-
-void agent_row_pack(const AgentRow *agent, Group *map) {
-    record_pack(&SHAPE, agent, map);
-}
 
 bool store_has_agents(Store *store) {
     return sql_number(store, "SELECT 1 FROM agent_rows LIMIT 1", NO_CELLS) != NO_NUMBER;
@@ -29,7 +25,7 @@ bool store_find_agent(Store *store, Text folded, Arena *arena, AgentRow *agent) 
     CLEANUP(rows_deinit)
     Rows rows =
         sql_query(store, "SELECT " COLUMNS " FROM agent_rows WHERE folded = ?1", CELLS(text_cell(folded)));
-    return record_next(&SHAPE, &rows, agent, arena);
+    return record_next(&AGENT_SHAPE, &rows, agent, arena);
 }
 
 Rows store_agents(Store *store, Text after, int64_t limit) {
@@ -38,14 +34,14 @@ Rows store_agents(Store *store, Text after, int64_t limit) {
 }
 
 bool rows_next_agent(Rows *rows, AgentRow *agent) {
-    return record_next(&SHAPE, rows, agent, NULL);
+    return record_next(&AGENT_SHAPE, rows, agent, NULL);
 }
 
 void store_add_agent(Store *store, const AgentRow *agent, Arena *arena) {
     sql_write(store,
               "INSERT INTO agent_rows (" COLUMNS
               ") VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)",
-              record_cells(&SHAPE, agent, arena));
+              record_cells(&AGENT_SHAPE, agent, arena));
 }
 
 void store_revoke_agent(Store *store, const AgentRow *agent) {

@@ -1,8 +1,8 @@
 /* The agents that were added at run time. */
 #pragma once
 
+#include "broker/store/shape.h"
 #include "broker/store/store.h"
-#include "proto/wire/pack.h"
 
 /* Absent times and numbers are NO_NUMBER. */
 typedef struct AgentRow {
@@ -19,8 +19,8 @@ typedef struct AgentRow {
     Text folded;      /* the id in lower case, which no two share */
 } AgentRow;
 
-/* Adds the columns of the view `agents`, but for the permissions. */
-void agent_row_pack(const AgentRow *agent, Group *map);
+/* Its permissions are JSON text, and not among the public fields. */
+extern const Shape AGENT_SHAPE;
 
 bool store_has_agents(Store *store);
 bool store_find_agent(Store *store, Text folded, Arena *arena, AgentRow *agent);

@@ -1,7 +1,8 @@
 /* Approvals. What is read lives in the arena, and has its status as stored. */
 #pragma once
 
-#include "broker/store/record.h"
+#include "broker/store/shape.h"
+#include "broker/store/store.h"
 
 extern const Shape APPROVAL_SHAPE, VOTE_SHAPE;
 

@@ -1,5 +1,7 @@
 #include "broker/store/erasure.h"
 
+#include "broker/store/sql.h"
+
 void store_rewrite_event(Store *store, const Event *event) {
     sql_write(
         store,

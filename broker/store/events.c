@@ -24,7 +24,7 @@ enum {
     PRIVATE_FIELDS = 5
 };
 
-static const Shape SHAPE = {FIELDS, COUNT_OF(FIELDS), COUNT_OF(FIELDS) - PRIVATE_FIELDS};
+const Shape EVENT_SHAPE = {FIELDS, COUNT_OF(FIELDS), COUNT_OF(FIELDS) - PRIVATE_FIELDS};
 
 /* In the order of FIELDS. */
 #define SELECT_EVENTS                                                                                        \
@@ -49,12 +49,6 @@ Event event_of_type(Text type) {
                    .uid = NO_NUMBER,
                    .count = NO_NUMBER,
                    .fingerprint = NO_NUMBER};
-}
-
-void event_pack(const Event *event, Buffer *out) {
-    Group row = group_begin_map(out);
-    record_pack(&SHAPE, event, &row);
-    group_end(&row);
 }
 
 static Link read_link(Store *store, const char *sql) {
@@ -148,17 +142,17 @@ Rows store_events(Store *store, EventRange range) {
 }
 
 bool rows_next_event(Rows *rows, Event *event) {
-    return record_next(&SHAPE, rows, event, NULL);
+    return record_next(&EVENT_SHAPE, rows, event, NULL);
 }
 
 bool rows_keep_event(Rows *rows, Arena *arena, Event *event) {
-    return record_next(&SHAPE, rows, event, arena);
+    return record_next(&EVENT_SHAPE, rows, event, arena);
 }
 
 bool store_find_event(Store *store, int64_t id, Arena *arena, Event *event) {
     CLEANUP(rows_deinit)
     Rows rows = sql_query(store, SELECT_EVENTS " WHERE id = ?1", CELLS(number_cell(id)));
-    return record_next(&SHAPE, &rows, event, arena);
+    return record_next(&EVENT_SHAPE, &rows, event, arena);
 }
 
 int64_t store_last_event_before(Store *store, Millis time) {

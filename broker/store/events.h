@@ -1,8 +1,8 @@
 /* The log. Ids have no gaps, and times never go back. */
 #pragma once
 
+#include "broker/store/shape.h"
 #include "broker/store/store.h"
-#include "proto/wire/pack.h"
 
 enum {
     HASH_SIZE = 32
@@ -37,10 +37,10 @@ typedef struct Event {
 
 /* Whether it is of a family that workers record themselves. */
 bool event_type_is_callers(Text type);
+extern const Shape EVENT_SHAPE;
+
 /* An event in which all else is absent. */
 Event event_of_type(Text type);
-/* Packs the row as the audit view shows it. */
-void event_pack(const Event *event, Buffer *out);
 
 /* A place in the chain. Before the first event all of it is zero. */
 typedef struct Link {

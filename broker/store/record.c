@@ -1,7 +1,5 @@
 #include "broker/store/record.h"
 
-#include <sodium.h>
-
 static Text list_to_json(TextList list, Arena *arena) {
     CLEANUP(buffer_deinit) Buffer json = {0};
     texts_to_json(&json, list);
@@ -59,32 +57,4 @@ bool record_next(const Shape *shape, Rows *rows, void *record, Arena *arena) {
             *(int64_t *)member = cell_number(&rows->cells[i]);
     }
     return true;
-}
-
-static void pack_hex(Buffer *out, Text bytes) {
-    CLEANUP(memory_release) char *hex = memory_new(bytes.size * 2 + 1);
-    pack_text(out, text_of(sodium_bin2hex(hex, bytes.size * 2 + 1, (const uint8_t *)bytes.data, bytes.size)));
-}
-
-static void pack_cell(Buffer *out, FieldType type, Value cell) {
-    char room[TIME_TEXT_SIZE];
-    if (type == FIELD_AMOUNT)
-        pack_amount(out, cell_number(&cell));
-    else if (cell.type == MSGPACK_OBJECT_BIN)
-        pack_hex(out, cell_text(&cell));
-    else if (type == FIELD_TIME && cell.type != MSGPACK_OBJECT_NIL)
-        pack_text(out, timestamp_to_text(cell_number(&cell), room));
-    else if (type == FIELD_FLAG && cell.type != MSGPACK_OBJECT_NIL)
-        pack_bool(out, cell_number(&cell));
-    else
-        pack_value(out, &cell);
-}
-
-void record_pack(const Shape *shape, const void *record, Group *map) {
-    for (const Field *field = shape->fields; field < shape->fields + shape->public_count; field++)
-        if (field->type == FIELD_LIST)
-            pack_texts(group_key(map, field->name),
-                       *(const TextList *)((const char *)record + field->offset));
-        else
-            pack_cell(group_key(map, field->name), field->type, field_cell(field, record, NULL));
 }

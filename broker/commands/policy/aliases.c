@@ -27,7 +27,7 @@ Aliases *aliases_new(void) {
     Aliases *aliases = memory_new(sizeof *aliases);
     if (succeeded(aliases, sqlite3_open("", &aliases->db)) &&
         succeeded(aliases, sqlite3_exec(aliases->db, SETUP, NULL, NULL, NULL)) &&
-        prepare(aliases, "REPLACE INTO aliases VALUES (?1, ?2)", &aliases->set))
+        prepare(aliases, "REPLACE INTO aliases (recorded, replayed) VALUES (?1, ?2)", &aliases->set))
         prepare(aliases, "SELECT replayed FROM aliases WHERE recorded = ?1", &aliases->get);
     return aliases;
 }

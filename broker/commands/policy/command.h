@@ -3,6 +3,7 @@
 
 #include "broker/ledger/ledger.h"
 #include "proto/cli/command.h"
+#include "proto/wire/pack.h"
 
 extern const Command POLICY_TEST_COMMAND, POLICY_REPLAY_COMMAND, POLICY_SUGGEST_COMMAND;
 

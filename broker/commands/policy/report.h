@@ -2,6 +2,7 @@
 #pragma once
 
 #include "broker/ledger/check.h"
+#include "proto/wire/pack.h"
 
 enum {
     MAX_EXAMPLES = 3
