@@ -1,5 +1,5 @@
-pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
-pkg_check_modules(postgres REQUIRED IMPORTED_TARGET libpq)
+pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion>=2.4)
+pkg_check_modules(postgres REQUIRED IMPORTED_TARGET libpq>=14)
 
 add_compile_definitions(SOURCE_DIR="${PROJECT_SOURCE_DIR}" BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
 

@@ -1,4 +1,4 @@
-pkg_check_modules(evhttp REQUIRED IMPORTED_TARGET libevent_extra)
+pkg_check_modules(evhttp REQUIRED IMPORTED_TARGET libevent_extra>=2.1.12)
 
 file(GLOB page CONFIGURE_DEPENDS page/*)
 embed_files(${CMAKE_CURRENT_BINARY_DIR}/page.c PAGE_FILES ${page})

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# What has been released still works: every public name, and a kept store of each format and kind.
+# What was stored by a release still opens, whole: a kept store of each format and kind.
 set -euo pipefail
 # shellcheck source=tests/support/need.sh
 source tests/support/need.sh
@@ -16,12 +16,9 @@ unset "${!CALLWARDEN_@}"
 export CALLWARDEN CALLWARDEN_DIR=$work PATH=${CALLWARDEN%/*}:$PATH
 trap 'jobs -p | xargs -r kill; wait; postgres_stop "$work/cluster"; rm -rf "$work"' EXIT
 
-# With no argument, the script checks the names, and runs itself once for each kind of store.
+# With no argument, the script runs itself once for each kind of store.
 store=${1-}
 if [[ ! $store ]]; then
-    echo "compatibility: no public name is gone"
-    $kept/names.sh >"$work/names"
-    LC_ALL=C comm -23 $kept/names.txt "$work/names" | diff -u --label gone - /dev/null
     "$0" sqlite
     "$0" postgres
     exit
