@@ -173,9 +173,11 @@ static Text advise(const Verdict *verdict, const Plan *plan, Arena *arena) {
         return advise_to_wait(verdict, arena);
     if (verdict->code == CODE_APPROVAL_REJECTED && verdict->approval->note.size)
         return text_format(arena, "%s The approver's note: %.*s", advice, TEXT_ARGS(verdict->approval->note));
-    if (verdict->code == CODE_APPROVAL_REQUIRED && verdict->approval)
-        return text_format(arena, "It is waiting for a person to decide. %s", advice);
     return text_of(advice);
+}
+
+static bool is_held(const Verdict *verdict) {
+    return verdict->code == CODE_APPROVAL_REQUIRED || verdict->code == CODE_APPROVAL_PENDING;
 }
 
 Text verdict_message(const Verdict *verdict, const Plan *plan, Text reason, Arena *arena) {
@@ -183,7 +185,11 @@ Text verdict_message(const Verdict *verdict, const Plan *plan, Text reason, Aren
     Text advice = advise(verdict, plan, arena);
     if (verdict->differences.data)
         advice = text_format(arena, "%.*s %.*s", TEXT_ARGS(verdict->differences), TEXT_ARGS(advice));
+    if (is_held(verdict) && verdict->approval)
+        advice = text_format(arena, "It is waiting for a person to decide, as %.*s. %.*s",
+                             TEXT_ARGS(verdict->approval->id), TEXT_ARGS(advice));
     bool has_stop = reason.size && strchr(".!?", reason.data[reason.size - 1]);
-    return text_format(arena, "The call to %.*s was not run: %.*s%s %.*s", TEXT_ARGS(name), TEXT_ARGS(reason),
-                       has_stop ? "" : ".", TEXT_ARGS(advice));
+    return text_format(arena, "The call to %.*s was %s: %.*s%s %.*s", TEXT_ARGS(name),
+                       is_held(verdict) ? "not run" : "denied", TEXT_ARGS(reason), has_stop ? "" : ".",
+                       TEXT_ARGS(advice));
 }

@@ -308,7 +308,7 @@ Test(broker_approvals, a_refusal_does_not_quote_the_yes_that_was_revoked) {
     ask(daemon->admin, "approve", "{'id':'%s','note':'Go ahead'}", id);
     ask(daemon->admin, "revoke", "{'id':'%s'}", id);
     assert_string(string_at(assert_denied(daemon, "APPROVAL_REJECTED", "'tool':'pay'"), "message"),
-                  "The call to pay was not run: Approval was rejected. Do not retry this call.");
+                  "The call to pay was denied: Approval was rejected. Do not retry this call.");
     assert_string(daemon_sql(daemon, "SELECT reason FROM audit WHERE type = 'approval.approved'"),
                   "Go ahead");
     daemon_stop(daemon);
