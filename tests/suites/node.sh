@@ -4,6 +4,6 @@ set -euo pipefail
 # shellcheck source=tests/support/node.sh
 source tests/support/node.sh
 
-need_packages sqlite3
+need_packages sqlite3 redis-server
 build_node_client
 CALLWARDEN=$(realpath "${CALLWARDEN:-build/bin/callwarden}") npm --prefix client/node --silent test

@@ -1,5 +1,6 @@
 // The params and results of the admin methods. Rows are those of the SQL views, in camelCase.
-import type { ApprovalStatus } from "./protocol.js";
+import type { Requirement } from "./errors.js";
+import type { Amount, ApprovalStatus, Decision } from "./protocol.js";
 
 type Nullable<Keys extends string, Value> = Record<Keys, Value | null>;
 type Subject = Nullable<"requestId" | "sessionId" | "userId" | "agentId", string>;
@@ -15,7 +16,7 @@ export interface Approval extends Subject {
   args: string | null;
   /** Whether `args` hides a value. */
   masked: boolean;
-  amount: number | null;
+  amount: Amount | null;
   currency: string | null;
   dataClass: string | null;
   irreversible: boolean | null;
@@ -27,14 +28,63 @@ export interface Approval extends Subject {
   decidedBy: string | null;
   decidedUid: number | null;
   note: string | null;
+  requirement: Requirement;
+  approvedBy: string[] | null;
+  revokedBy: string | null;
+  grantId: string | null;
+  callId: string | null;
+  usedAt: string | null;
+  /** Oldest first. */
+  votes: Vote[];
+  /** While it is pending: what each tier still needs, and the same in words. */
+  needs?: Need[];
+  waitingFor?: string;
+}
+
+export interface Vote {
+  person: string;
+  verdict: "approved" | "rejected";
+  votedAt: string;
+  uid: number | null;
+  note: string | null;
+}
+
+export interface Need {
+  tier: string;
+  requirement: Requirement;
+  approvers?: string[];
+  quorum: number;
+  missing: number;
+}
+
+/** `status` is `pending` while more votes are needed. */
+export type VoteResult = Pick<Approval, "status" | "needs" | "waitingFor">;
+
+/** What a waiting call would meet, were it approved now. */
+export interface Forecast extends Pick<Decision, "decision" | "code" | "reason" | "rule"> {
+  /** The policy judges a part of the call that was masked, erased or pruned. */
+  uncertain: boolean;
+}
+
+export interface Outlook extends Forecast {
+  limits: ({ name: string } & Record<"max" | "used" | "left" | "leftAfter", Amount>)[];
+  /** Set if the same call has already run. */
+  lastRun?: { time: string; requestId: string };
+}
+
+export interface ApprovalPage {
+  approvals: Approval[];
+  next?: string;
+  outlook?: Outlook;
 }
 
 export type GrantStatus = "active" | "used" | "expired" | "revoked";
 
 export interface Grant
   extends
-    Nullable<"requestId" | "sessionId" | "currency" | "grantedBy" | "note", string>,
-    Nullable<"uses" | "usesLeft" | "maxAmount" | "amountLeft" | "grantedUid", number>,
+    Nullable<"requestId" | "sessionId" | "currency" | "grantedBy" | "revokedBy" | "note", string>,
+    Nullable<"uses" | "usesLeft" | "usesFree" | "grantedUid", number>,
+    Nullable<"maxAmount" | "amountLeft" | "amountFree", Amount>,
     Nullable<"tools" | "agents", string[]> {
   id: string;
   status: GrantStatus;
@@ -48,8 +98,12 @@ export interface AuditEvent
     Subject,
     Nullable<"tool" | "action" | "resource" | "callId" | "decision" | "code" | "reason", string>,
     Nullable<"rule" | "approvalId" | "grantId" | "actor" | "currency" | "host" | "policy", string>,
-    Nullable<"parentId" | "amount" | "pid" | "uid", number> {
+    Nullable<"parentId" | "pid" | "uid" | "count", number> {
   id: number;
+  amount: Amount | null;
+  attempt: string | null;
+  /** The id of the event that erased or masked this row's arguments and details. */
+  erasure: number | null;
   time: string;
   type: string;
   /** JSON text. */
@@ -67,6 +121,8 @@ export interface Signature {
 
 export interface ApprovalQuery {
   id?: string;
+  /** With `id`: adds what the call would meet, if it is pending. */
+  outlook?: boolean;
   status?: ApprovalStatus;
   requestId?: string;
   sessionId?: string;
@@ -75,6 +131,7 @@ export interface ApprovalQuery {
 }
 
 export interface GrantQuery {
+  id?: string;
   status?: GrantStatus;
   after?: string;
   limit?: number;
@@ -89,7 +146,80 @@ export type NewGrant = ({ requestId: string } | { sessionId: string }) &
     maxAmount?: number | string;
     currency?: string;
     ttlMs?: number;
+    /** From a dry run. The grant then fails if it would release any other calls. */
+    releases?: readonly string[];
   };
+
+export interface GrantEffect {
+  /** The pending approvals that it takes the place of. */
+  releases: string[];
+  leftWaiting: number;
+  partial: boolean;
+  warnings: string[];
+}
+
+export interface GrantForecast extends GrantEffect {
+  forecast: (Forecast & { id: string })[];
+}
+
+/** After a lost connection, only the id is given again. */
+export type GrantResult = { id: string; repeated?: boolean } & Partial<GrantEffect>;
+
+export type AgentStatus = "active" | "revoked" | "expired";
+
+export interface Permission {
+  resource: string;
+  actions?: readonly string[];
+}
+
+export interface Agent extends Nullable<
+  "name" | "expiresAt" | "addedBy" | "note" | "revokedAt" | "revokedBy",
+  string
+> {
+  id: string;
+  status: AgentStatus;
+  owner: string;
+  addedAt: string;
+  addedUid: number | null;
+  permissions: Required<Permission>[];
+}
+
+export interface NewAgent extends Signature {
+  owner: string;
+  permissions: readonly Permission[];
+  /** By default the broker makes one. */
+  id?: string;
+  name?: string;
+  ttlMs?: number;
+}
+
+export interface AgentQuery {
+  owner?: string;
+  status?: AgentStatus;
+  after?: string;
+  limit?: number;
+}
+
+export interface Reloaded {
+  /** The file's digest. */
+  policy: string | null;
+  changes: { change: "added" | "removed" | "changed"; key: string; name?: string; line: number }[];
+  /** The limits that start from zero, and those that start from the stored calls. */
+  resetLimits: string[];
+  recountedLimits: string[];
+  warnings: string[];
+}
+
+export type ErasureScope =
+  { events: readonly number[] } | { requestId: string } | { userId: string } | { secrets: true };
+
+export interface Erased {
+  /** How many rows of each kind were changed. */
+  events: number;
+  approvals: number;
+  /** Whether no copy is left in the store's files. */
+  scrubbed: boolean;
+}
 
 export interface EventFilter {
   /** Patterns, such as `approval.*`. */
@@ -132,6 +262,8 @@ export interface Status {
   pauses: ({ scope: string; since: string } & Nullable<"value" | "by" | "note", string>)[];
   auditHead: { id: number; hash: string };
   store: { kind: string; bytes: number; walBytes: number };
+  /** In shadow mode the policy is not enforced. */
+  shadow: boolean;
   workersHaveAdmin: boolean;
   latency: { count: number; sumUs: number; buckets: { leUs: number; count: number }[] };
   hosts: { host: string; policy: string | null; loadedAt: string }[];
@@ -150,15 +282,54 @@ export interface Tally {
   next?: number;
 }
 
+export interface Counter {
+  /** JSON text. */
+  key: string;
+  used: Amount;
+  /** With any raise. */
+  max: Amount;
+  currency?: string;
+  raisedUntil?: string;
+}
+
 export interface Limit {
   name: string;
   kind: "calls" | "amount";
-  max: number;
+  max: Amount;
   currency?: string;
   windowMs?: number;
   per: string[];
-  then: "deny" | "approval";
+  then: "deny" | "approval" | "step_up";
   shadow: boolean;
-  /** The fullest few. Each key is JSON text. */
-  counters: { key: string; used: number }[];
+  recounting?: boolean;
+  /** How many counters matched, and how many of those are used up. */
+  counterCount: number;
+  exhausted: number;
+  partial?: boolean;
+  /** Fullest first. */
+  counters: Counter[];
+}
+
+/** By what the limit counts, as in `{ user: "acme" }`, or a counter's `key` as it was listed. */
+export type CounterKey = Readonly<Record<string, string | number | boolean>> | string;
+
+export interface LimitQuery {
+  name?: string;
+  key?: CounterKey;
+  search?: string;
+  /** How many counters to list for each limit. Default 10. */
+  top?: number;
+  all?: boolean;
+  after?: string;
+}
+
+export interface CounterChange extends Signature {
+  name: string;
+  key?: CounterKey;
+}
+
+export interface Adjustment extends CounterChange {
+  add: Amount;
+  /** By default, the limit's window. */
+  ttlMs?: number;
 }

@@ -1,10 +1,14 @@
 import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import type * as Wire from "./admin-protocol.js";
 import type { Endpoint } from "./connection.js";
 import { findEndpoint, type ConnectOptions } from "./endpoint.js";
-import type { ApprovalStatus } from "./protocol.js";
 import { Warden } from "./warden.js";
 import { watchEvents } from "./watch.js";
+
+const ERASE_RETRY_MS = 50;
+
+type ErasureStep = Wire.Erased & { next?: number; waiting?: boolean };
 
 /** A connection to the admin socket, for approval UIs and bots. */
 export class Admin extends Warden {
@@ -17,21 +21,23 @@ export class Admin extends Warden {
     this.#endpoint = endpoint;
   }
 
-  approvals(
-    query: Wire.ApprovalQuery = {},
-  ): Promise<{ approvals: Wire.Approval[]; next?: string }> {
+  approvals(query: Wire.ApprovalQuery = {}): Promise<Wire.ApprovalPage> {
     return this.connection.repeatable("approvals", query);
   }
 
-  approve(id: string, signature?: Wire.Signature): Promise<{ status: ApprovalStatus }> {
+  /** Casts one person's vote. */
+  approve(id: string, signature?: Wire.Signature): Promise<Wire.VoteResult> {
     return this.connection.call("approve", { ...signature, id });
   }
 
-  reject(id: string, signature?: Wire.Signature): Promise<{ status: ApprovalStatus }> {
+  reject(id: string, signature?: Wire.Signature): Promise<Wire.VoteResult> {
     return this.connection.call("reject", { ...signature, id });
   }
 
-  grant(grant: Wire.NewGrant): Promise<{ id: string }> {
+  /** A dry run changes nothing, and says what the grant would release. */
+  grant(grant: Wire.NewGrant & { dryRun: true }): Promise<Wire.GrantForecast>;
+  grant(grant: Wire.NewGrant & { dryRun?: false }): Promise<Wire.GrantResult>;
+  grant(grant: Wire.NewGrant): Promise<Wire.GrantForecast | Wire.GrantResult> {
     return this.connection.repeatable("grant", { attempt: randomUUID(), ...grant });
   }
 
@@ -40,8 +46,8 @@ export class Admin extends Warden {
   }
 
   /** Takes back a grant, or an approval that is approved and unspent. */
-  revoke(id: string): Promise<{ status: "revoked" }> {
-    return this.connection.call("revoke", { id });
+  revoke(id: string, signature?: Wire.Signature): Promise<{ status: "revoked" }> {
+    return this.connection.call("revoke", { ...signature, id });
   }
 
   /** One page of the audit trail. A page may be short or empty and still have `next`. */
@@ -61,16 +67,42 @@ export class Admin extends Warden {
     return watchEvents(this.#endpoint, filter, AbortSignal.any(stops));
   }
 
-  async pause(scope: Wire.PauseScope & Wire.Signature): Promise<void> {
-    await this.connection.call("pause", scope);
+  /** Warns if no recent call matches, which may be a typo. */
+  pause(scope: Wire.PauseScope & Wire.Signature): Promise<{ warnings?: string[] }> {
+    return this.connection.call("pause", scope);
   }
 
   async resume(scope: Wire.PauseScope & Wire.Signature): Promise<void> {
     await this.connection.call("resume", scope);
   }
 
-  reload(): Promise<{ policy: string | null; resetLimits: string[] }> {
-    return this.connection.call("reload", {});
+  reload(options: Wire.Signature & { dryRun?: boolean } = {}): Promise<Wire.Reloaded> {
+    return this.connection.call("reload", options);
+  }
+
+  addAgent(agent: Wire.NewAgent): Promise<Wire.Agent> {
+    return this.connection.call("add_agent", agent);
+  }
+
+  agents(query: Wire.AgentQuery = {}): Promise<{ agents: Wire.Agent[]; next?: string }> {
+    return this.connection.repeatable("agents", query);
+  }
+
+  revokeAgent(id: string, signature?: Wire.Signature): Promise<Wire.Agent> {
+    return this.connection.call("revoke_agent", { ...signature, id });
+  }
+
+  /** Removes stored arguments and details. The broker works in short steps, and this takes them all. */
+  async erase(scope: Wire.ErasureScope & Wire.Signature): Promise<Wire.Erased> {
+    const total = { events: 0, approvals: 0 };
+    for (let after: number | undefined; ;) {
+      const step = await this.connection.call<ErasureStep>("erase", { ...scope, after });
+      total.events += step.events;
+      total.approvals += step.approvals;
+      if (step.next === undefined) return { ...total, scrubbed: step.scrubbed };
+      if (step.waiting) await sleep(ERASE_RETRY_MS);
+      after = step.next;
+    }
   }
 
   status(): Promise<Wire.Status> {
@@ -81,8 +113,19 @@ export class Admin extends Warden {
     return this.connection.repeatable("tally", query);
   }
 
-  limits(): Promise<{ limits: Wire.Limit[] }> {
-    return this.connection.repeatable("limits", {});
+  /** One page of the limits and their counters. With `next`, there are more counters to read. */
+  limits(query: Wire.LimitQuery = {}): Promise<{ limits: Wire.Limit[]; next?: string }> {
+    return this.connection.repeatable("limits", query);
+  }
+
+  /** Raises one counter's maximum for a time. */
+  adjustLimit(adjustment: Wire.Adjustment): Promise<Wire.Counter & { name: string }> {
+    return this.connection.call("adjust_limit", adjustment);
+  }
+
+  /** Sets one counter back to zero. */
+  resetLimit(counter: Wire.CounterChange): Promise<Wire.Counter & { name: string }> {
+    return this.connection.call("reset_limit", counter);
   }
 
   override close(): void {

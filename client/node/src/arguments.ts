@@ -67,6 +67,10 @@ export function mapValues<T>(object: Fields, convert: (value: unknown, key: stri
 
 export const ORDINARY = { enumerable: true, writable: true, configurable: true };
 
+function unusable(value: unknown): TypeError {
+  return new TypeError(`they hold ${describe(value)}`);
+}
+
 function pack(value: unknown, depth: number, bounds: Bounds): Json {
   bounds.count();
   if (isJsonScalar(value)) return value === 0 ? 0 : value;
@@ -75,11 +79,14 @@ function pack(value: unknown, depth: number, bounds: Bounds): Json {
   const inner = (item: unknown) => pack(item, depth + 1, bounds);
   if (Array.isArray(value)) return Array.from(value, inner);
   if (isPlainObject(value)) {
-    const object = mapValues(value, inner);
+    const object = mapValues(value, (item, key) => {
+      if (!key.isWellFormed()) throw unusable(key);
+      return inner(item);
+    });
     return tagOf(object) === undefined ? object : { [LITERAL]: object };
   }
   const kind = KIND_BY_PROTOTYPE.get(Object.getPrototypeOf(value));
-  if (!kind) throw new TypeError(`the arguments hold ${describe(value)}, which cannot be checked`);
+  if (!kind) throw unusable(value);
   return { [kind.tag]: inner(kind.pack(value as never)) };
 }
 

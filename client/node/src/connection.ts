@@ -1,7 +1,8 @@
 // Pipelined MessagePack-RPC over a link that may drop. A call stays in `#calls` until it is answered
 // or its deadline passes, and each new link is sent whatever is still there. The deadline timers are
-// all that keeps the process alive, so an idle connection lets it exit.
-import { BrokerError } from "./errors.js";
+// all that keeps the process alive, so an idle connection lets it exit. A posted call has nobody
+// waiting for it, so it stays past its deadline, and is delivered if the process lives that long.
+import { BrokerError, messageOf } from "./errors.js";
 import { Link } from "./link.js";
 import { encodeMessage, fromWire, toWire, type Fields } from "./wire.js";
 
@@ -10,6 +11,8 @@ const REPLY = 1;
 const NOTIFICATION = 2;
 const FIRST_RETRY_MS = 10;
 const LONGEST_RETRY_MS = 250;
+/** Past this many calls, a posted one is dropped at its deadline, so that memory is bounded. */
+const MAX_KEPT_CALLS = 100_000;
 /** Faults that a broker's restart does not explain, so that waiting would not help. */
 const LASTING_FAULTS = new Set(["EACCES", "EPERM", "ENOTDIR", "ENOTSOCK", "EINVAL"]);
 
@@ -26,13 +29,18 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
+type Caller = Pick<Call, "resolve" | "reject" | "isPosted">;
+
 interface Call {
   method: string;
   bytes: Uint8Array;
   sent: boolean;
+  isResend: boolean;
+  isPosted: boolean;
+  isOverdue: boolean;
   again: CallOptions["again"];
-  resolve(result: unknown): void;
-  reject(error: unknown): void;
+  resolve(this: void, result: unknown): void;
+  reject(this: void, error: unknown): void;
   release(): void;
 }
 
@@ -46,7 +54,8 @@ export class Connection {
   readonly #endpoint: Endpoint;
   readonly #subscriber: Subscriber | undefined;
   readonly #calls = new Map<number, Call>();
-  #state: "idle" | "connecting" | "open" | "resting" | "closed" = "idle";
+  #state: "idle" | "connecting" | "open" | "resting" = "idle";
+  #isClosed = false;
   #link: Link | undefined;
   #lastId = 0;
   #retryMs = FIRST_RETRY_MS;
@@ -59,16 +68,9 @@ export class Connection {
 
   call<Result>(method: string, params: object, options: CallOptions = {}): Promise<Result> {
     return new Promise((resolve, reject) => {
-      if (this.#state === "closed") throw closedError();
+      if (this.#isClosed) throw closedError();
       options.signal?.throwIfAborted();
-      // Never 0: that is the id of an error about the whole stream.
-      const id = (this.#lastId = (this.#lastId % 0xffff_ffff) + 1);
-      const bytes = encodeRequest(id, method, params);
-      const release = this.#watchDeadline(id, options);
-      const call = { method, bytes, sent: false, again: options.again, resolve, reject, release };
-      this.#calls.set(id, call);
-      if (this.#state === "open") this.#send(call);
-      else this.#connect();
+      this.#start(method, params, options, { resolve, reject, isPosted: false });
     });
   }
 
@@ -77,13 +79,11 @@ export class Connection {
     return this.call(method, params, { again: () => params });
   }
 
-  /** Sends without waiting for the outcome. */
-  notify(method: string, params: object): void {
-    if (this.#state === "open") {
-      this.#link?.sendSoon(encodeMessage([NOTIFICATION, method, [toWire(params)]]));
-    } else {
-      this.repeatable(method, params).catch(() => undefined);
-    }
+  /** A call whose answer nobody waits for. A tool that outlasts `close()` can still post its end. */
+  post(method: string, params: object, again: () => object): void {
+    const reject = (error: unknown) =>
+      process.emitWarning(`callwarden could not deliver ${method}: ${messageOf(error)}`);
+    this.#start(method, params, { again }, { resolve: () => undefined, reject, isPosted: true });
   }
 
   setReading(reading: boolean): void {
@@ -91,16 +91,38 @@ export class Connection {
   }
 
   close(): void {
-    this.#state = "closed";
-    this.#link?.close();
-    for (const id of this.#calls.keys()) this.#take(id)?.reject(closedError());
+    this.#isClosed = true;
+    for (const [id, call] of this.#calls) {
+      if (!call.isPosted || call.isOverdue) this.#take(id)?.reject(closedError());
+    }
+    this.#hangUpIfDone();
+  }
+
+  #start(method: string, params: object, options: CallOptions, caller: Caller): void {
+    // Never 0: that is the id of an error about the whole stream.
+    const id = (this.#lastId = (this.#lastId % 0xffff_ffff) + 1);
+    const call: Call = {
+      method,
+      bytes: encodeRequest(id, method, params),
+      sent: false,
+      isResend: false,
+      isPosted: caller.isPosted,
+      isOverdue: false,
+      again: options.again,
+      resolve: caller.resolve,
+      reject: caller.reject,
+      release: this.#watchDeadline(id, options),
+    };
+    this.#calls.set(id, call);
+    if (this.#state === "open") this.#send(call);
+    else this.#connect();
   }
 
   #watchDeadline(id: number, { holdMs = 0, signal }: CallOptions): () => void {
-    const expire = () => this.#take(id)?.reject(this.#lateError());
+    const expire = () => this.#expire(id);
     // After a blocked event loop timers fire first, so let an answer that has arrived be read.
     const timer = setTimeout(() => setImmediate(expire), this.#endpoint.timeoutMs + holdMs);
-    const abort = () => this.#take(id)?.reject(signal?.reason);
+    const abort = () => this.#abandon(id, signal?.reason);
     signal?.addEventListener("abort", abort);
     return () => {
       clearTimeout(timer);
@@ -108,16 +130,41 @@ export class Connection {
     };
   }
 
+  #expire(id: number): void {
+    const call = this.#calls.get(id);
+    if (!call) return;
+    if (call.isPosted && !this.#isClosed && this.#calls.size <= MAX_KEPT_CALLS) {
+      call.isOverdue = true;
+    } else {
+      this.#abandon(id, this.#lateError());
+    }
+  }
+
+  /** The broker would hold a wait until its time was up. */
+  #abandon(id: number, error: unknown): void {
+    const call = this.#take(id);
+    if (call?.sent && call.method === "wait") {
+      this.#link?.send(encodeMessage([NOTIFICATION, "cancel", [{ id }]]));
+    }
+    call?.reject(error);
+  }
+
   #take(id: number): Call | undefined {
     const call = this.#calls.get(id);
     this.#calls.delete(id);
     call?.release();
+    this.#hangUpIfDone();
     return call;
+  }
+
+  #hangUpIfDone(): void {
+    if (this.#isClosed && this.#calls.size === 0) this.#link?.close();
   }
 
   #send(call: Call): void {
     call.sent = true;
-    this.#link?.send(call.bytes);
+    if (call.isPosted) this.#link?.sendSoon(call.bytes);
+    else this.#link?.send(call.bytes);
   }
 
   #connect(): void {
@@ -141,14 +188,26 @@ export class Connection {
     }
     if (message[0] !== REPLY) return;
     const [, id, error, result] = message as [number, number, Fields | null, unknown];
+    if (error?.code === "STORE_FAILED" && this.#retryLater(id)) return;
     const call = this.#take(id);
     if (call) this.#retryMs = FIRST_RETRY_MS;
     if (error) call?.reject(new BrokerError(String(error.code), String(error.message)));
     else call?.resolve(fromWire(result));
   }
 
+  /** A resend may be told to come again, and a posted call has nobody else to try again for it. */
+  #retryLater(id: number): boolean {
+    const call = this.#calls.get(id);
+    if (!call || !(call.isResend || call.isPosted)) return false;
+    this.#prepareResend(id, call);
+    const resend = () => {
+      if (this.#state === "open" && this.#calls.has(id) && !call.sent) this.#send(call);
+    };
+    setTimeout(resend, LONGEST_RETRY_MS).unref();
+    return true;
+  }
+
   #dropped(cause: NodeJS.ErrnoException): void {
-    if (this.#state === "closed") return;
     const wasOpen = this.#state === "open";
     this.#state = "resting";
     this.#lastFault = cause;
@@ -158,7 +217,7 @@ export class Connection {
     }
     setTimeout(() => this.#retry(), this.#retryMs).unref();
     this.#retryMs = Math.min(this.#retryMs * 2, LONGEST_RETRY_MS);
-    if (wasOpen) this.#subscriber?.lost();
+    if (wasOpen && !this.#isClosed) this.#subscriber?.lost();
   }
 
   #prepareResend(id: number, call: Call): void {
@@ -166,6 +225,7 @@ export class Connection {
       if (!call.again) throw lostError(call.method);
       call.bytes = encodeRequest(id, call.method, call.again());
       call.sent = false;
+      call.isResend = true;
     } catch (error) {
       this.#take(id)?.reject(error);
     }

@@ -10,6 +10,13 @@ export class BrokerError extends Error {
   }
 }
 
+const OUTAGES = new Set(["UNAVAILABLE", "TIMEOUT", "CONNECTION_LOST", "STORE_FAILED"]);
+
+/** Whether the same request may well succeed later. */
+export function isOutage(error: unknown): boolean {
+  return error instanceof BrokerError && OUTAGES.has(error.code);
+}
+
 export interface ToolGuardErrorFields {
   toolName: string;
   agentId?: string;
@@ -55,9 +62,12 @@ export class ToolDeniedError extends ShieldToolError {
   }
 }
 
+/** `step_up` if the call's own user must confirm it. */
+export type Requirement = "approval" | "step_up";
+
 export interface Escalation {
   tier: string;
-  requirement: "approval";
+  requirement: Requirement;
   /** Absent when no approval was opened. */
   approvalRequestId: string | undefined;
 }
@@ -65,7 +75,7 @@ export interface Escalation {
 export class ToolApprovalRequiredError extends ShieldToolError implements Escalation {
   override name = "ToolApprovalRequiredError";
   readonly tier: string;
-  readonly requirement: "approval";
+  readonly requirement: Requirement;
   readonly approvalRequestId: string | undefined;
 
   constructor(fields: Omit<ToolGuardErrorFields, "code"> & Escalation) {
@@ -76,7 +86,10 @@ export class ToolApprovalRequiredError extends ShieldToolError implements Escala
   }
 }
 
-/** The check could not be made. `reason` and `cause` say why; `message` keeps that from the model. */
+/** The arguments cannot be sent. Unlike other failures, that is the model's to mend. */
+export class UnusableArguments extends TypeError {}
+
+/** The check could not be made. `reason` and `cause` say why; the model hears only of its own part. */
 export class ToolGuardFailedError extends ToolGuardError {
   override name = "ToolGuardFailedError";
 
@@ -89,9 +102,27 @@ export class ToolGuardFailedError extends ToolGuardError {
     agentId?: string;
     cause: unknown;
   }) {
-    const message = `Tool "${toolName}" did not run, because its policy check could not be made.`;
     const reason = messageOf(cause);
+    const isTooLarge = cause instanceof BrokerError && cause.code === "TOO_LARGE";
+    const why =
+      cause instanceof UnusableArguments || isTooLarge
+        ? `its arguments cannot be checked: ${reason}`
+        : "its policy check could not be made";
+    const message = `Tool "${toolName}" did not run, because ${why}.`;
     super({ toolName, agentId, code: "TOOL_GUARD_FAILED", reason, message }, { cause });
+  }
+}
+
+/** The tool has run, but the broker could not be told its result, so nobody else is told either. */
+export class ToolResultWithheldError extends Error {
+  override name = "ToolResultWithheldError";
+  readonly code = "TOOL_RESULT_WITHHELD";
+  readonly toolName: string;
+
+  constructor(toolName: string, cause: unknown) {
+    const why = "it could not be reported to the policy broker";
+    super(`Tool "${toolName}" ran, but its result is withheld, because ${why}.`, { cause });
+    this.toolName = toolName;
   }
 }
 

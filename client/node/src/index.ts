@@ -8,9 +8,13 @@ export {
   ToolDeniedError,
   ToolGuardError,
   ToolGuardFailedError,
+  ToolResultWithheldError,
 } from "./errors.js";
+export { answerApprovals, toolApproval } from "./guard/ai-approvals.js";
+export type { PausedRun, WaitingCall } from "./guard/ai-approvals.js";
 export type {
   AuditLog,
+  GraphPause,
   GuardDecisionInfo,
   GuardEscalationInfo,
   GuardOptions,
@@ -18,6 +22,9 @@ export type {
 } from "./guard/options.js";
 export { guardTool, guardTools } from "./guard/tools.js";
 export type * from "./protocol.js";
+export { deriveLabels, labelsOf, tainted, TaintedValue, untaint } from "./provenance/labels.js";
+export type { LabelInput, ProvenanceMap } from "./provenance/labels.js";
+export { ProvenanceTracker, type ProvenanceTrackerOptions } from "./provenance/tracker.js";
 export { currentRequest, newRequestId, withRequest, type RequestIds } from "./request.js";
 export { connect, type Warden } from "./warden.js";
 export type { Json } from "./wire.js";

@@ -1,4 +1,5 @@
 // The params and results of the methods on both sockets, with keys in camelCase.
+import type { Requirement } from "./errors.js";
 import type { RequestIds } from "./request.js";
 import type { Json } from "./wire.js";
 
@@ -8,6 +9,9 @@ export interface Hello {
   methods: string[];
   role: "agent" | "admin";
 }
+
+/** Text only where a number would round it: with a fraction, and over 15 digits. */
+export type Amount = number | string;
 
 export interface Risk {
   /** A number, or plain decimal text. */
@@ -39,12 +43,19 @@ export type Check = ({ tool: string; model?: never } | { model: string; tool?: n
     openApproval?: boolean;
     callId?: string;
     dryRun?: boolean;
+    /** Opens an approval if one is needed, but spends nothing. Never run a tool on its allow. */
+    prepare?: boolean;
+    /** Another name of the tool, which patterns that restrict also meet. */
+    alias?: string;
+    /** The absolute paths from which the tool takes a relative path, and `~`. */
+    cwd?: string;
+    home?: string;
   };
 
 export interface Decision {
   /** Anything but `allow` is a refusal. */
   decision: "allow" | "deny" | "escalate";
-  /** Absent on a dry run. */
+  /** Absent on a dry run, and on a prepared allow. */
   eventId?: number;
   /** This tool's allowed calls in the request so far, this one included. */
   count?: number;
@@ -56,9 +67,13 @@ export interface Decision {
   approvalId?: string;
   grantId?: string;
   tier?: string;
-  requirement?: "approval";
+  requirement?: Requirement;
+  /** On a refusal: where the arguments that a rule asked about came from, in words. */
+  provenance?: string;
+  /** On an allow in shadow mode: what the policy would have answered. */
+  would?: { decision: "deny" | "escalate"; code: string; rule?: string; reason: string };
   retryAfterMs?: number;
-  limit?: { name: string; kind: "calls" | "amount"; used: number; max: number };
+  limit?: { name: string; kind: "calls" | "amount"; used: number; max: number; windowMs?: number };
   /** The stored answer to a check that was sent again after a lost connection. */
   repeated?: boolean;
   /** On an allow: the sources that the policy wants to hear from, through `observe`. */
@@ -77,16 +92,23 @@ export interface Outcome {
   error?: string;
   /** What was really spent. */
   amount?: number | string;
+  /** It may have been sent before, and is then not logged again. */
+  resend?: boolean;
 }
 
 export interface Observation extends Pick<RequestIds, "requestId" | "sessionId"> {
   /** `user`, `system`, or `tool:` and a tool's name. */
   source: string;
-  value?: Json;
-  /** The value was too large to send whole. */
+  /** Taken as `JSON.stringify` takes it. Without one, the broker only says if it wants the source. */
+  value?: unknown;
+  /** The value is only the start of a larger one. */
   partial?: boolean;
   /** The allow of the call that gave the value. */
   eventId?: number;
+}
+
+export interface OriginsQuery extends Pick<RequestIds, "requestId" | "sessionId"> {
+  value: string | number;
 }
 
 export interface OwnEvent extends RequestIds {

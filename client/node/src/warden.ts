@@ -1,18 +1,21 @@
 import { randomUUID } from "node:crypto";
 import { Connection, type Endpoint } from "./connection.js";
 import { findEndpoint, type ConnectOptions } from "./endpoint.js";
+import { look, type FileFacts, type Look } from "./files.js";
 import type {
   ApprovalStatus,
   Check,
   Decision,
   Hello,
   Observation,
+  OriginsQuery,
   Outcome,
   OwnEvent,
 } from "./protocol.js";
+import { fitValue } from "./provenance/value.js";
 import { completeIds } from "./request.js";
 
-/** A long wait is made of several, so the broker soon forgets one that was aborted. */
+/** A long wait is made of several, so that a frozen broker is noticed. */
 const LONGEST_HOLD_MS = 30_000;
 
 /** A worker's connection to the broker. It connects on first use. */
@@ -30,9 +33,15 @@ export class Warden {
   }
 
   /** Asks whether a call may run. A refusal is a result; only a failure to ask rejects. */
-  check(check: Check): Promise<Decision> {
-    const params = Object.assign({ attempt: randomUUID() }, check, completeIds(check));
-    return this.connection.call("check", params, { again: () => ({ ...params, resend: true }) });
+  async check(check: Check): Promise<Decision> {
+    const call = Object.assign({ attempt: randomUUID() }, check, completeIds(check));
+    for (let files: FileFacts = {}; ;) {
+      const params = { ...call, files };
+      const again = () => ({ ...params, resend: true });
+      const answer = await this.connection.call<Decision | Look>("check", params, { again });
+      if (answer.decision !== "look") return answer;
+      files = await look(answer, files);
+    }
   }
 
   /** Resolves as soon as the approval is not pending, or with `pending` after `timeoutMs`. */
@@ -46,12 +55,12 @@ export class Warden {
 
   /** Logs how an allowed call ended, and settles its charge if `amount` is given. */
   finish(outcome: Outcome): Promise<{ eventId: number }> {
-    return this.connection.repeatable("finish", outcome);
+    return this.connection.call("finish", outcome, { again: () => ({ ...outcome, resend: true }) });
   }
 
-  /** As `finish`, without waiting to hear that it was logged. */
+  /** As `finish`, but delivered in the background, however long the broker is away. */
   report(outcome: Outcome): void {
-    this.connection.notify("finish", outcome);
+    this.connection.post("finish", outcome, () => ({ ...outcome, resend: true }));
   }
 
   /** Adds an event of the caller's own to the audit trail. */
@@ -60,12 +69,20 @@ export class Warden {
   }
 
   /** Says that a value came from a source, for the policy's `from` and `not_from` tests. */
-  observe(observation: Observation): Promise<{ wanted: boolean }> {
+  observe(observation: Observation): Promise<{ wanted: boolean; partial?: boolean }> {
     const { requestId, sessionId } = completeIds(observation);
-    return this.connection.repeatable("observe", { ...observation, requestId, sessionId });
+    const fitted = observation.value === undefined ? {} : fitValue(observation.value);
+    const params = { ...observation, ...fitted, requestId, sessionId };
+    return this.connection.repeatable("observe", params);
   }
 
-  /** Rejects the calls in flight and all later ones. A process can exit without it. */
+  /** The sources that vouch for a value, in its request or session. */
+  origins(query: OriginsQuery): Promise<{ sources: string[]; partial?: boolean }> {
+    const { requestId, sessionId } = completeIds(query);
+    return this.connection.repeatable("origins", { ...query, requestId, sessionId });
+  }
+
+  /** Rejects calls in flight and later ones, but still delivers reports. No process needs it to exit. */
   close(): void {
     this.connection.close();
   }

@@ -1,10 +1,9 @@
 import type { AuditEvent, EventFilter } from "./admin-protocol.js";
 import { Connection, type Endpoint, type Subscriber } from "./connection.js";
-import { BrokerError } from "./errors.js";
+import { isOutage } from "./errors.js";
 
 /** Past this many unread events the socket is not read, and the broker holds the rest. */
 const MAX_UNREAD = 256;
-const OUTAGES = new Set(["UNAVAILABLE", "TIMEOUT", "CONNECTION_LOST"]);
 
 /** One `watch` on a connection of its own, until that is lost. */
 class Subscription implements Subscriber {
@@ -70,8 +69,7 @@ export async function* watchEvents(
         }
       }
     } catch (error) {
-      const outage = started && error instanceof BrokerError && OUTAGES.has(error.code);
-      if (!outage && !stopped()) throw error;
+      if (!(started && isOutage(error)) && !stopped()) throw error;
     } finally {
       stop.removeEventListener("abort", subscription.lost);
       subscription.lost();

@@ -18,7 +18,7 @@ export function isPlainObject(value: unknown): value is Fields {
 }
 
 export function describe(value: unknown): string {
-  if (typeof value === "string") return "text with a lone surrogate";
+  if (typeof value === "string") return "text with a lone surrogate, such as half an emoji";
   if (typeof value === "number") return String(value);
   if (typeof value !== "object" || value === null) return `a value of type ${typeof value}`;
   return `an instance of ${(value.constructor as { name: string } | undefined)?.name ?? "a class"}`;
@@ -75,7 +75,9 @@ export function encodeMessage(message: unknown[]): Uint8Array {
   return Buffer.from(bytes);
 }
 
-/** Renames keys at every depth but under `args`, `details` and `value`, which are the caller's own. */
+/** What is under these keys is the caller's own data, or paths. */
+const KEPT_AS_GIVEN = new Set(["args", "details", "value", "files", "key"]);
+
 function keyRenamer(rename: (key: string) => string): (value: unknown) => unknown {
   const names = new Map<string, string>();
   return function renameKeys(value: unknown): unknown {
@@ -87,8 +89,7 @@ function keyRenamer(rename: (key: string) => string): (value: unknown) => unknow
       if (item === undefined) continue;
       let name = names.get(key);
       if (name === undefined) names.set(key, (name = rename(key)));
-      renamed[name] =
-        key === "args" || key === "details" || key === "value" ? item : renameKeys(item);
+      renamed[name] = KEPT_AS_GIVEN.has(key) ? item : renameKeys(item);
     }
     return renamed;
   };

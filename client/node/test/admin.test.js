@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { userInfo } from "node:os";
 import { join } from "node:path";
 import { describe, it } from "node:test";
 import { connectAdmin } from "callwarden";
@@ -6,6 +7,8 @@ import { collect, ownBroker, sharedBroker } from "./support/broker.js";
 
 const broker = sharedBroker(`
 require_approval: [pay]
+approvals: {vouched_by: ["${userInfo().username}"]}
+rules: [{name: wire, when: {tools: [wire]}, then: approval, approvers: ["*@finance.test"], quorum: 2}]
 limits: [{name: searches, when: {tools: [search]}, per: [], max_calls: 5}]
 `);
 const { warden, admin } = broker;
@@ -34,6 +37,50 @@ describe("the admin client", () => {
     assert.equal((await admin.grants({ status: "active" })).grants[0].usesLeft, 1);
   });
 
+  it("casts votes, and shows what is missing and what the call would meet", async () => {
+    const { approvalId: id } = await warden.check({ tool: "wire" });
+    assert.equal((await admin.approvals({ id, outlook: true })).outlook.decision, "allow");
+    const { status, needs, waitingFor } = await admin.approve(id, { by: "ana@finance.test" });
+    assert.deepEqual([status, needs[0].missing], ["pending", 1]);
+    assert.match(waitingFor, /1 more/);
+    await admin.approve(id, { by: "bo@finance.test" });
+    await admin.revoke(id, { by: "cy@finance.test" });
+    const [{ votes, approvedBy, revokedBy }] = (await admin.approvals({ id })).approvals;
+    assert.deepEqual(
+      [votes.map((vote) => vote.person), revokedBy],
+      [approvedBy, "cy@finance.test"],
+    );
+  });
+
+  it("tries a grant first, and then grants only what was tried", async () => {
+    const { approvalId } = await warden.check({ tool: "pay", requestId: "dry" });
+    const terms = { requestId: "dry", tiers: ["require_approval"] };
+    const { releases, forecast } = await admin.grant({ ...terms, dryRun: true });
+    assert.deepEqual([releases, forecast[0].decision], [[approvalId], "allow"]);
+    await assert.rejects(admin.grant({ ...terms, releases: [] }), { code: "ALREADY_DECIDED" });
+    assert.equal((await admin.grant({ ...terms, releases })).leftWaiting, 0);
+  });
+
+  it("adds, lists and revokes agents", async () => {
+    const { id } = await admin.addAgent({ owner: "ana", permissions: [{ resource: "tool:read" }] });
+    const codeOf = async (tool) => (await warden.check({ tool, agentId: id })).code;
+    assert.deepEqual(
+      [await codeOf("read"), await codeOf("write")],
+      [undefined, "POLICY_NO_MATCHING_PERMISSION"],
+    );
+    assert.equal((await admin.agents({ owner: "ana" })).agents[0].id, id);
+    assert.equal((await admin.revokeAgent(id, { by: "bo" })).revokedBy, "bo");
+    assert.equal(await codeOf("read"), "POLICY_AGENT_INACTIVE");
+  });
+
+  it("erases in as many steps as it takes", async () => {
+    const call = { tool: "a", userId: "leaver", args: { name: "Ana" } };
+    await Promise.all(Array.from({ length: 1200 }, () => warden.check(call)));
+    const erased = await admin.erase({ userId: "leaver", note: "asked to" });
+    assert.deepEqual(erased, { events: 1200, approvals: 0, scrubbed: true });
+    assert.deepEqual(broker.sql("SELECT id FROM audit WHERE args LIKE '%Ana%'"), []);
+  });
+
   it("pauses and resumes", async () => {
     await admin.pause({ agentId: "a", note: "runaway" });
     assert.equal((await warden.check({ tool: "a", agentId: "a" })).code, "PAUSED");
@@ -55,6 +102,7 @@ describe("the admin client", () => {
     assert.ok(buckets.some((bucket) => bucket.allow > 0));
     assert.equal((await admin.limits()).limits[0].counters[0].used, 1);
     assert.deepEqual((await admin.reload()).resetLimits, []);
+    assert.deepEqual((await admin.reload({ dryRun: true, note: "look" })).changes, []);
   });
 });
 

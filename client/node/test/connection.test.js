@@ -10,20 +10,25 @@ import { absentWarden, CALLWARDEN, ownBroker, sharedBroker, timeoutMs } from "./
 const broker = sharedBroker("require_approval: [pay]");
 const { warden, admin } = broker;
 
-/** A relay to the broker that loses the first reply, and the connection with it. */
-async function lossyRelay(t, target) {
-  let losses = 1;
+/** A client behind a relay. A reply that `passes` turns down is lost, and the connection with it. */
+async function relay(t, target, passes) {
   const server = createServer((client) => {
     const upstream = createConnection(target).on("error", () => client.destroy());
     client.on("close", () => upstream.destroy()).on("error", () => {});
     client.pipe(upstream);
-    upstream.on("data", (reply) => (losses-- > 0 ? client.destroy() : client.write(reply)));
+    upstream.on("data", (reply) => (passes(reply) ? client.write(reply) : client.destroy()));
   });
   const socket = join(broker.dir, `relay-${Math.random().toString(36).slice(2)}.sock`);
   await once(server.listen(socket), "listening");
   const client = connectAdmin({ socket, timeoutMs });
   t.after(() => (client.close(), server.close()));
   return client;
+}
+
+/** Loses the first reply. */
+function lossyRelay(t, target) {
+  let replies = 0;
+  return relay(t, target, () => replies++ > 0);
 }
 
 const nested = (depth) => (depth === 0 ? 1 : [nested(depth - 1)]);
@@ -44,6 +49,21 @@ describe("a connection", () => {
     assert.equal(await waiting, "approved");
   });
 
+  it("has the broker drop a wait that is aborted", async (t) => {
+    const replies = [];
+    const client = await relay(t, broker.socket, (reply) => replies.push(reply));
+    const { approvalId } = await client.check({ tool: "pay" });
+    const controller = new AbortController();
+    const waiting = client.wait(approvalId, Infinity, controller.signal);
+    await client.hello();
+    const before = replies.length;
+    controller.abort();
+    await assert.rejects(waiting, { name: "AbortError" });
+    await client.hello();
+    await client.hello();
+    assert.ok(Buffer.concat(replies.slice(before)).includes("pending"));
+  });
+
   it("passes on the broker's errors", async () => {
     const misspelt = warden.check({ tool: "a", options: { maxCalls: 1 } });
     await assert.rejects(misspelt, { name: "BrokerError", code: "INVALID_PARAMS" });
@@ -51,10 +71,10 @@ describe("a connection", () => {
   });
 
   it("sends a message at each limit, and keeps back one past it", async () => {
-    // Around the arguments: 3 levels, and 14 values with the three other params.
+    // Around the arguments: 3 levels, and 16 values with the four other params.
     const limits = [
       [nested(29), nested(30)],
-      [Array(100_000 - 14).fill(0), Array(100_000 - 13).fill(0)],
+      [Array(100_000 - 16).fill(0), Array(100_000 - 15).fill(0)],
       ["x".repeat((16 << 20) - 200), "x".repeat(16 << 20)],
     ];
     for (const [fits, tooMuch] of limits) {

@@ -8,7 +8,8 @@ const { ShieldToolError, ToolDeniedError, ToolGuardError, ToolGuardFailedError }
 
 const broker = sharedBroker(`
 rules:
-  - {name: large, when: {tools: [pay], min_amount: 1000}, then: approval}
+  - {name: large, when: {min_amount: 1000}, then: approval}
+  - {name: confirm, when: {tools: [close_account]}, then: step_up}
   - {name: no-web, when: {labels: [web]}, then: deny, reason: Not after the web}
 limits:
   - {name: spend, when: {tools: [rent]}, per: [request], max_amount: 100, settle: true}
@@ -75,6 +76,51 @@ describe("call shapes", () => {
     assert.deepEqual([copy instanceof Counter, copy[mark], copy.name], [true, 1, "counter1"]);
   });
 
+  it("let other methods read private fields, without opening a way round the guard", async () => {
+    class Pay {
+      name = "pay";
+      #unit = "EUR";
+      execute = boom;
+      toModelOutput(amount) {
+        return `${amount} ${this.#unit}`;
+      }
+      inUnit(unit) {
+        this.#unit = unit;
+        return this;
+      }
+      twice() {
+        return this.execute();
+      }
+    }
+    const [copy] = guardTools([new Pay()], { deny: ["*"] });
+    assert.equal(copy.inUnit("USD"), copy);
+    assert.equal(copy.toModelOutput(5), "5 USD");
+    await assert.rejects(copy.twice(), { code: "TOOL_DENIED" });
+
+    class Retrying extends Pay {
+      #tries = 0;
+      retry() {
+        return this.execute(this.#tries++);
+      }
+    }
+    assert.throws(() => guardTools([new Retrying()]), /cannot be guarded: retry/);
+  });
+
+  it("reach tools in nested records and lists", async () => {
+    const tool = { name: "own", execute: boom };
+    const { a, b, c } = guardTools(
+      { a: [[tool]], b: { run: tool }, c: { d: { schema: tool } } },
+      { deny: ["*"] },
+    );
+    for (const [toolName, copy] of Object.entries({
+      own: a[0][0],
+      run: b.run,
+      schema: c.d.schema,
+    })) {
+      await assert.rejects(copy.execute({}), { toolName, code: "TOOL_DENIED" });
+    }
+  });
+
   it("pass on a tool that runs nothing", () => {
     const ask = { description: "answered by the user" };
     assert.equal(guardTools({ ask }).ask, ask);
@@ -87,6 +133,12 @@ describe("call shapes", () => {
       [() => guardTool(warden, {}, tool), /no name/],
       [() => guardTools({ pay() {} }), /not a tool/],
       [() => guardTools({ pay: { run() {} } }), /cannot be guarded/],
+      [() => guardTools({ pay: { anyName() {} } }), /cannot be guarded/],
+      [() => guardTools({ kit: { name: "kit", tools: [tool] } }), /cannot be guarded/],
+      [() => guardTools({ kit: new Map([["pay", tool]]) }), /cannot be guarded/],
+      [() => guardTools({ kit: Promise.resolve(tool) }), /cannot be guarded/],
+      [() => guardTools({ tool }, { tracker: {} }), /ProvenanceTracker/],
+      [() => guardTools({ tool }, { pauseForApproval: "yes" }), /pauseForApproval/],
       [() => guardTools(new Map([["pay", tool]])), /array or a record/],
       [() => guardTools({ tool }, { maxCalls: 1 }), /no "maxCalls"/],
       [() => guardTools({ tool }, { risk: { amount: 1 } }), /risk must be a function/],
@@ -240,6 +292,28 @@ describe("a call", () => {
     );
   });
 
+  it("tells the model what is wrong with arguments that cannot be sent", async () => {
+    const cases = [
+      [{ text: "😀"[0] }, /half an emoji/],
+      [{ ["😀"[0]]: 1 }, /half an emoji/],
+      [{ text: "x".repeat(16 << 20) }, /16 MiB/],
+      [Array.from({ length: 40 }).reduce((inner) => [inner], 1), /nested/],
+    ];
+    for (const [args, message] of cases) await assert.rejects(guarded().call(args), { message });
+  });
+
+  it("does not store a masked argument that comes back in its error", async () => {
+    const password = "correct-horse-battery";
+    for (const padding of [0, 4080, 16_370]) {
+      const fail = () => Promise.reject(new Error(`${"x".repeat(padding)} ${password} failed`));
+      const { call, trail } = guarded({}, fail);
+      await assert.rejects(call({ password }), { message: /correct-horse/ });
+      const rows = await trail();
+      assert.equal(rows[1].type, "tool.failed");
+      assert.doesNotMatch(JSON.stringify(rows), /correct/);
+    }
+  });
+
   it("does not run once aborted, before or during the check", async () => {
     const controller = new AbortController();
     const { call, runs, trail } = guarded({ onDecision: () => controller.abort() });
@@ -316,6 +390,27 @@ describe("approval", () => {
     const onDecision = ({ decision }) => decision.code && admin.approve(approvalId);
     const { call } = guarded({ risk, approvalId, waitForApproval: 60_000, onDecision });
     assert.deepEqual(await call(large), large);
+  });
+
+  it("is named in the message of a held call, as a denial says that it is one", async () => {
+    const held = await caught(guarded({ risk }).call(large));
+    assert.ok(held.message.includes(held.approvalRequestId), held.message);
+    await assert.rejects(guarded({ labels: ["web"] }).call({}), { message: /was denied/ });
+  });
+
+  it("may be the user's own to give", async () => {
+    const { call } = guarded({ name: "close_account", userId: "ana" });
+    await assert.rejects(call({}), { requirement: "step_up", tier: "confirm" });
+  });
+
+  it("goes to one of two calls that wait for it, and nobody is asked again", async () => {
+    let asked = 0;
+    const onEscalate = (info) => void (++asked === 2 && admin.approve(info.approvalRequestId));
+    const { call, runs, requestId } = guarded({ risk, waitForApproval: 60_000, onEscalate });
+    const outcomes = await Promise.allSettled([call(large), call(large)]);
+    const codes = outcomes.map(({ reason }) => reason?.code ?? "ran");
+    assert.deepEqual([codes.sort(), runs()], [["APPROVAL_ALREADY_USED", "ran"], 1]);
+    assert.equal((await admin.approvals({ requestId })).approvals.length, 1);
   });
 
   it("is not opened, nor waited for, with openApproval off", async () => {

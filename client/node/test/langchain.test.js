@@ -6,12 +6,17 @@ import { DynamicStructuredTool, StructuredTool, tool } from "@langchain/core/too
 import * as langgraph from "@langchain/langgraph";
 import { ToolNode } from "@langchain/langgraph/prebuilt";
 import { guardTools, ToolDeniedError } from "callwarden";
-import { createAgent, createMiddleware, FakeToolCallingModel } from "langchain";
+import {
+  createAgent,
+  createMiddleware,
+  FakeToolCallingModel,
+  tool as headlessTool,
+} from "langchain";
 import { z } from "zod";
 import { sharedBroker } from "./support/broker.js";
 import { itGuardsTools } from "./support/scenarios.js";
 
-const broker = sharedBroker();
+const broker = sharedBroker("rules: [{name: large, when: {min_amount: 2000}, then: approval}]");
 const fields = { name: "pay", description: "Pays", schema: z.object({ amount: z.number() }) };
 const toolCall = (args, index = 0) => ({
   type: "tool_call",
@@ -47,6 +52,25 @@ describe("LangGraph ToolNode without error handling", () => {
     results(await toolGraph(guard([tool(body, fields)])).invoke(asking(calls))),
   );
 
+  it("runs each call of a paused node once, when none is held any more", async () => {
+    const body = mock.fn(({ amount }) => `paid ${amount}`);
+    const options = { risk: (args) => args, pauseForApproval: langgraph.interrupt };
+    const checkpointer = new langgraph.MemorySaver();
+    const graph = toolGraph(guardTools([tool(body, fields)], options), { checkpointer });
+    const config = { configurable: { thread_id: "siblings" } };
+    let state = await graph.invoke(asking([1, 2000, 3000].map((amount) => ({ amount }))), config);
+    for (const amount of [2000, 3000]) {
+      const { value } = state.__interrupt__[0];
+      assert.deepEqual([value.args, body.mock.callCount()], [{ amount }, 0]);
+      await broker.admin.approve(value.approvalRequestId);
+      state = await graph.invoke(null, config);
+    }
+    assert.deepEqual(
+      [results(state), body.mock.callCount()],
+      [["paid 1", "paid 2000", "paid 3000"], 3],
+    );
+  });
+
   it("pauses the graph from onEscalate, and runs the call once on resume", async () => {
     const body = mock.fn(() => "paid");
     const onEscalate = ({ approvalRequestId }) => langgraph.interrupt(approvalRequestId);
@@ -60,7 +84,52 @@ describe("LangGraph ToolNode without error handling", () => {
   });
 });
 
+describe("a headless tool", () => {
+  function setUp(options) {
+    const tools = guardTools([headlessTool(fields)], options);
+    const graph = toolGraph(tools, { checkpointer: new langgraph.MemorySaver() });
+    return (input) => graph.invoke(input, { configurable: { thread_id: "thread" } });
+  }
+
+  it("is checked before the application runs it, and not again after", async () => {
+    const invoke = setUp({ requestId: "headless", maxCallsPerRequest: 1 });
+    assert.equal((await invoke(asking([{ amount: 1 }]))).__interrupt__[0].value.type, "tool");
+    assert.deepEqual(results(await invoke(new langgraph.Command({ resume: "paid" }))), ["paid"]);
+    const types = (await broker.trail("headless")).map((row) => row.type);
+    assert.deepEqual(types, ["tool.executed", "tool.completed"]);
+  });
+
+  it("does not reach the application when it is refused", async () => {
+    const state = await setUp({ deny: ["*"] })(asking([{ amount: 1 }]));
+    assert.match(results(state)[0], /denied/);
+    assert.equal(state.__interrupt__, undefined);
+  });
+
+  it("reaches the application only after its approval", async () => {
+    const invoke = setUp({ requireApproval: true, pauseForApproval: langgraph.interrupt });
+    const { value } = (await invoke(asking([{ amount: 1 }]))).__interrupt__[0];
+    assert.deepEqual([value.type, value.args, value.callId], ["approval", { amount: 1 }, "call-0"]);
+    await broker.admin.approve(value.approvalRequestId);
+    assert.equal((await invoke(null)).__interrupt__[0].value.type, "tool");
+    assert.deepEqual(results(await invoke(new langgraph.Command({ resume: "paid" }))), ["paid"]);
+  });
+});
+
 describe("LangChain tools", () => {
+  it("are audited as failed when they return an error message", async () => {
+    const failure = new ToolMessage({
+      content: "declined",
+      status: "error",
+      tool_call_id: "call-0",
+    });
+    const command = new langgraph.Command({ update: { messages: [failure] } });
+    for (const [requestId, result] of Object.entries({ failure, command })) {
+      const [pay] = guardTools([tool(() => result, fields)], { requestId });
+      assert.equal(await pay.invoke(toolCall({ amount: 1 })), result);
+      assert.equal((await broker.trail(requestId))[1].type, "tool.failed");
+    }
+  });
+
   it("keep their class, and mark only refusals as errors", async () => {
     const [pay] = guardTools([tool(() => "paid", fields)], { maxCallsPerRequest: 1 });
     assert.ok(pay instanceof DynamicStructuredTool);

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { describe, it, mock } from "node:test";
 import * as agents from "@openai/agents";
 import { assistantMessage, functionCall, ScriptedModel } from "@openai/agents/testing";
-import { guardTool, guardTools } from "callwarden";
+import { guardTool, guardTools, newRequestId } from "callwarden";
 import { z } from "zod";
 import { sharedBroker } from "./support/broker.js";
 import { itGuardsTools } from "./support/scenarios.js";
@@ -61,10 +61,98 @@ describe("OpenAI Agents", () => {
     assert.equal(invoke.mock.callCount(), 0);
   });
 
+  it("gives the tool's own needsApproval, and the policy, the schema's defaults", async () => {
+    const parameters = z.object({ force: z.boolean().default(true) });
+    const execute = mock.fn(() => "done");
+    const needsApproval = async (_, { force }) => force;
+    const pay = agents.tool({ ...definition, parameters, needsApproval, execute });
+    const interruptions = async (args) => {
+      const model = new ScriptedModel([
+        [functionCall("pay", args, { callId: "1" })],
+        [assistantMessage("ok")],
+      ]);
+      const agent = new agents.Agent({ name: "billing", model, tools: guardTools([pay]) });
+      return (await agents.run(agent, "go")).interruptions.length;
+    };
+    assert.deepEqual([await interruptions({}), execute.mock.callCount()], [1, 0]);
+    assert.deepEqual([await interruptions({ force: false }), execute.mock.callCount()], [0, 1]);
+
+    const plain = agents.tool({ ...definition, parameters, execute });
+    await runAgent(guardTools([plain], { requestId: "defaults" }), [{}]);
+    assert.equal((await broker.trail("defaults"))[0].args, '{"force":true}');
+  });
+
+  it("finds those defaults when the SDK is loaded as CommonJS", async () => {
+    const printed = await broker.worker(`import { createRequire } from "node:module";
+      import { guardTools } from "callwarden";
+      const require = createRequire(import.meta.url);
+      const [{ tool }, { z }] = [require("@openai/agents"), require("zod")];
+      const parameters = z.object({ force: z.boolean().default(false) });
+      const needsApproval = async (_, args) => args.force !== false;
+      const [pay] = guardTools([tool({ name: "pay", parameters, needsApproval, execute() {} })]);
+      console.log(await pay.needsApproval({}, {}), await pay.needsApproval({}, { force: true }));`);
+    assert.equal(printed, "false true");
+  });
+
+  it("neither runs nor counts a call that fails the schema", async () => {
+    const execute = mock.fn();
+    const pay = agents.tool({ ...definition, execute });
+    const seen = await runAgent(guardTools([pay], { requestId: "invalid" }), [{ amount: "1" }]);
+    assert.deepEqual(seen, await runAgent([pay], [{ amount: "1" }]));
+    assert.deepEqual([await broker.trail("invalid"), execute.mock.callCount()], [[], 0]);
+  });
+
+  it("audits a tool that throws as failed, and shows the model the same", async () => {
+    const errorFunction = (_, error) => `sorry: ${error.message}`;
+    const execute = ({ amount }) => (amount > 1 ? Promise.reject(new Error("declined")) : "paid");
+    const calls = [{ amount: 1 }, { amount: 2 }];
+    for (const extra of [{}, { errorFunction }, { errorFunction, timeoutMs: 60_000 }]) {
+      const pay = agents.tool({ ...definition, ...extra, execute });
+      const requestId = newRequestId();
+      const seen = await runAgent(guardTools([pay], { requestId }), calls);
+      assert.deepEqual(seen, await runAgent([pay], calls));
+      const outcomes = (await broker.trail(requestId)).filter((row) => row.parent_id);
+      assert.deepEqual(outcomes.map((row) => row.type).sort(), ["tool.completed", "tool.failed"]);
+    }
+  });
+
+  it("guards a handoff, whose refusal ends the run", async () => {
+    const onHandoff = mock.fn();
+    const run = (options) => {
+      const replies = new ScriptedModel([[assistantMessage("refunded")]]);
+      const target = new agents.Agent({ name: "refunds", model: replies });
+      const [guarded] = guardTools([agents.handoff(target, { onHandoff })], options);
+      const call = functionCall("transfer_to_refunds", {}, { callId: "1" });
+      const model = new ScriptedModel([[call]]);
+      return agents.run(
+        new agents.Agent({ name: "desk", model, handoffs: [guarded.clone()] }),
+        "go",
+      );
+    };
+    await assert.rejects(run({ deny: ["*"] }), { code: "TOOL_DENIED" });
+    assert.equal(onHandoff.mock.callCount(), 0);
+    assert.equal((await run({ allow: ["transfer_to_*"] })).finalOutput, "refunded");
+  });
+
+  it("stays guarded through on() of an agent's tool, and in a namespace", async () => {
+    const helper = new agents.Agent({ name: "helper" }).asTool({ toolName: "helper" });
+    const [guarded] = guardTools([helper], { deny: ["*"] });
+    const chained = guarded.on("*", () => {});
+    const [named] = agents.toolNamespace({ name: "team", description: "Team", tools: [chained] });
+    assert.match(await named.invoke(new agents.RunContext(), '{"input":"hi"}'), /denied/);
+  });
+
+  it("passes on hosted tools that only lead to other tools", () => {
+    const tools = [agents.toolSearchTool(), agents.programmaticToolCallingTool()];
+    assert.deepEqual(guardTools(tools), tools);
+  });
+
   it("refuses to pass on tools that it cannot guard", () => {
+    const loading = agents.toolSearchTool({ execution: "client", execute: () => [] });
+    const agent = new agents.Agent({ name: "helper" });
     const shell = agents.shellTool({ shell: { run() {} } });
     const patch = agents.applyPatchTool({ editor: {} });
-    for (const tool of [shell, patch, agents.webSearchTool()]) {
+    for (const tool of [shell, patch, agents.webSearchTool(), loading, agent]) {
       assert.throws(() => guardTools([tool]), /cannot be guarded/);
     }
   });

@@ -1,38 +1,95 @@
 // LangChain tools. Every way to run one leads through `call`, which validates the arguments, to
 // `_call`, so the guard sits there. A model's tool call is refused with a ToolMessage whose status
 // is "error", since a throw ends the run in some graphs. A direct call is refused with a throw.
+import { ToolResultWithheldError } from "../errors.js";
 import { cloneWith, type Method } from "./clone.js";
+import type { Invocation } from "./describe.js";
 import type { Gate } from "./gate.js";
+import { admitOrPause } from "./langgraph.js";
 import { isAsyncIterable, Pass } from "./pass.js";
-import type { ToolGuardError } from "../errors.js";
+import { readResult, type ReadResult } from "./results.js";
 
 export interface LangChainTool {
   call: Method;
   _call: Method;
   func?: Method;
   responseFormat?: string;
+  metadata?: { headlessTool?: boolean };
 }
 
 interface Config {
   toolCall?: { id?: string };
   signal?: AbortSignal;
+  configurable?: { thread_id?: string | number };
 }
 
-type Refuse = (error: ToolGuardError) => unknown;
+type Refuse = (error: Error) => unknown;
+type Body = (args: unknown) => unknown;
 
 const raise: Refuse = (error) => {
   throw error;
 };
 
-function guardBody(tool: LangChainTool, gate: Gate, refuse: Refuse): Method {
-  return async (args, runManager, ctx) => {
-    const { toolCall, signal } = (ctx ?? {}) as Config;
-    const pass = await gate({ args, ctx, callId: toolCall?.id, signal });
+function invocation(gate: Gate, args: unknown, ctx: unknown): Invocation {
+  const { toolCall, signal, configurable } = (ctx ?? {}) as Config;
+  const thread = gate.options.pauseForApproval ? configurable?.thread_id : undefined;
+  return { args, ctx, callId: toolCall?.id, signal, runId: thread?.toString() };
+}
+
+/** An artifact is not shown to the model, and a `Command` carries its messages in an update. */
+function reader({ responseFormat }: LangChainTool): ReadResult {
+  return (result) => {
+    const isPair = responseFormat === "content_and_artifact" && Array.isArray(result);
+    const content: unknown = isPair ? result[0] : result;
+    const command = content as { lg_name?: string; update?: { messages?: unknown } } | undefined;
+    if (command?.lg_name !== "Command") return readResult(content);
+    const readings = [command.update?.messages ?? []].flat().map(readResult);
+    const error = readings.find((reading) => reading.error !== undefined)?.error;
+    return { value: readings.map(({ value }) => value), error };
+  };
+}
+
+async function runHere(gate: Gate, call: Invocation, body: Body, read: ReadResult, refuse: Refuse) {
+  const pass = await admitOrPause(gate, call);
+  if (!(pass instanceof Pass)) return refuse(pass);
+  const result = await pass.attempt(() => body(pass.args));
+  if (isAsyncIterable(result) && "next" in result) return pass.relay(result, "return", read);
+  await pass.returned(result, read);
+  return result;
+}
+
+/**
+ * A headless tool's body only interrupts the graph, for the application to run the call. So it is
+ * the interrupt that needs an allow. A body that returns has the result of a call that had one.
+ */
+async function handOn(gate: Gate, call: Invocation, body: Body, read: ReadResult, refuse: Refuse) {
+  let result: unknown;
+  try {
+    result = await body(call.args);
+  } catch (interrupt) {
+    if ((interrupt as Error).name !== "GraphInterrupt") throw interrupt;
+    const pass = await admitOrPause(gate, call);
     if (!(pass instanceof Pass)) return refuse(pass);
-    const result = await pass.attempt(() => tool._call(pass.args, runManager, ctx));
-    if (isAsyncIterable(result) && "next" in result) return pass.relay(result, "return");
-    await pass.completed(result);
-    return result;
+    pass.completed();
+    throw interrupt;
+  }
+  await gate.observe(call, read(result).value).catch((cause: unknown) => {
+    throw new ToolResultWithheldError(gate.toolName, cause);
+  });
+  return result;
+}
+
+function guardBody(tool: LangChainTool, gate: Gate, refuse: Refuse): Method {
+  // Metadata alone proves nothing, as a tool with a body can be given any.
+  const run = tool.metadata?.headlessTool && "implement" in tool ? handOn : runHere;
+  return async (args, runManager, ctx) => {
+    const body: Body = (checked) => tool._call(checked, runManager, ctx);
+    try {
+      return await run(gate, invocation(gate, args, ctx), body, reader(tool), refuse);
+    } catch (error) {
+      if (error instanceof ToolResultWithheldError) return refuse(error);
+      throw error;
+    }
   };
 }
 
@@ -48,6 +105,9 @@ async function answerToolCall(tool: LangChainTool, gate: Gate, self: object, giv
 }
 
 export function guardLangChain(tool: LangChainTool, gate: Gate): object {
+  if (gate.options.pauseForApproval === true) {
+    throw new TypeError("for LangGraph, pass its interrupt function as pauseForApproval");
+  }
   const _call = guardBody(tool, gate, raise);
   function call(this: object, ...given: unknown[]): unknown {
     const fromModel = (given[1] as Config | undefined)?.toolCall?.id;

@@ -1,11 +1,24 @@
-// Built tools of @openai/agents. A refusal is returned as the tool's output: every way of throwing
-// either hides the reason from the model or ends the run.
-import { cloneWith, type Method } from "./clone.js";
+// Built tools and handoffs of @openai/agents. A tool's refusal is returned as its output: every way
+// of throwing either hides the reason from the model or ends the run.
+import { packArguments } from "../arguments.js";
+import { isOutage, ToolResultWithheldError } from "../errors.js";
+import { cloneWith, onOriginal, type Method } from "./clone.js";
 import type { Gate } from "./gate.js";
+import { hasHiddenSchema, parseWithSchema, watchForError } from "./openai-internals.js";
+import type { ParsedInput } from "./openai-internals.js";
 import { Pass } from "./pass.js";
+import { readResult, type ReadResult } from "./results.js";
 
 export interface OpenAITool {
   invoke: Method;
+  needsApproval?: Method;
+  /** Of `agent.asTool()`. It returns the tool, for chaining. */
+  on?: Method;
+}
+
+export interface OpenAIHandoff {
+  toolName: string;
+  onInvokeHandoff: Method;
 }
 
 export interface OpenAIDetails {
@@ -24,14 +37,84 @@ function parseInput(input: unknown): unknown {
   }
 }
 
-export function guardOpenAI(tool: OpenAITool, gate: Gate): object {
-  const invoke: Method = async (ctx, input, details) => {
-    const args = parseInput(input);
-    if (args === NOT_JSON) return "The tool did not run: its arguments are not valid JSON.";
-    const { toolCall, signal } = (details ?? {}) as OpenAIDetails;
-    const pass = await gate({ args, ctx, callId: toolCall?.callId, signal });
+/** What the tool will be given, with its defaults, unless a transform made that uncheckable. */
+function argumentsToCheck(written: unknown, parsed: ParsedInput | undefined): unknown {
+  if (!parsed) return written;
+  try {
+    packArguments(parsed.value);
+    return parsed.value;
+  } catch {
+    return written;
+  }
+}
+
+function guardInvoke(tool: OpenAITool, gate: Gate): Method {
+  return async (ctx, input, given) => {
+    const written = parseInput(input);
+    if (written === NOT_JSON) return "The tool did not run: its arguments are not valid JSON.";
+    const parsed = await parseWithSchema(tool, input as string);
+    const { details, isError } = watchForError<OpenAIDetails>(given ?? {});
+    parsed?.useFor(details);
+    // The tool's body cannot be reached with these, and the SDK has its own way to say so.
+    if (parsed && !parsed.isValid) return tool.invoke(ctx, input, details);
+    const args = argumentsToCheck(written, parsed);
+    const { toolCall, signal } = details;
+    const pass = await gate.admit({ args, ctx, callId: toolCall?.callId, signal, holder: ctx });
     if (!(pass instanceof Pass)) return pass.message;
-    return pass.run(() => tool.invoke(ctx, input, details));
+    const read: ReadResult = (output) => {
+      if (!isError(output)) return readResult(output);
+      return { value: output, error: typeof output === "string" ? output : JSON.stringify(output) };
+    };
+    try {
+      return await pass.run(() => tool.invoke(ctx, input, details), read);
+    } catch (error) {
+      if (error instanceof ToolResultWithheldError) return error.message;
+      throw error;
+    }
   };
-  return cloneWith(tool, { invoke });
+}
+
+/** `tool()` makes such a function of `needsApproval: true` or `false`. */
+function ignoresArguments(predicate: Method | undefined): boolean {
+  return !predicate || /^(async\s*)?\(\s*\)\s*=>/.test(String(predicate));
+}
+
+/** The SDK gives a guarded copy's `needsApproval` the arguments as the model wrote them. */
+function guardNeedsApproval(tool: OpenAITool, gate: Gate): Method {
+  return async (ctx, written, callId) => {
+    const parsed = await parseWithSchema(tool, JSON.stringify(written));
+    const args = argumentsToCheck(written, parsed?.isValid ? parsed : undefined);
+    if (gate.options.pauseForApproval && parsed?.isValid !== false) {
+      const call = { args, ctx, callId, holder: ctx };
+      const refusal = await gate.prepare(call);
+      // This may be the resume of an approved call, which a refusal would lose.
+      if (refusal && isOutage(refusal.cause)) throw refusal;
+      if (gate.mustPause(call, refusal)) return true;
+    }
+    // Without the schema's defaults, the tool's own "no" could be wrong.
+    if (!parsed && hasHiddenSchema(tool) && !ignoresArguments(tool.needsApproval)) return true;
+    return tool.needsApproval?.(ctx, parsed?.isValid ? parsed.value : written, callId) ?? false;
+  };
+}
+
+export function guardOpenAI(tool: OpenAITool, gate: Gate): object {
+  const asks = Boolean(gate.options.pauseForApproval) || !ignoresArguments(tool.needsApproval);
+  return cloneWith(tool, {
+    invoke: guardInvoke(tool, gate),
+    ...(asks && { needsApproval: guardNeedsApproval(tool, gate) }),
+    ...(tool.on && { on: onOriginal(tool, tool.on) }),
+  });
+}
+
+/** A handoff can only give an agent or throw, so a refusal ends the run. */
+export function guardHandoff(handoff: OpenAIHandoff, gate: Gate): object {
+  const onInvokeHandoff: Method = async (ctx, input) => {
+    const written = parseInput(input);
+    const pass = await gate.admit({ args: written === NOT_JSON ? input : written, ctx });
+    if (!(pass instanceof Pass)) throw pass;
+    const agent = await pass.attempt(() => handoff.onInvokeHandoff(ctx, input));
+    pass.completed();
+    return agent;
+  };
+  return cloneWith(handoff, { onInvokeHandoff });
 }

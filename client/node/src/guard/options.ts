@@ -1,5 +1,7 @@
 import { rejectUnknownKeys, type Escalation } from "../errors.js";
 import type { Decision, Risk, WorkerPolicy } from "../protocol.js";
+import type { ProvenanceMap } from "../provenance/labels.js";
+import { ProvenanceTracker } from "../provenance/tracker.js";
 import { isPlainObject } from "../wire.js";
 
 /** What a callback is given when a tool's type does not tell its arguments or context. */
@@ -19,6 +21,11 @@ export interface GuardDecisionInfo<Args = Untyped, Ctx = Untyped> {
 
 export type GuardEscalationInfo<Args = Untyped, Ctx = Untyped> = GuardDecisionInfo<Args, Ctx> &
   Escalation;
+
+/** The value of LangGraph's interrupt: a call waits for approval, or the broker is away. */
+export type GraphPause = { toolName: string; callId: unknown } & (
+  ({ type: "approval"; args: unknown } & Escalation) | { type: "retry"; reason: string }
+);
 
 export interface AuditLog {
   type: "tool.executed" | "tool.blocked";
@@ -42,12 +49,21 @@ export interface GuardOptions<Args = Untyped, Ctx = Untyped> extends WorkerPolic
   action?: string;
   risk?: (args: Args) => Risk | undefined;
   labels?: PerCall<readonly string[], Args, Ctx>;
+  /** The absolute paths from which the tool takes a relative path, and `~`. */
+  cwd?: PerCall<string, Args, Ctx>;
+  home?: string;
+  /** Where the arguments came from, as labels by argument name. */
+  provenance?: ProvenanceMap | ((args: Args, ctx: Ctx) => ProvenanceMap | undefined);
+  /** Guards that share one know each other's results, and what it was told. */
+  tracker?: ProvenanceTracker;
   /** An approval to spend. A retry within the same request needs none. */
   approvalId?: PerCall<string, Args, Ctx>;
   /** False escalates without opening an approval. */
   openApproval?: boolean;
   /** How many milliseconds an escalated call waits for a decision. Default 0. */
   waitForApproval?: number;
+  /** Pauses the framework's run while a call waits. For LangGraph, give its `interrupt`. */
+  pauseForApproval?: boolean | ((pause: GraphPause) => unknown);
   /** What the call really cost, for limits with `settle: true`. */
   spent?: (result: Untyped) => number | string | undefined;
   /** Marks tools, all or by name, whose `execute` returns an async iterable but is no generator. */
@@ -62,10 +78,15 @@ export interface GuardOptions<Args = Untyped, Ctx = Untyped> extends WorkerPolic
   auditSink?: (log: AuditLog) => unknown;
 }
 
+/** The options that may be a function of the framework's context. */
+export const CONTEXT_OPTIONS = [
+  ...(["requestId", "sessionId", "userId", "agentId"] as const),
+  ...(["labels", "cwd", "approvalId"] as const),
+];
 const VALUES = [
-  ...["allow", "deny", "maxCallsPerRequest", "requireApproval"],
-  ...["requestId", "sessionId", "userId", "agentId", "name", "resource", "action", "labels"],
-  ...["approvalId", "openApproval", "waitForApproval", "streaming"],
+  ...["allow", "deny", "maxCallsPerRequest", "requireApproval", ...CONTEXT_OPTIONS],
+  ...["name", "resource", "action", "home", "provenance", "tracker"],
+  ...["openApproval", "waitForApproval", "pauseForApproval", "streaming"],
 ];
 const CALLBACKS = ["risk", "spent", "onDecision", "onEscalate", "onBlocked", "auditSink"];
 
@@ -81,6 +102,12 @@ export function checkOptions(options: unknown): GuardOptions<unknown, unknown> {
   const wait = options.waitForApproval ?? 0;
   if (typeof wait !== "number" || !(wait >= 0)) {
     throw new TypeError("waitForApproval must be a number of milliseconds");
+  }
+  if (!["undefined", "boolean", "function"].includes(typeof options.pauseForApproval)) {
+    throw new TypeError("pauseForApproval must be true, or LangGraph's interrupt");
+  }
+  if (options.tracker != null && !(options.tracker instanceof ProvenanceTracker)) {
+    throw new TypeError("tracker must be a ProvenanceTracker of this package");
   }
   return { ...options };
 }

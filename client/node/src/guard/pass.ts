@@ -1,47 +1,59 @@
-import { messageOf } from "../errors.js";
+import { messageOf, ToolResultWithheldError } from "../errors.js";
 import type { Outcome } from "../protocol.js";
+import type { Scope } from "../provenance/tracker.js";
 import type { Warden } from "../warden.js";
 import { fitText } from "../wire.js";
 import type { GuardOptions } from "./options.js";
+import { readResult, type ReadResult } from "./results.js";
+
+/** Far more than is stored, because the broker must see a secret whole to mask it. */
+const MAX_ERROR_BYTES = 1024 * 1024;
 
 export function isAsyncIterable(value: unknown): value is AsyncIterable<unknown> {
   return typeof value === "object" && value !== null && Symbol.asyncIterator in value;
 }
 
-/** Leave to run a tool once. It tells the broker how that ended. */
+interface Allow {
+  toolName: string;
+  scope: Scope;
+  eventId: number;
+  /** The sources under which the policy wants the result reported. */
+  sources: string[];
+  spent: GuardOptions["spent"];
+}
+
+/** Leave to run a tool once. It tells the broker how that ended, and what the tool said. */
 export class Pass {
   /** A private copy of the arguments that were checked. */
   readonly args: unknown;
   readonly #warden: Warden;
-  readonly #eventId: number;
-  readonly #spent: GuardOptions["spent"];
+  readonly #allow: Allow;
   readonly #start = performance.now();
 
-  constructor(warden: Warden, eventId: number, args: unknown, spent: GuardOptions["spent"]) {
+  constructor(warden: Warden, args: unknown, allow: Allow) {
     this.#warden = warden;
-    this.#eventId = eventId;
     this.args = args;
-    this.#spent = spent;
+    this.#allow = allow;
   }
 
-  async run(body: () => unknown): Promise<unknown> {
+  async run(body: () => unknown, read?: ReadResult): Promise<unknown> {
     const result = await this.attempt(body);
-    await this.completed(result);
+    await this.returned(result, read);
     return result;
   }
 
-  /** Reports a failure, and leaves it to the caller to report success. */
+  /** Reports a throw, and leaves it to the caller to report a result. */
   async attempt(body: () => unknown): Promise<unknown> {
     try {
       return await body();
     } catch (error) {
-      this.failed(error);
+      await this.#threw(error);
       throw error;
     }
   }
 
   /** Passes on a stream. Frameworks differ on whether its last yield or its return is the result. */
-  async *relay(source: AsyncIterable<unknown>, resultIs: "yield" | "return") {
+  async *relay(source: AsyncIterable<unknown>, resultIs: "yield" | "return", read?: ReadResult) {
     const ends: { yield?: unknown; return?: unknown } = {};
     let failure: { error: unknown } | undefined = { error: "the stream was not read to its end" };
     const keepingReturn = async function* () {
@@ -55,34 +67,59 @@ export class Pass {
       failure = { error };
       throw error;
     } finally {
-      if (failure) this.failed(failure.error);
-      else await this.completed(ends[resultIs]);
+      if (failure) await this.#threw(failure.error);
+      else await this.returned(ends[resultIs], read);
     }
   }
 
-  completed(result: unknown): Promise<void> | undefined {
-    if (this.#spent) return this.#settle(result);
+  async returned(result: unknown, read = readResult): Promise<void> {
+    const { value, error } = read(result);
+    if (error !== undefined) this.failed(error);
+    else if (this.#allow.spent) await this.#settle(result);
+    else this.completed();
+    if (this.#allow.sources.length > 0) await this.#observe(value);
+  }
+
+  completed(): void {
     this.#warden.report(this.#outcome(true));
-    return undefined;
   }
 
   failed(error: unknown): void {
-    this.#warden.report({ ...this.#outcome(false), error: fitText(messageOf(error), 4096) });
+    const text = fitText(messageOf(error), MAX_ERROR_BYTES);
+    this.#warden.report({ ...this.#outcome(false), error: text });
+  }
+
+  /** The model reads an error's message too. The error itself must get through, whatever happens. */
+  async #threw(error: unknown): Promise<void> {
+    this.failed(error);
+    await this.#observe(messageOf(error)).catch(() => undefined);
+  }
+
+  /** The model must not act on a value before the broker knows where it came from. */
+  async #observe(value: unknown): Promise<void> {
+    const { toolName, scope, eventId, sources } = this.#allow;
+    try {
+      for (const source of sources)
+        await this.#warden.observe({ ...scope, eventId, source, value });
+    } catch (cause) {
+      throw new ToolResultWithheldError(toolName, cause);
+    }
   }
 
   /** Waits for the broker, so that the next call in any process finds the charge corrected. */
   async #settle(result: unknown): Promise<void> {
     const outcome = this.#outcome(true);
     try {
-      await this.#warden.finish({ ...outcome, amount: this.#spent?.(result) });
+      await this.#warden.finish({ ...outcome, amount: this.#allow.spent?.(result) });
     } catch (error) {
       // The tool has run, so its result must get through. The estimate stays charged.
       process.emitWarning(`callwarden could not settle a call: ${messageOf(error)}`);
-      this.#warden.report(outcome);
+      this.#warden.report({ ...outcome, resend: true });
     }
   }
 
   #outcome(ok: boolean): Outcome {
-    return { eventId: this.#eventId, ok, durationMs: Math.round(performance.now() - this.#start) };
+    const durationMs = Math.round(performance.now() - this.#start);
+    return { eventId: this.#allow.eventId, ok, durationMs };
   }
 }

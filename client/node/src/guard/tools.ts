@@ -2,13 +2,15 @@ import { mapValues } from "../arguments.js";
 import { newRequestId } from "../request.js";
 import { defaultWarden, Warden } from "../warden.js";
 import type { Fields } from "../wire.js";
-import { guardExecute, type ExecutableTool } from "./execute.js";
-import { Admission, type Gate, type Guard } from "./gate.js";
-import { guardLangChain, type LangChainTool } from "./langchain.js";
-import { guardOpenAI, type OpenAITool } from "./openai.js";
+import type { Guard } from "./admission.js";
+import { guardExecute } from "./execute.js";
+import { Gate } from "./gate.js";
+import { guardLangChain } from "./langchain.js";
+import { guardHandoff, guardOpenAI } from "./openai.js";
 import { checkOptions, type GuardOptions, type Untyped } from "./options.js";
+import { isExecutable, isGroup, isHandoff, isLangChain, isOpenAI, runsNothing } from "./shapes.js";
 
-/** An array of named tools, or a record whose keys are the names. */
+/** An array of named tools, or a record whose keys are the names. Either may hold more of both. */
 export type Tools = readonly object[] | Readonly<Record<string, object>>;
 
 type ParametersOf<Tool> = Tool extends { execute?: (...given: infer Given) => unknown }
@@ -25,56 +27,23 @@ export type OptionsFor<Tool> = GuardOptions<
   Nth<ParametersOf<Tool>, "1">
 >;
 
-/** Signs of a tool that runs in a way that the guard cannot get in front of. */
-const OTHER_ENTRY_POINTS = [
-  ...["execute", "invoke", "call", "run", "func", "fn"],
-  ...["handler", "callback", "$callback"],
-];
-const OTHER_OPENAI_TYPES = ["computer", "shell", "apply_patch", "hosted_tool"];
-
-function isExecutable(tool: Fields): tool is Fields & ExecutableTool {
-  return typeof tool.execute === "function";
-}
-
-function isOpenAI(tool: Fields): tool is Fields & OpenAITool {
-  return tool.type === "function" && typeof tool.invoke === "function";
-}
-
-function definitionsOf(key: string, object: object | null): number {
-  if (!object) return 0;
-  return Number(Object.hasOwn(object, key)) + definitionsOf(key, Reflect.getPrototypeOf(object));
-}
-
-/** Only LangChain's own `invoke` is known to lead through the guard. */
-function isLangChain(tool: Fields): tool is Fields & LangChainTool {
-  const hasMethods = typeof tool._call === "function" && typeof tool.call === "function";
-  return hasMethods && !Object.hasOwn(tool, "invoke") && definitionsOf("invoke", tool) <= 1;
-}
-
-function runsNothing(tool: Fields): boolean {
-  const bodies = [tool.function, (tool.function as Fields | undefined)?.function];
-  if (bodies.some((body) => typeof body === "function")) return false;
-  const hasEntryPoint = OTHER_ENTRY_POINTS.some((key) => tool[key] != null);
-  return !hasEntryPoint && !OTHER_OPENAI_TYPES.includes(tool.type as string);
-}
-
 function wrap(guard: Guard, candidate: unknown, name: unknown): object {
+  const isObject = typeof candidate === "object" && candidate !== null;
+  if (isObject && isGroup(candidate)) return wrapAll(guard, candidate);
   if (typeof name !== "string" || name === "") {
     throw new TypeError("a tool has no name: give it one, or pass the tools as a record");
   }
-  if (typeof candidate !== "object" || candidate === null) {
-    throw new TypeError(`"${name}" is not a tool; a function goes in { execute }`);
-  }
+  if (!isObject) throw new TypeError(`"${name}" is not a tool; a function goes in { execute }`);
   const tool = candidate as Fields;
-  const gate: Gate = (invocation) => new Admission(guard, name, invocation).seek();
-  const { streaming = false } = guard.options;
-  const streams = typeof streaming === "boolean" ? streaming : streaming.includes(name);
+  const gate = new Gate(guard, name);
   if (isLangChain(tool)) return guardLangChain(tool, gate);
   if (isOpenAI(tool)) return guardOpenAI(tool, gate);
-  if (isExecutable(tool)) return guardExecute(tool, gate, streams);
+  if (isHandoff(tool)) return guardHandoff(tool, gate);
+  if (isExecutable(tool)) return guardExecute(tool, gate);
   if (runsNothing(tool)) return tool;
   throw new TypeError(
-    `tool "${name}" is of a kind that cannot be guarded; wrap it in a function tool`,
+    `tool "${name}" is of a kind that cannot be guarded; wrap it in a function tool, ` +
+      "or hand it to the framework separately to let it run unchecked",
   );
 }
 
@@ -89,7 +58,8 @@ function newGuard(warden: Warden | undefined, options: unknown): Guard {
 }
 
 function nameOf(tool: unknown): unknown {
-  return (tool as { name?: unknown } | undefined)?.name;
+  const { name, toolName } = Object(tool) as Fields;
+  return name ?? toolName;
 }
 
 function wrapAll(guard: Guard, tools: unknown): Tools {

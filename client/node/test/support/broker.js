@@ -43,12 +43,18 @@ export class Broker {
     this.#process.child.kill(name);
   }
 
-  async kill() {
-    this.signal("SIGKILL");
+  async kill(signal = "SIGKILL") {
+    this.signal(signal);
     await this.#process.ended;
   }
 
   async dispose() {
+    // A report that is not yet answered would keep the process alive.
+    const { exitCode, signalCode } = this.#process?.child ?? {};
+    if (exitCode === null && signalCode === null) {
+      this.signal("SIGCONT");
+      await this.warden.hello();
+    }
     this.warden.close();
     this.admin.close();
     if (this.#process) await this.kill();

@@ -1,8 +1,11 @@
 // Compiled, not run: guarded tools must still fit their framework, and callbacks must be typed.
 import { tool as langChainTool } from "@langchain/core/tools";
+import { interrupt } from "@langchain/langgraph";
 import { Agent, tool as openAITool } from "@openai/agents";
-import { generateText, tool } from "ai";
-import { connect, guardTool, guardTools } from "callwarden";
+import { generateText, tool, type ModelMessage } from "ai";
+import * as ai7 from "ai7";
+import { answerApprovals, connect, connectAdmin, guardTool, guardTools } from "callwarden";
+import { ProvenanceTracker, toolApproval } from "callwarden";
 import { z } from "zod";
 
 const warden = connect();
@@ -30,3 +33,23 @@ new Agent({ name: "billing", tools: guardTools(warden, { agentId: "billing", ris
 
 const [chained] = guardTools([langChainTool(() => "paid", { ...named, schema })], { risk });
 await chained?.invoke({ amount: 1 });
+
+guardTools([built], { pauseForApproval: true, tracker: new ProvenanceTracker() });
+guardTools([langChainTool(() => "paid", { ...named, schema })], { pauseForApproval: interrupt });
+guardTools({ pay }, { provenance: ({ amount }) => (amount > 1 ? { amount: ["user"] } : {}) });
+
+const history: ModelMessage[] = [];
+const { messages } = await answerApprovals({ tools, messages: history });
+await generateText({ model: "any", messages, tools });
+
+const tools7 = guardTools({ pay: ai7.tool({ inputSchema: schema, execute: () => "paid" }) });
+await ai7.generateText({
+  model: "any",
+  prompt: "",
+  tools: tools7,
+  toolApproval: toolApproval(tools7),
+});
+
+const terms = { requestId: "r", tiers: ["large"] };
+const { releases } = await connectAdmin().grant({ ...terms, dryRun: true });
+(await connectAdmin().grant({ ...terms, releases })).id.toUpperCase();

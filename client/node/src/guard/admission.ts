@@ -1,0 +1,205 @@
+// One call's way past the broker, the same in every framework: describe it, ask, perhaps wait for an
+// approval and ask again. A `Pass` comes only from the allow of a real check.
+import { unpackArguments } from "../arguments.js";
+import { ToolApprovalRequiredError, ToolDeniedError, ToolGuardFailedError } from "../errors.js";
+import { ToolGuardError, type Escalation } from "../errors.js";
+import type { Check, Decision } from "../protocol.js";
+import { reportLabelled, type Scope } from "../provenance/tracker.js";
+import type { RequestIds } from "../request.js";
+import type { Warden } from "../warden.js";
+import { describeCall, identify, type Invocation } from "./describe.js";
+import type { GuardOptions } from "./options.js";
+import { Pass } from "./pass.js";
+
+/** What the tools of one `guardTools` call share. */
+export interface Guard {
+  warden: () => Warden;
+  options: GuardOptions<unknown, unknown>;
+  needsAgent: boolean;
+  ownRequestId: () => string;
+}
+
+interface Allowed {
+  check: Check;
+  decision: Decision;
+}
+
+/** A mistake in the program, so it is thrown and not shown to the model as a refusal. */
+class NoRequestId extends TypeError {}
+
+async function ignoringErrors(listen: () => unknown): Promise<void> {
+  try {
+    await listen();
+  } catch {
+    // A listener must not change what happens to the call.
+  }
+}
+
+function escalationOf({ tier = "", requirement = "approval", approvalId }: Decision): Escalation {
+  return { tier, requirement, approvalRequestId: approvalId };
+}
+
+function pendingApproval(check: Check, decision: Decision): string | undefined {
+  if (decision.code === "APPROVAL_PENDING") return check.approvalId;
+  return decision.decision === "escalate" ? decision.approvalId : undefined;
+}
+
+/** Whether a person has been asked. With nobody asked, a paused run would never be resumed. */
+export function isHeld(answer: unknown): answer is ToolApprovalRequiredError {
+  return answer instanceof ToolApprovalRequiredError && answer.approvalRequestId !== undefined;
+}
+
+export class Admission {
+  readonly #guard: Guard;
+  readonly #toolName: string;
+  readonly #call: Invocation;
+  #ids: RequestIds = {};
+
+  constructor(guard: Guard, toolName: string, call: Invocation) {
+    this.#guard = guard;
+    this.#toolName = toolName;
+    this.#call = call;
+  }
+
+  async admit(): Promise<Pass | ToolGuardError> {
+    const answer = await this.#ask(false);
+    return answer instanceof ToolGuardError ? this.#block(answer) : this.#pass(answer);
+  }
+
+  /** Opens an approval if one is needed, and spends nothing. Gives nothing if the call would pass. */
+  async prepare(): Promise<ToolGuardError | undefined> {
+    const answer = await this.#ask(true);
+    if (!(answer instanceof ToolGuardError)) return undefined;
+    return isHeld(answer) ? answer : this.#block(answer);
+  }
+
+  /** Reports the result of a call that was allowed earlier, and has run somewhere else. */
+  async observe(value: unknown): Promise<void> {
+    this.#identify(false);
+    const labels = [`tool:${this.#toolName}`];
+    await reportLabelled(this.#guard.warden(), this.#scope(), { value, labels });
+  }
+
+  async #ask(prepare: boolean): Promise<Allowed | ToolGuardError> {
+    const { options } = this.#guard;
+    const { signal } = this.#call;
+    signal?.throwIfAborted();
+    let check: Check;
+    let decision: Decision;
+    try {
+      check = await this.#describe(prepare);
+      decision = await this.#guard.warden().check(check);
+    } catch (cause) {
+      if (cause instanceof NoRequestId) throw cause;
+      return this.#failure(cause);
+    }
+    const waitEnd = options.waitForApproval ? performance.now() + options.waitForApproval : 0;
+    for (;;) {
+      const isAllow = decision.decision === "allow";
+      if (options.onDecision && !(prepare && isAllow))
+        await ignoringErrors(() => options.onDecision?.(this.#info(decision)));
+      if (isAllow) return { check, decision };
+      if (decision.decision === "escalate")
+        await options.onEscalate?.({ ...this.#info(decision), ...escalationOf(decision) });
+      try {
+        const next = await this.#askOnceDecided(check, pendingApproval(check, decision), waitEnd);
+        if (!next) return this.#refusal(decision);
+        decision = next;
+      } catch (cause) {
+        signal?.throwIfAborted();
+        return this.#failure(cause);
+      }
+    }
+  }
+
+  #identify(prepare: boolean) {
+    const { options, ownRequestId, needsAgent } = this.#guard;
+    const ids = identify(options, this.#call, () => {
+      if (this.#call.runId) return this.#call.runId;
+      if (!prepare) return ownRequestId();
+      throw new NoRequestId(
+        "a run that can pause needs a request id that its resume will have too: " +
+          "use withRequest({ requestId }) or the guard's requestId",
+      );
+    });
+    this.#ids = ids;
+    if (needsAgent && !ids.agentId) throw new TypeError("this call has no agentId");
+    return ids;
+  }
+
+  async #describe(prepare: boolean): Promise<Check> {
+    const { options, warden } = this.#guard;
+    const ids = this.#identify(prepare);
+    const { check, labelled } = describeCall(this.#toolName, ids, options, this.#call);
+    if (options.tracker) await options.tracker.beforeCall(warden(), this.#scope());
+    for (const part of labelled) await reportLabelled(warden(), this.#scope(), part);
+    return prepare ? { ...check, prepare } : check;
+  }
+
+  /** Whatever became of the approval, it is the broker that says what this means for the call. */
+  async #askOnceDecided(check: Check, approvalId: string | undefined, waitEnd: number) {
+    const left = waitEnd - performance.now();
+    if (!approvalId || left <= 0) return undefined;
+    const warden = this.#guard.warden();
+    const status = await warden.wait(approvalId, left, this.#call.signal);
+    this.#call.signal?.throwIfAborted();
+    return status === "pending" ? undefined : warden.check({ ...check, approvalId });
+  }
+
+  #scope(): Scope {
+    return { requestId: this.#ids.requestId, sessionId: this.#ids.sessionId };
+  }
+
+  #info(decision: Decision) {
+    const { args, ctx } = this.#call;
+    return { toolName: this.#toolName, agentId: this.#ids.agentId, args, ctx, decision };
+  }
+
+  #pass({ check, decision }: Allowed): Pass {
+    const { warden, options } = this.#guard;
+    const pass = new Pass(warden(), unpackArguments(check.args), {
+      toolName: this.#toolName,
+      scope: this.#scope(),
+      eventId: decision.eventId ?? 0,
+      sources: decision.observe ?? [],
+      spent: options.spent,
+    });
+    const { signal } = this.#call;
+    if (signal?.aborted) {
+      pass.failed("aborted before it ran");
+      throw signal.reason;
+    }
+    this.#log("tool.executed");
+    return pass;
+  }
+
+  #refusal(decision: Decision): ToolGuardError {
+    const { code = "TOOL_DENIED", reason = code, message = reason, rule, retryAfterMs } = decision;
+    const fields = { toolName: this.#toolName, agentId: this.#ids.agentId, reason, message };
+    return decision.decision === "escalate"
+      ? new ToolApprovalRequiredError({ ...fields, ...escalationOf(decision) })
+      : new ToolDeniedError({ ...fields, code, rule, retryAfterMs });
+  }
+
+  #failure(cause: unknown): ToolGuardError {
+    const { agentId } = this.#ids;
+    return new ToolGuardFailedError({ toolName: this.#toolName, agentId, cause });
+  }
+
+  #block(error: ToolGuardError): ToolGuardError {
+    void ignoringErrors(() => this.#guard.options.onBlocked?.(error.toolName, error.reason));
+    this.#log("tool.blocked", error.reason);
+    return error;
+  }
+
+  #log(type: "tool.executed" | "tool.blocked", reason?: string): void {
+    const { auditSink } = this.#guard.options;
+    if (!auditSink) return;
+    const { requestId, sessionId, userId } = this.#ids;
+    const details = { toolName: this.#toolName, ...(reason !== undefined && { reason }) };
+    const timestamp = new Date().toISOString();
+    void ignoringErrors(() =>
+      auditSink({ type, timestamp, requestId, sessionId, userId, details }),
+    );
+  }
+}
