@@ -184,11 +184,14 @@ static void repeat_reset(Pass *pass, const Event *reset) {
 /* Returns the last event that it read. A reset has a step to itself, so that it follows the charges before
  * it. */
 static int64_t read_log(Pass *pass) {
-    int64_t reached = pass->start, until_us = clock_micros(CLOCK_MONOTONIC) + STEP_MICROS;
+    int64_t reached = pass->start, until_us = 0;
     CLEANUP(rows_deinit)
     Rows rows = store_events(pass->ledger->store,
                              (EventRange){.after = reached, .before = INT64_MAX, .limit = STEP_EVENTS});
     for (Event event; rows_next_event(&rows, &event);) {
+        /* The wait for the first row is not work that a shorter step would save. */
+        if (!until_us)
+            until_us = clock_micros(CLOCK_MONOTONIC) + STEP_MICROS;
         if (text_is(event.type, "limit.reset")) {
             if (reached == pass->start)
                 repeat_reset(pass, &event);

@@ -16,6 +16,8 @@ const char *history_make(Daemon *daemon) {
                  1500);
     ask(daemon->admin, "grant", "{'session_id':'granted','tiers':['*'],'uses':3,'by':'ops'}");
     ask(daemon->admin, "pause", "{'tool':'halted','note':'for now'}");
+    ask(daemon->admin, "add_agent", "{'id':'idle','owner':'ops','permissions':[]}");
+    ask(daemon->admin, "adjust_limit", "{'name':'spend','add':1}");
     return approve(daemon, assert_held(daemon, PAYMENT));
 }
 
@@ -23,7 +25,9 @@ void history_assert_continues(Daemon *daemon, const char *approval_id) {
     assert_like(decide(daemon, "'tool':'search','request_id':'long'"), "{'count':1501}");
     assert_like(decide(daemon, "'tool':'mail','attempt':'denied','resend':true"), "{'repeated':true}");
     assert_denied(daemon, "RULE_DENIED", "'tool':'mail','session_id':'s','request_id':'next'");
-    assert_denied(daemon, "LIMIT_EXCEEDED", "'tool':'buy','risk':{'amount':7.500001}");
+    assert_like(decide(daemon, "'tool':'buy','risk':{'amount':8.500001}"),
+                "{'limit':{'used':12.5,'max':21}}");
+    assert_denied(daemon, "POLICY_NO_MATCHING_PERMISSION", "'tool':'search','agent_id':'idle'");
     assert_denied(daemon, "PAUSED", "'tool':'halted'");
     assert_allowed(daemon, "'tool':'pay','session_id':'granted'");
     assert_allowed(daemon, PAYMENT ",'approval_id':'%s'", approval_id);

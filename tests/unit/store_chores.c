@@ -16,12 +16,12 @@ enum {
 #define FOR_EACH_I "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 20000) "
 
 /* Every event has a request, a labelled session and a charge of its own, which expires at its id. */
-static const char CONTENT[] =
-    FOR_EACH_I "INSERT INTO events (id, time, type, request, load, session_id, tool, count, hash)"
-               " SELECT i, i, 'tool.executed', i, 1, 's' || i, 't', 1, x'00' FROM n;"
-               "INSERT INTO requests SELECT id, 'r' || id FROM events;"
-               "INSERT INTO labels SELECT 'session', session_id, 'web', id FROM events;"
-               "INSERT INTO charges SELECT 1, session_id, id, 1 FROM events;";
+static const char CONTENT[] = FOR_EACH_I
+    "INSERT INTO events (id, time, type, request, load, session_id, tool, count, hash)"
+    " SELECT i, i, 'tool.executed', i, 1, 's' || i, 't', 1, x'00' FROM n;"
+    "INSERT INTO requests SELECT id, 'r' || id FROM events;"
+    "INSERT INTO labels SELECT 'session', session_id, 'web', id FROM events;"
+    "INSERT INTO charges (limit_id, counter, expires_at, used) SELECT 1, session_id, id, 1 FROM events;";
 
 static long instructions;
 
