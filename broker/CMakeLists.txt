@@ -18,7 +18,7 @@ function(find_migrations dialect)
   set(migrations ${joined}/001.sql ${joined}/002.sql PARENT_SCOPE)
 endfunction()
 
-file(GLOB sources CONFIGURE_DEPENDS policy/*/*.c decide/*.c audit/*.c audit/mask/*.c ledger/*.c store/*.c store/sqlite/*.c
+file(GLOB sources CONFIGURE_DEPENDS policy/*/*.c policy/shell/*/*.c decide/*.c audit/*.c audit/mask/*.c ledger/*.c store/*.c store/sqlite/*.c
      methods/*.c server/*.c)
 find_migrations(sqlite)
 embed_files(${CMAKE_CURRENT_BINARY_DIR}/sqlite_migrations.c SQLITE_MIGRATIONS ${migrations})

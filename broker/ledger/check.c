@@ -11,6 +11,7 @@
 #include "broker/ledger/pauses.h"
 #include "broker/ledger/requests.h"
 #include "broker/ledger/resend.h"
+#include "proto/wire/limits.h"
 
 void ledger_prefetch_check(Ledger *ledger, const Plan *plan) {
     const Call *call = plan->call;
@@ -46,6 +47,15 @@ static State gather(Ledger *ledger, const Check *check, const Plan *plan, Argume
     return state;
 }
 
+/* A search can list so many names that they would push all else out of the row. */
+static void add_folders(Details *details, const Value *folders) {
+    CLEANUP(buffer_deinit) Buffer json = {0};
+    if (!folders || value_to_json_within(&json, folders, MAX_AUDIT_JSON_BYTES / 4))
+        details_add(details, "folders", folders);
+    else
+        details_add_flag(details, "folders_cut", true);
+}
+
 static Text describe(Ledger *ledger, const Check *check, const Ruling *ruling, bool masked, bool cut) {
     Arena *arena = &ledger->arena;
     Details details = {0};
@@ -60,7 +70,7 @@ static Text describe(Ledger *ledger, const Check *check, const Ruling *ruling, b
     details_add_text(&details, "cwd", facts.cwd);
     details_add_text(&details, "home", facts.home);
     details_add(&details, "links", unless_it_repeats_a_secret(facts.links, &ruling->args));
-    details_add(&details, "folders", unless_it_repeats_a_secret(facts.folders, &ruling->args));
+    add_folders(&details, unless_it_repeats_a_secret(facts.folders, &ruling->args));
     details_add(&details, "parts", ruling->parts);
     details_add(&details, "risk", check->risk);
     details_add(&details, "options", check->options);

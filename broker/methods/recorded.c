@@ -61,7 +61,8 @@ Recorded recorded_call(const Event *event, Arena *arena) {
     recorded.masked = value_is_true(value_get(recorded.details, "masked"));
     recorded.check.call_id = event->call_id;
     recorded.check.call.prepare = value_is_true(value_get(recorded.details, "prepared"));
-    recorded.cut = value_is_true(value_get(recorded.details, "cut")) || (event->args.data && !args);
+    recorded.cut = value_is_true(value_get(recorded.details, "cut")) ||
+                   value_get(recorded.details, "folders_cut") || (event->args.data && !args);
     /* What is left of cut arguments holds their digest, so it still tells one call from another. */
     recorded.check.call.args = recorded.cut ? kept(value_of_text(event->args), arena) : args;
     return recorded;

@@ -8,6 +8,7 @@ tools:
   Bash: {command_arg: command, ignore_args: [description, timeout]}
   Monitor: {command_arg: command, ignore_args: [description]}
   apply_patch: {patch_arg: command}
+  view_image: {reads_arg: path}
   Read: {reads_arg: file_path}
   Grep: {reads_arg: path}
   Write: {writes_arg: file_path}
@@ -19,6 +20,7 @@ tools:
   read_file: {reads_arg: file_path}
   read_many_files: {reads_arg: include}
   grep_search: {reads_arg: dir_path}
+  search_file_content: {reads_arg: dir_path}
   write_file: {writes_arg: file_path}
   replace: {writes_arg: file_path, ignore_args: [instruction]}
 
@@ -41,25 +43,27 @@ rules:
             - date|sleep|seq|expr|uname|whoami|id|hostname|nproc|ps|pgrep|jobs
             - git status|diff|log|show|blame|grep|shortlog|describe|reflog|rev-*|ls-*|cat-file|check-ignore|--version
             - git add|commit|mv|rm|branch|switch|checkout|stash|tag|reset|merge|merge-base|rebase|cherry-pick|revert
-            - git init|fetch|pull|remote|worktree|show-ref|for-each-ref
+            - git init|fetch|pull|push|clean|remote|worktree|show-ref|for-each-ref
             - git restore --staged
             - git config --get|--get-*|--list|-l|user.name|user.email
             - npm|pnpm|yarn|bun test|t|run|start|build|lint|install|i|ci|add|remove|uninstall|ls|list|view|outdated|audit|exec|--version|-v
             - node|npx|tsc|tsx|eslint|prettier|biome|jest|vitest|mocha|vite
-            - python|python3|pytest|ruff|black|isort|flake8|pylint|mypy|pyright|tox|coverage
+            - python|python3|python3.*|pytest|ruff|black|isort|flake8|pylint|mypy|pyright|tox|coverage
             - pip|pip3 install|list|show|freeze|check|--version
             - uv|poetry run|sync|install|add|remove|lock|venv|pip|--version
             - source|. .venv/bin/activate|venv/bin/activate
             - cargo build|check|test|nextest|run|bench|clippy|fmt|doc|add|update|tree|metadata|clean|--version
             - go build|test|run|vet|fmt|mod|get|list|doc|version
             - make|cmake|ctest|ninja|cc|gcc|g++|clang|clang++|clang-format|clang-tidy|rustc|rustfmt|gofmt|golangci-lint|shellcheck
-            - mvn|./mvnw|gradle|./gradlew|dotnet clean|compile|build|test|check|package|verify
+            - mvn|./mvnw|gradle|./gradlew
+            - dotnet build|test|run|restore|format
             - node_modules/.bin/*|./node_modules/.bin/*|.venv/bin/*|venv/bin/*
 
   - name: beyond-the-project
     reason: It publishes, or installs outside the project
     then: approval
     when:
+      tools: [Bash, Monitor, run_shell_command]
       args:
         command:
           runs:
@@ -76,6 +80,7 @@ rules:
     reason: It can discard work that is not committed or pushed
     then: approval
     when:
+      tools: [Bash, Monitor, run_shell_command]
       args:
         command:
           runs:
@@ -90,6 +95,11 @@ rules:
             - git rm|mv|worktree|fetch|pull -f
             - git reflog expire|delete|drop
 
+  - name: skips-hooks
+    reason: It skips git's hooks
+    then: approval
+    when: {tools: [Bash, Monitor, run_shell_command], args: {command: {runs: [git commit|merge --no-verify, git commit -n]}}}
+
   - name: secrets
     reason: It may read or change secrets
     then: approval
@@ -100,6 +110,11 @@ rules:
                 ~/.pgpass, ~/.cargo/credentials*, ~/.*_history, ~/.claude.json, ~/.claude/.credentials.json,
                 ~/.codex/auth.json, ~/.gemini/oauth_creds.json, /etc/shadow, /proc/*/environ,
                 $*TOKEN*, $*SECRET*, $*PASSWORD*, $*_KEY]
+
+  - name: secrets-by-glob
+    reason: It may search files of secrets
+    then: approval
+    when: {tools: [Grep], args: {glob: {contains: [.env, .pem, .key]}}}
 
   - name: outside-the-project
     reason: It may write outside the project

@@ -1,5 +1,5 @@
 # Always compiled, so that they keep up with the code. Only run.sh links them, since that takes clang.
-foreach(target amount mask mcp path policy provenance url wire)
+foreach(target amount mask mcp path policy provenance shell url wire)
   add_library(fuzz-${target}-code OBJECT ${target}.c fuzz.c)
   target_link_libraries(fuzz-${target}-code PUBLIC proto)
   if(CALLWARDEN_FUZZ)
@@ -10,7 +10,7 @@ foreach(target amount mask mcp path policy provenance url wire)
 endforeach()
 
 if(CALLWARDEN_FUZZ)
-  file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/broker/policy/*/*.c ${PROJECT_SOURCE_DIR}/broker/audit/mask/*.c)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/broker/policy/*.c ${PROJECT_SOURCE_DIR}/broker/audit/mask/*.c)
   add_library(fuzzed-policy STATIC ${sources})
   target_link_libraries(fuzzed-policy PUBLIC proto PkgConfig::yaml PkgConfig::pcre PkgConfig::sodium)
 endif()

@@ -46,6 +46,7 @@ struct Word {
     Text glob;   /* with a backslash before each quoted wildcard */
     const FileSearch *search;
     bool splits; /* the shell or xargs will split its value at spaces */
+    bool is_one; /* of the paths that it stands for, as "$file" is in a loop over a glob */
 };
 
 /* A simple command. It has no words if it only sets variables or redirects, or is a file in a patch. */

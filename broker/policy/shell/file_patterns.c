@@ -2,7 +2,7 @@
 
 #include "broker/policy/match/path.h"
 #include "broker/policy/match/pattern.h"
-#include "broker/policy/shell/walker.h"
+#include "broker/policy/shell/walk/walker.h"
 
 typedef enum PatternKind {
     ANYWHERE,

@@ -1,7 +1,7 @@
 #include "broker/policy/index.h"
 #include "broker/policy/shell/examined.h"
 #include "broker/policy/shell/file_patterns.h"
-#include "broker/policy/shell/walker.h"
+#include "broker/policy/shell/walk/walker.h"
 
 static const ArgumentPath *file_arguments(Inspection *inspection) {
     if (!inspection->file_arguments) {

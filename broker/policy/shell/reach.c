@@ -1,7 +1,7 @@
 #include "broker/policy/shell/reach.h"
 
 #include "broker/policy/match/path.h"
-#include "broker/policy/shell/walker.h"
+#include "broker/policy/shell/walk/walker.h"
 
 #include <fnmatch.h>
 

@@ -6,7 +6,7 @@
 #include "broker/policy/shell/runs.h"
 
 #include "broker/policy/match/pattern.h"
-#include "broker/policy/shell/programs.h"
+#include "broker/policy/shell/programs/programs.h"
 
 #include <fnmatch.h>
 
@@ -14,6 +14,9 @@ enum {
     /* A longer word with one hyphen is one option, such as -delete, and not several letters. */
     MAX_LETTERS = 3,
 };
+
+/* Their operands are targets or tests, of which any may come first. */
+#define ANY_ORDER "find make gmake ninja mvn mvnw gradle gradlew"
 
 static TextList split(Text text, char separator, Arena *arena) {
     Text *items = arena_new(arena, (text.size / 2 + 1) * sizeof *items);
@@ -209,7 +212,7 @@ static bool restricts(const CommandPattern *pattern, const CommandPart *part, Wo
         if (!work_spend(work, WORK_STEP * rest.count * choices.count))
             return true;
         if (!take_operand(&rest, choices,
-                          has_subcommands && rest.count == all.count && !text_is(program, "find"), work))
+                          has_subcommands && rest.count == all.count && !is_listed(ANY_ORDER, program), work))
             return false;
     }
     return true;

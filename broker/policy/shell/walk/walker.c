@@ -1,4 +1,4 @@
-#include "broker/policy/shell/walker.h"
+#include "broker/policy/shell/walk/walker.h"
 
 static Walker walker_new(StartFolders start, Arena *arena, Work *work) {
     return (Walker){.arena = arena, .work = work, .home = start.home};

@@ -1,4 +1,4 @@
-#include "broker/policy/shell/scripts.h"
+#include "broker/policy/shell/programs/scripts.h"
 
 #define MAY_START "its script may start other programs"
 
@@ -154,5 +154,17 @@ void read_awk_script(const Run *run, Text text) {
         if (!walker_spend(run->walker, 8 * (size_t)(end - at)))
             return;
         read_print(run, (Script){at, end});
+    }
+}
+
+/* `env` and `$ENV` give every variable, secret or not. */
+void read_jq_script(const Run *run, Text text) {
+    for (size_t at = 0, size; at < text.size; at += size ? size : 1) {
+        size = name_length(text_from(text, at));
+        if (size == 3 && is_listed("env ENV", (Text){text.data + at, size}) &&
+            !(at && is_one_of(text.data[at - 1], "./\"-"))) {
+            run_uses_unknown(run, ACCESS_READ);
+            return;
+        }
     }
 }

@@ -1,5 +1,5 @@
 /* `find`: the paths that it reaches, and the commands and files of its actions. */
-#include "broker/policy/shell/walker.h"
+#include "broker/policy/shell/walk/walker.h"
 
 #define TAKES_ONE                                                                                            \
     "-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype -lname -ilname -type "       \
@@ -19,7 +19,8 @@ typedef struct Finder {
 
 static bool is_name_test(WordList words, size_t at) {
     return at + 1 < words.count && word_is(&words.items[at], "-name -iname") &&
-           (words.items[at + 1].kind == WORD_EXACT) && !(at && word_is(&words.items[at - 1], "! -not"));
+           words.items[at + 1].kind == WORD_EXACT && !text_starts_with(words.items[at + 1].text, TEXT("-")) &&
+           !(at && word_is(&words.items[at - 1], "! -not"));
 }
 
 /* True of `A -name X B`, and of alternatives that are all names. Anything else may reach any name. */

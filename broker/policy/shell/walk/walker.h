@@ -6,7 +6,7 @@
 #pragma once
 
 #include "broker/policy/shell/effects.h"
-#include "broker/policy/shell/syntax.h"
+#include "broker/policy/shell/syntax/syntax.h"
 #include "proto/base/buffer.h"
 
 #define UNKNOWN_PROGRAM "the name of a program is only known when it runs"
@@ -48,13 +48,14 @@ typedef struct Walker {
     Work *work;
     Text home;
     const char *unclear;
-    unsigned depth;
-    Buffer parts;       /* of CommandPart */
-    Buffer uses;        /* of FileUse */
-    Buffer moves;       /* of Move */
-    Buffer variables;   /* of Text: expanded since the last part */
-    Scope jumps;        /* at each `break` and `continue` so far */
-    const Word *output; /* what the last command printed, if that is known */
+    unsigned depth;      /* of wrappers and braces */
+    unsigned statements; /* that are being walked, one inside another */
+    Buffer parts;        /* of CommandPart */
+    Buffer uses;         /* of FileUse */
+    Buffer moves;        /* of Move */
+    Buffer variables;    /* of Text: expanded since the last part */
+    Scope jumps;         /* at each `break` and `continue` so far */
+    const Word *output;  /* what the last command printed, if that is known */
 } Walker;
 
 /* A simple command that is being looked at. */
@@ -128,7 +129,7 @@ static inline bool word_is(const Word *word, const char *list) {
 
 /* Whether it may become any number of words. */
 static inline bool word_is_several(const Word *word) {
-    return word->splits || word->kind == WORD_GLOB || word->kind == WORD_FOUND;
+    return word->splits || (!word->is_one && (word->kind == WORD_GLOB || word->kind == WORD_FOUND));
 }
 
 /* Whether it is unknown, and may be or hold an option. */

@@ -1,5 +1,5 @@
 /* Reads one word: its quotes, variables and substitutions. */
-#include "broker/policy/shell/parser.h"
+#include "broker/policy/shell/syntax/parser.h"
 #include "proto/base/buffer.h"
 
 #define UNKNOWN_EXPANSION "it has a kind of expansion that is not followed"

@@ -3,7 +3,7 @@
  * would hide a file, so TAKES_TEXT lists only options that always take one, in GNU's and BSD's versions
  * alike.
  */
-#include "broker/policy/shell/programs.h"
+#include "broker/policy/shell/programs/programs.h"
 
 static const Program PROGRAMS[] = {
     {"echo true false : exit return shift break continue sleep seq yes expr basename dirname realpath "
@@ -22,7 +22,7 @@ static const Program PROGRAMS[] = {
      {[STARTS_PROGRAM] = "-x -X --exec --exec-batch", [TAKES_TEXT] = "-e -t -E -d"}},
     {"cat tac nl rev od hexdump strings cmp comm paste join fold fmt expand unexpand column base64 cksum "
      "md5sum "
-     "sha1sum sha256sum sha512sum shasum zcat less more nm ldd objdump readelf",
+     "sha1sum sha256sum sha512sum shasum less more nm ldd objdump readelf",
      READS},
     {"file", READS, {[HIDES_FILES] = "-C -f --compile --files-from"}},
     {"head tail", READS, {[TAKES_TEXT] = "-n -c --lines --bytes"}},
@@ -112,12 +112,11 @@ static const Program PROGRAMS[] = {
       [HIDES_FILES] = "-T -P --files-from --absolute-names --remove-files --add-file --one-top-level",
       [FOLLOWS_LINKS] = "-h --dereference"}},
     {"apply_patch applypatch", PATCHES},
+    {"gzip gunzip zcat", .options = {[HIDES_FILES] = "-r --recursive"}},
     {"zip", .options = {[STARTS_PROGRAM] = "-T --test --unzip-command", [HIDES_FILES] = "-r -R -@"}},
     {"rsync scp",
      .options = {[STARTS_PROGRAM] = "-e -S -o --rsh", [HIDES_FILES] = "-r -a --recursive --archive"}},
-    {"make gmake",
-     .options =
-         {[TAKES_TEXT] = "-j -l", [READS_SCRIPT] = "-f --file --makefile", [STARTS_PROGRAM] = "-E --eval"}},
+    {"make gmake", .options = {[READS_SCRIPT] = "-f --file --makefile", [STARTS_PROGRAM] = "-E --eval"}},
     {"cmake", .options = {[TAKES_TEXT] = "-D -G", [HIDES_FILES] = "-E -P"}},
     {"cc c++ gcc g++ clang clang++",
      .options = {[TAKES_TEXT] = "-I -L -D -l -W -f -m -isystem -std", [STARTS_PROGRAM] = "-wrapper"}},

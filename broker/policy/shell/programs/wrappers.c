@@ -1,5 +1,5 @@
 /* Programs that start another command. An option that is not listed might hide where that command begins. */
-#include "broker/policy/shell/options.h"
+#include "broker/policy/shell/programs/options.h"
 
 #define ODD_WRAPPER "it is not certain which command this starts"
 

@@ -2,10 +2,17 @@
  * The shell's own commands. Many take the name of a variable, and bash runs the substitutions in a name such
  * as 'a[$(command)]', so those are only followed with plain names.
  */
-#include "broker/policy/shell/options.h"
+#include "broker/policy/shell/programs/options.h"
 
 #define CHANGES_SHELL "it changes how the shell reads or runs later commands"
+#define UNFOLLOWED                                                                                           \
+    "trap alias declare typeset local readonly let shopt enable hash mapfile readarray getopts compgen "     \
+    "complete bind fc history"
 #define EVALUATES "it has a test or a format that can evaluate a variable"
+
+static bool is_number(const Word *word) {
+    return word->kind <= WORD_NUMBERED && word->text.size && has_only(word->text, DIGITS);
+}
 
 static Outcome change_folder(const Run *run) {
     static const OptionLists OPTIONS = {[FLAG] = "-L"};
@@ -91,7 +98,8 @@ static void check_test(const Run *run) {
     const Word *words = run->arguments.items;
     for (size_t i = 0; i < run->arguments.count; i++) {
         bool is_plain = words[i].kind == WORD_EXACT && !has_any_of(words[i].text, "[");
-        bool after_flag = i && (word_is(&words[i - 1], "-v -R") || word_may_be_option(&words[i - 1]));
+        bool after_flag = i && (word_is(&words[i - 1], "-v -R") || word_may_be_option(&words[i - 1]) ||
+                                words[i - 1].kind == WORD_GLOB);
         if (word_is_several(&words[i]) || (after_flag && !is_plain))
             walker_refuse(run->walker, EVALUATES);
     }
@@ -106,8 +114,7 @@ static void check_conditional(const Run *run) {
         walker_refuse(run->walker, "it has syntax that is not followed");
     for (size_t i = 0; i + 1 < count; i++) {
         bool compares = word_is(&words[i], "-eq -ne -lt -le -gt -ge");
-        bool on_numbers = i && words[i - 1].kind <= WORD_NUMBERED && words[i + 1].kind <= WORD_NUMBERED &&
-                          has_only(words[i - 1].text, DIGITS) && has_only(words[i + 1].text, DIGITS);
+        bool on_numbers = i && is_number(&words[i - 1]) && is_number(&words[i + 1]);
         if (word_is(&words[i], "-v -R =~") || (compares && !on_numbers))
             walker_refuse(run->walker, EVALUATES);
     }
@@ -153,28 +160,30 @@ static bool change_scope(const Run *run, Outcome *outcome) {
     else if (is_listed("source .", name))
         *outcome = outcome_of(source_file(run));
     else if (text_is(name, "exit") &&
-             (!run->arguments.count || (run->arguments.count == 1 && !word_is_several(run->arguments.items) &&
-                                        run->arguments.items[0].kind <= WORD_NUMBERED &&
-                                        has_only(run->arguments.items[0].text, DIGITS))))
+             (!run->arguments.count || (run->arguments.count == 1 && is_number(run->arguments.items))))
         *outcome = outcome_of((Scope){0});
     else
         return false;
     return true;
 }
 
+/* `jobs -x` runs a command, and `wait -p` sets a variable. */
+static bool has_job_option(const Run *run) {
+    const Word *first = run->arguments.items;
+    if (!run->arguments.count ||
+        (text_is(run->program, "jobs") && run->arguments.count == 1 && word_is(first, "-l -p")))
+        return false;
+    return word_may_be_option(first) || first->kind == WORD_GLOB || text_starts_with(first->text, TEXT("-"));
+}
+
 bool run_builtin(const Run *run, Outcome *outcome) {
     Text name = run->program;
     if (!has_any_of(run_part(run)->words[0].text, "/") && change_scope(run, outcome))
         return true;
-    if (is_listed(
-            "eval trap alias declare typeset local readonly let shopt enable hash mapfile readarray getopts "
-            "compgen complete bind fc history",
-            name) ||
-        (is_listed("jobs wait", name) && run->arguments.count &&
-         (word_may_be_option(run->arguments.items) ||
-          text_starts_with(run->arguments.items[0].text, TEXT("-"))) &&
-         !word_is(run->arguments.items, text_is(name, "jobs") && run->arguments.count == 1 ? "-l -p" : "")))
-        walker_refuse(run->walker, text_is(name, "eval") ? UNSEEN_COMMANDS : CHANGES_SHELL);
+    if (text_is(name, "eval"))
+        walker_refuse(run->walker, UNSEEN_COMMANDS);
+    else if (is_listed(UNFOLLOWED, name) || (is_listed("jobs wait", name) && has_job_option(run)))
+        walker_refuse(run->walker, CHANGES_SHELL);
     else if (text_is(name, "set"))
         check_set(run);
     else if (is_listed("test [", name))

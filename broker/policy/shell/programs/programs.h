@@ -1,7 +1,7 @@
 /* What is known of common programs: which of their words are files, and what they do to them. */
 #pragma once
 
-#include "broker/policy/shell/options.h"
+#include "broker/policy/shell/programs/options.h"
 
 typedef enum Behaviour {
     /* Any word may be a file that it reads or writes, and it may write in the folder that it runs in. */

@@ -1,5 +1,5 @@
 /* Expands tokens to words, as far as that can be done without running anything or looking at the disk. */
-#include "broker/policy/shell/walker.h"
+#include "broker/policy/shell/walk/walker.h"
 
 #include <stdlib.h>
 
@@ -156,6 +156,7 @@ static Word join(Walker *walker, Fragments fragments, Text source, bool whole) {
     joiner.word.source = source;
     if (lone) {
         joiner.word.splits |= lone->expanded;
+        joiner.word.is_one = !lone->expanded;
         return joiner.word;
     }
     bool any_wildcard = false;

@@ -1,4 +1,4 @@
-#include "broker/policy/shell/options.h"
+#include "broker/policy/shell/programs/options.h"
 
 typedef struct Reader {
     Walker *walker;
@@ -62,7 +62,10 @@ static bool read_short(Reader *reader, const Word *word) {
     for (size_t i = 1; i < word->text.size && !reader->walker->unclear; i++) {
         Text name = text_copy(reader->walker->arena, (Text){(char[]){'-', word->text.data[i]}, 2});
         OptionKind kind = kind_of(reader, name);
-        bool takes_rest = kind < FLAG || kind == ATTACHES, is_last = i + 1 == word->text.size;
+        bool is_last = i + 1 == word->text.size;
+        bool before_path = kind == UNLISTED && !is_last && is_one_of(word->text.data[i + 1], "./~") &&
+                           has_any_of(text_from(word->text, i + 1), "/");
+        bool takes_rest = kind < FLAG || kind == ATTACHES || before_path;
         /* If the unknown rest is empty, the next word is the value. */
         if (takes_rest && is_last && word->kind == WORD_UNKNOWN)
             return false;

@@ -1,7 +1,7 @@
 /* The folders that the shell may be in, and the variables whose values are known. */
 #include "broker/policy/match/path.h"
 #include "broker/policy/match/pattern.h"
-#include "broker/policy/shell/walker.h"
+#include "broker/policy/shell/walk/walker.h"
 
 enum {
     MAX_FOLDERS = 16,
@@ -13,7 +13,8 @@ enum {
  * settings, or mean something to the shell itself. npm reads its own in any case.
  */
 static const char GUARDED[] =
-    "PATH CDPATH FPATH MANPATH path cdpath HOME PWD OLDPWD IFS ENV BASH* SHELL* ZDOTDIR GLOB* EXECIGNORE PS0 "
+    "PATH CDPATH FPATH MANPATH path cdpath HOME TMPDIR PWD OLDPWD IFS ENV BASH* SHELL* ZDOTDIR GLOB* "
+    "EXECIGNORE PS0 "
     "PS1 "
     "PS2 PS4 PROMPT_COMMAND POSIXLY_CORRECT _ RANDOM SRANDOM SECONDS LINENO OPTIND HIST* MAILCHECK EPOCH* "
     "UID "
@@ -142,8 +143,9 @@ bool scope_equal(Scope a, Scope b) {
 Scope scope_enter(Walker *walker, Scope scope, const Word *folder, bool logical) {
     Folders folders = {0};
     for (size_t i = 0; i < scope.folders.count && !walker->unclear; i++) {
-        Text path = folder->kind == WORD_EXACT ? path_in(scope.folders.items[i], folder->text, walker->arena)
-                                               : NO_TEXT;
+        Text path = folder->kind <= WORD_NUMBERED
+                        ? path_in(scope.folders.items[i], folder->text, walker->arena)
+                        : NO_TEXT;
         bool climbs = text_contains_folded(path, TEXT("/.."));
         if (path.data && (logical || !climbs))
             add_folder(walker, &folders, path_normalize(path, walker->arena));

@@ -1,7 +1,7 @@
 /* What statements.c and tokens.c share. After a refusal the parser sees no more text, so every loop stops. */
 #pragma once
 
-#include "broker/policy/shell/syntax.h"
+#include "broker/policy/shell/syntax/syntax.h"
 
 #define WORD_ENDS " \t\n;&|<>()"
 

@@ -1,7 +1,7 @@
 /* From the words that name files to the paths that they stand for. */
 #include "broker/policy/match/files.h"
 #include "broker/policy/match/path.h"
-#include "broker/policy/shell/walker.h"
+#include "broker/policy/shell/walk/walker.h"
 
 enum {
     MAX_USES = 4096,
@@ -68,8 +68,9 @@ static void use_in_folders(const Run *run, const Word *word, FileUse use) {
         use.may_be_option = !path.size;
     }
     bool absolute = path.size && path.data[0] == '/';
-    for (size_t i = 0; i < (absolute ? 1 : run->scope.folders.count); i++) {
-        use.path = path_in(absolute ? NO_TEXT : run->scope.folders.items[i], path, run->walker->arena);
+    TextList folders = absolute || !run->scope.folders.count ? (TextList){&NO_TEXT, 1} : run->scope.folders;
+    for (size_t i = 0; i < folders.count; i++) {
+        use.path = path_in(folders.items[i], path, run->walker->arena);
         add_use(run->walker, use);
     }
 }

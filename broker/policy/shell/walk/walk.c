@@ -1,5 +1,5 @@
 /* Goes through the statements of a tree in the order in which they run. */
-#include "broker/policy/shell/walker.h"
+#include "broker/policy/shell/walk/walker.h"
 
 enum {
     /* A `for` over more words than this is looked at once, with its variable unknown. */
@@ -204,10 +204,7 @@ static Outcome walk_pipe(Walker *walker, const Statement *pipe, Scope scope) {
     return outcome_of(scope_merge(walker, scope, either(walker, last)));
 }
 
-Outcome walk(Walker *walker, const Statement *statement, Scope scope, const Word *input) {
-    walker->output = NULL;
-    if (!statement || !walker_spend(walker, NODE_COST))
-        return outcome_of(scope);
+static Outcome walk_statement(Walker *walker, const Statement *statement, Scope scope, const Word *input) {
     if (statement->kind == STATEMENT_SIMPLE)
         return walk_simple(walker, statement, scope, input);
     if (statement->kind == STATEMENT_PIPE)
@@ -222,6 +219,19 @@ Outcome walk(Walker *walker, const Statement *statement, Scope scope, const Word
     if (statement->redirects)
         outcome.failure = scope_merge(walker, outcome.failure, scope);
     walker->output = NULL;
+    return outcome;
+}
+
+Outcome walk(Walker *walker, const Statement *statement, Scope scope, const Word *input) {
+    walker->output = NULL;
+    /* A list is a tree as deep as it is long, and each `sh -c` starts another. */
+    if (walker->statements == MAX_SHELL_COMMANDS)
+        walker_refuse(walker, TOO_MUCH);
+    if (!statement || !walker_spend(walker, NODE_COST))
+        return outcome_of(scope);
+    walker->statements++;
+    Outcome outcome = walk_statement(walker, statement, scope, input);
+    walker->statements--;
     return outcome;
 }
 

@@ -1,5 +1,5 @@
 /* Reads lists, pipelines, compound commands and redirections, by recursive descent. */
-#include "broker/policy/shell/parser.h"
+#include "broker/policy/shell/syntax/parser.h"
 #include "proto/base/buffer.h"
 
 #define BAD_SYNTAX "it has syntax that is not followed"

@@ -1,5 +1,5 @@
 /* The files in a patch for Codex's apply_patch. */
-#include "broker/policy/shell/walker.h"
+#include "broker/policy/shell/walk/walker.h"
 
 /* A line of content that looks like a heading is taken for one too, which can only add a restriction. */
 static void read_line(const Run *run, Text line) {

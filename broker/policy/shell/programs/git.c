@@ -1,6 +1,6 @@
 /* git, whose own options come before a subcommand, and can name programs for it to start. */
 #include "broker/policy/match/pattern.h"
-#include "broker/policy/shell/programs.h"
+#include "broker/policy/shell/programs/programs.h"
 
 #define LOG_OPTIONS                                                                                          \
     {                                                                                                        \

@@ -1,5 +1,5 @@
 /* cp, mv, ln and tar, which put files in places that their words only imply. */
-#include "broker/policy/shell/programs.h"
+#include "broker/policy/shell/programs/programs.h"
 
 static const NameFilter EVERYTHING = {0}, THROUGH_LINKS = {.follows_links = true};
 

@@ -1,6 +1,6 @@
 /* Applies what programs.c says of a program to one command's words. */
-#include "broker/policy/shell/programs.h"
-#include "broker/policy/shell/scripts.h"
+#include "broker/policy/shell/programs/programs.h"
+#include "broker/policy/shell/programs/scripts.h"
 
 static void use_all(const Run *run, WordList words, FileUse how) {
     for (size_t i = 0; i < words.count; i++)
@@ -11,8 +11,10 @@ static void use_all(const Run *run, WordList words, FileUse how) {
 static bool is_text_value(const Arguments *arguments, const Word *word) {
     for (const Option *option = arguments->options; option < arguments->options + arguments->option_count;
          option++)
-        if (option->kind == TAKES_TEXT && option->value.source.data == word->source.data &&
-            !word_is_several(word) && !text_is(option->name, "-j"))
+        if (option->kind == TAKES_TEXT && option->value.text.data && !word_is_several(word) &&
+            (option->value.text.data == word->text.data ||
+             (text_starts_with(word->text, option->name) &&
+              option->value.text.data + option->value.text.size == word->text.data + word->text.size)))
             return true;
     return false;
 }
@@ -215,6 +217,13 @@ Arguments run_as(const Run *run, const Program *program) {
     return arguments;
 }
 
+static bool is_numeric_date(WordList words) {
+    return words.count == 1 && words.items[0].kind == WORD_EXACT &&
+           text_starts_with(words.items[0].text, TEXT("+%")) &&
+           has_only(words.items[0].text, "+%YmdHMSsF-_") &&
+           !memmem(words.items[0].text.data, words.items[0].text.size, "%_", 2);
+}
+
 /* What a few programs print is known well enough to judge the command that is given it. */
 static void note_output(const Run *run, const Arguments *arguments) {
     const Word *input = run->input;
@@ -227,8 +236,12 @@ static void note_output(const Run *run, const Arguments *arguments) {
     if (input && ((input->kind == WORD_FOUND && keeps_lines) ||
                   (text_is(run->program, "cat") && !run->arguments.count)))
         run_prints(run, *input);
-    else if (text_is(run->program, "nproc") && !run->arguments.count)
+    else if ((text_is(run->program, "nproc") && !run->arguments.count) ||
+             (text_is(run->program, "date") && is_numeric_date(run->arguments)))
         run_prints(run, word_of_number());
+    else if (text_is(run->program, "mktemp") &&
+             (!run->arguments.count || (run->arguments.count == 1 && word_is(run->arguments.items, "-d"))))
+        run_prints(run, (Word){.kind = WORD_NUMBERED, .text = TEXT("/tmp/tmp.0")});
 }
 
 /* tar takes its first word for options, with or without a hyphen. */
@@ -251,5 +264,7 @@ void run_program(const Run *run) {
     const Program *program = program_named(run->program);
     Run own = program->behaviour == ARCHIVES ? with_hyphen(run) : *run;
     Arguments arguments = run_as(&own, program);
+    for (size_t i = 0; text_is(run->program, "jq") && i < arguments.operands.count; i++)
+        read_jq_script(run, arguments.operands.items[i].text);
     note_output(run, &arguments);
 }

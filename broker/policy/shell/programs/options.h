@@ -1,7 +1,7 @@
 /* Reads a command's options as getopt does, from a description of what they mean. */
 #pragma once
 
-#include "broker/policy/shell/walker.h"
+#include "broker/policy/shell/walk/walker.h"
 
 typedef enum OptionKind {
     /* These take a value. */

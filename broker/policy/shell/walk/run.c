@@ -1,5 +1,5 @@
 /* Hands a simple command to the code that knows its program. */
-#include "broker/policy/shell/walker.h"
+#include "broker/policy/shell/walk/walker.h"
 
 #define KEYWORDS "! { } if then elif else fi for while until do done case esac select function coproc in ]]"
 

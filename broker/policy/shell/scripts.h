@@ -1,7 +1,0 @@
-/* The little languages of sed and awk, which can start programs and use files of their own. */
-#pragma once
-
-#include "broker/policy/shell/walker.h"
-
-void read_sed_script(const Run *run, Text script);
-void read_awk_script(const Run *run, Text script);
