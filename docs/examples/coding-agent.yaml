@@ -69,12 +69,13 @@ rules:
           runs:
             - git push|send-pack
             - git remote add|set-url|remove|rm|rename
-            - npm|pnpm|yarn|bun -g|--global|--location=global
+            - npm|pnpm|yarn|bun install|i|add|remove|uninstall -g|--global|--location=global
             - npm|pnpm|yarn|bun run deploy*|publish*|release*
             - make|ninja|mvn|mvnw|gradle|gradlew install|deploy|publish|release
             - cmake --install
-            - pip|pip3|uv|python|python3 --user|--system|--break-system-packages
-            - python|python3 -m twine|http.server|callwarden
+            - pip|pip3|uv install|pip --user|--system|--break-system-packages
+            - python|python3|python3.* -m pip --user|--break-system-packages
+            - python|python3|python3.* -m twine|http.server|callwarden
 
   - name: discards-work
     reason: It can discard work that is not committed or pushed

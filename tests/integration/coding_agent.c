@@ -14,8 +14,8 @@ Project project_new(void) {
     Project project = {.home = scratch_directory(), .daemon = daemon_new((DaemonOptions){0})};
     project.folder = formatted("%s/project", project.home);
     assert_status(program_run((Launch){.argv = STRINGS("sh", "-c", LAYOUT), .directory = project.home}), 0);
-    assert_status(program_run((Launch){.argv = STRINGS(CALLWARDEN, "init", "--preset", "coding-agent",
-                                                       "--dir", project.daemon->dir),
+    assert_status(program_run((Launch){.argv = STRINGS(COMMAND, "init", "--preset", "coding-agent", "--dir",
+                                                       project.daemon->dir),
                                        .directory = project.folder}),
                   0);
     daemon_start(project.daemon);

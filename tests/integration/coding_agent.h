@@ -3,6 +3,8 @@
 
 #include "tests/integration/client_fixture.h"
 
+static const char COMMAND[] = CALLWARDEN;
+
 typedef struct Project {
     const char *home;
     const char *folder;

@@ -116,24 +116,24 @@ Test(coding_agent_preset, it_is_written_for_any_folder_that_a_policy_can_name) {
     const char *top = scratch_directory(), *odd = formatted("%s/it's \"#1\": é, [x]", top),
                *starred = formatted("%s/a*", top);
     assert_status(RUN("mkdir", odd, starred), 0);
-    Launch launch = {.argv = STRINGS(CALLWARDEN, "init", "--preset", "coding-agent", "../policy.yaml"),
+    Launch launch = {.argv = STRINGS(COMMAND, "init", "--preset", "coding-agent", "../policy.yaml"),
                      .directory = starred};
     assert_contains(assert_status(program_run(launch), 1).err, "a policy cannot name");
     launch.directory = odd;
     assert_contains(assert_status(program_run(launch), 0).out, "hook install");
     const char *policy = formatted("%s/policy.yaml", top);
-    assert_status(RUN(CALLWARDEN, "policy", "check", "--strict", policy), 0);
+    assert_status(RUN(COMMAND, "policy", "check", "--strict", policy), 0);
     assert_contains(file_read(policy).data, "\\\"#1\\\": é, [x]/.git\"");
     assert_contains(file_read(policy).data, policy);
     cr_assert(!strstr(file_read(policy).data, "/srv/project"));
-    assert_contains(assert_status(RUN(CALLWARDEN, "init", "--preset", "coder"), 2).err, "coding-agent");
+    assert_contains(assert_status(RUN(COMMAND, "init", "--preset", "coder"), 2).err, "coding-agent");
 }
 
 Test(coding_agent_preset, the_examples_in_the_manual_hold) {
     Project project = project_new();
     const char *page = file_read(SOURCE_DIR "/docs/shell.md").data;
     const char *shown = strstr(page_next_block(&page, "text"), "PART");
-    Launch launch = {.argv = STRINGS(CALLWARDEN, "check", "Bash", "--dry-run", "--args",
+    Launch launch = {.argv = STRINGS(COMMAND, "check", "Bash", "--dry-run", "--args",
                                      "{\"command\": \"npm test && cat notes | git push\"}"),
                      .env = daemon_environment(project.daemon),
                      .directory = project.folder};

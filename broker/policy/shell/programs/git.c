@@ -108,6 +108,15 @@ static void note_diff(const Run *run, const Arguments *arguments) {
                  (FileUse){.access = ACCESS_READ, .recursive = true, .filter = &EVERYTHING});
 }
 
+/* A commit's id is as harmless as a number. */
+static bool prints_commit(Text subcommand, const Arguments *arguments) {
+    if (arguments->hides_option || arguments->option_count > (size_t)arguments_have(arguments, "--short"))
+        return false;
+    return text_is(subcommand, "merge-base") ||
+           (text_is(subcommand, "rev-parse") && !arguments->has_dashes && arguments->operands.count == 1 &&
+            word_is(arguments->operands.items, "HEAD"));
+}
+
 void run_git(const Run *outer) {
     static const Program OTHER = {0};
     Run run = after_own_options(outer);
@@ -130,4 +139,6 @@ void run_git(const Run *outer) {
         run_uses(&run, &HERE, (FileUse){.access = ACCESS_WRITE, .recursive = true});
     else if (text_is(subcommand, "diff"))
         note_diff(&run, &arguments);
+    else if (prints_commit(subcommand, &arguments))
+        run_prints(&run, word_of_number());
 }
