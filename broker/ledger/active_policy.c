@@ -67,6 +67,7 @@ Adoption ledger_adopt(Ledger *ledger, Policy *policy, const Author *author) {
     if (ledger->active != ledger->committed)
         active_policy_free(ledger->active);
     ledger->active = active;
+    active->digest_key = store_digest_key(ledger->store);
     store_add_load(ledger->store, &active->load, policy->source);
     if (is_worth_an_event)
         log_adoption(ledger, &adoption, author);

@@ -17,8 +17,16 @@ static Text digest_in_hex(Text text, Arena *arena) {
     return hash_to_hex(digest_of(&(Digested){&whole}), arena);
 }
 
-static Text identity_digest(const Buffer *identity, Arena *arena) {
-    return identity->size ? text_cut(digest_in_hex(buffer_text(identity), arena), KEPT_DIGITS) : NO_TEXT;
+/* Under the store's own key, so that whoever sees a counter cannot test guesses at a card number against it.
+ */
+static Text identity_digest(Ledger *ledger, const Buffer *identity) {
+    const DigestKey *key = &ledger->active->digest_key;
+    if (!identity->size)
+        return NO_TEXT;
+    Hash hash;
+    crypto_generichash(hash.bytes, HASH_SIZE, (const uint8_t *)identity->data, identity->size, key->bytes,
+                       sizeof key->bytes);
+    return text_cut(hash_to_hex(&hash, &ledger->arena), KEPT_DIGITS);
 }
 
 static void add_member(Buffer *key, Text field, Text value) {
@@ -64,8 +72,9 @@ static Text argument_field(const ArgumentPath *path, Arena *arena) {
     return text_format(arena, "args.%.*s", TEXT_ARGS(path->text));
 }
 
-Text counter_key(const Clause *limit, const Call *call, Digested *args, Buffer *room, Text *unfit,
-                 Arena *arena) {
+Text counter_key(Ledger *ledger, const Clause *limit, const Call *call, Digested *args, Text *unfit) {
+    Arena *arena = &ledger->arena;
+    Buffer *room = &ledger->room;
     add_fields(room, limit, call, args, arena);
     for (const ArgumentPath *path = limit->per_args; path && path < limit->per_args + limit->per_arg_count;
          path++) {
@@ -76,7 +85,7 @@ Text counter_key(const Clause *limit, const Call *call, Digested *args, Buffer *
                 TEXT_ARGS(limit->name), TEXT_ARGS(path->text));
             return NO_TEXT;
         }
-        add_member(room, argument_field(path, arena), identity_digest(&identity, arena));
+        add_member(room, argument_field(path, arena), identity_digest(ledger, &identity));
     }
     return finish_key(room, arena);
 }
@@ -111,11 +120,12 @@ static const Value *find_folded(const Value *map, Text key) {
     return NULL;
 }
 
-static Text value_in_key(Text field, const Value *given, Arena *arena) {
+static Text value_in_key(Ledger *ledger, Text field, const Value *given) {
+    Arena *arena = &ledger->arena;
     CLEANUP(buffer_deinit) Buffer text = {0};
     if (text_starts_with(field, TEXT("args.")) && !text_is(value_text(given), HIDDEN_VALUE)) {
         value_identity(&text, given);
-        return identity_digest(&text, arena);
+        return identity_digest(ledger, &text);
     }
     if (!value_is_number(given))
         return text_is(field, "tool") ? text_lower(arena, value_text(given)) : value_text(given);
@@ -123,7 +133,8 @@ static Text value_in_key(Text field, const Value *given, Arena *arena) {
     return text_copy(arena, buffer_text(&text));
 }
 
-bool key_pattern_read(KeyPattern *pattern, const Clause *limit, const Value *given, Arena *arena) {
+bool key_pattern_read(Ledger *ledger, KeyPattern *pattern, const Clause *limit, const Value *given) {
+    Arena *arena = &ledger->arena;
     Value listed = {0};
     Fault fault;
     bool is_listed = value_is(given, MSGPACK_OBJECT_STR);
@@ -141,7 +152,7 @@ bool key_pattern_read(KeyPattern *pattern, const Clause *limit, const Value *giv
         if (!value)
             continue;
         add_member(&key, fields.items[i],
-                   is_listed ? value_text(value) : value_in_key(fields.items[i], value, arena));
+                   is_listed ? value_text(value) : value_in_key(ledger, fields.items[i], value));
         members[count++] = text_copy(arena, (Text){key.data + start, key.size - start});
     }
     *pattern = (KeyPattern){{members, count},

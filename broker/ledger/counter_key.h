@@ -5,13 +5,11 @@
 #pragma once
 
 #include "broker/audit/digest.h"
-#include "broker/policy/policy.h"
-#include "proto/base/fault.h"
+#include "broker/ledger/ledger.h"
 
-/* Absent, and the reason in *unfit, if the call has several values for one argument. `room` may be emptied.
+/* It lasts until the ledger's room is next used. Absent, with the reason, if an argument has several values.
  */
-Text counter_key(const Clause *limit, const Call *call, Digested *args, Buffer *room, Text *unfit,
-                 Arena *arena);
+Text counter_key(Ledger *ledger, const Clause *limit, const Call *call, Digested *args, Text *unfit);
 /* The counter for stored calls like this one whose arguments are hidden. They count against all the others.
  */
 Text hidden_counter_key(const Clause *limit, const Call *call, Arena *arena);
@@ -30,5 +28,5 @@ typedef struct KeyPattern {
  * From a map of fields to the values that a call would have, or from the text of a whole key. It takes NULL.
  * False if the limit is not kept by one of the fields.
  */
-bool key_pattern_read(KeyPattern *pattern, const Clause *limit, const Value *given, Arena *arena);
+bool key_pattern_read(Ledger *ledger, KeyPattern *pattern, const Clause *limit, const Value *given);
 bool key_pattern_matches(const KeyPattern *pattern, Text key);

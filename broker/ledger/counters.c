@@ -45,9 +45,8 @@ int64_t ledger_limit_id(const Ledger *ledger, const Clause *limit) {
 void ledger_prefetch_counters(Ledger *ledger, const Plan *plan, Digested *args) {
     for (size_t i = 0; i < plan->candidates.count; i++) {
         const Clause *limit = plan->candidates.items[i].clause;
-        Text unfit, key = limit->kind == CLAUSE_RULE
-                              ? NO_TEXT
-                              : counter_key(limit, plan->call, args, &ledger->room, &unfit, &ledger->arena);
+        Text unfit,
+            key = limit->kind == CLAUSE_RULE ? NO_TEXT : counter_key(ledger, limit, plan->call, args, &unfit);
         if (key.data)
             rows_skip(store_charges(ledger->store, (CounterName){ledger_limit_id(ledger, limit), key}));
     }
@@ -62,7 +61,7 @@ void ledger_prefetch_reservations(Ledger *ledger, int64_t event) {
 
 static Counter *counter_for_call(Ledger *ledger, const Clause *limit, const Call *call, Digested *args) {
     Arena *arena = &ledger->arena;
-    Text unfit, key = counter_key(limit, call, args, &ledger->room, &unfit, arena);
+    Text unfit, key = counter_key(ledger, limit, call, args, &unfit);
     if (!key.data)
         return memcpy(arena_new(arena, sizeof(Counter)), &(Counter){.unfit = unfit}, sizeof(Counter));
     CachedCounter *cached = find_counter(ledger, (CounterName){ledger_limit_id(ledger, limit), key});

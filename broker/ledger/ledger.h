@@ -13,6 +13,7 @@
 #include "broker/ledger/clock.h"
 #include "broker/policy/policy.h"
 #include "broker/store/control.h"
+#include "broker/store/observations.h"
 #include "broker/store/shared.h"
 #include "proto/base/lineage.h"
 
@@ -44,7 +45,8 @@ typedef struct LedgerSettings {
 typedef struct ActivePolicy {
     Policy *policy;
     Load load;
-    int64_t *limit_ids; /* one for each clause */
+    int64_t *limit_ids;   /* one for each clause */
+    DigestKey digest_key; /* for the arguments in the keys of counters */
     Arena arena;
 } ActivePolicy;
 

@@ -59,9 +59,13 @@ AllowedCall allowed_call_of(const Event *event, Arena *arena) {
                          is_lost ? NO_TEXT : event->args};
 }
 
+static bool tests_arguments(const Condition *condition) {
+    return condition && (condition->arg_count || condition_tests_files(condition));
+}
+
 static bool reads_arguments(const Policy *policy, const Clause *limit) {
-    return policy->index->tool_count || limit_is_by_arguments(limit) ||
-           (limit->when && limit->when->arg_count) || (limit->unless && limit->unless->arg_count);
+    return policy->index->tool_count || limit_is_by_arguments(limit) || tests_arguments(limit->when) ||
+           tests_arguments(limit->unless);
 }
 
 /* Parsing is most of what a recount costs, and most limits have no need of it. */
@@ -88,7 +92,8 @@ static Risk assess(const Policy *policy, const AllowedCall *allowed, bool *is_hi
 }
 
 /* A row lists inherited labels only if a rule asked for them, so those of its request are tried as well. */
-static bool may_apply(Ledger *ledger, const Clause *limit, const AllowedCall *allowed, const Risk *risk) {
+static bool may_apply(Ledger *ledger, const Policy *policy, const Clause *limit, const AllowedCall *allowed,
+                      const Risk *risk) {
     Clause known = *limit;
     Condition when = limit->when ? *limit->when : (Condition){0};
     if (limit->when && allowed->lacks_details) {
@@ -97,8 +102,8 @@ static bool may_apply(Ledger *ledger, const Clause *limit, const AllowedCall *al
         known.when = &when;
     }
     const Call *call = &allowed->call;
-    return clause_may_apply(&known, call, risk, allowed->labels, allowed->hidden, &ledger->arena) ||
-           (when.labels.count && clause_may_apply(&known, call, risk, ledger_labels(ledger, call),
+    return clause_may_apply(policy, &known, call, risk, allowed->labels, allowed->hidden, &ledger->arena) ||
+           (when.labels.count && clause_may_apply(policy, &known, call, risk, ledger_labels(ledger, call),
                                                   allowed->hidden, &ledger->arena));
 }
 
@@ -117,9 +122,9 @@ static bool find_key(Ledger *ledger, const Clause *limit, const AllowedCall *all
     Arena *arena = &ledger->arena;
     Text unfit;
     weight->is_hidden = key_is_hidden(limit, allowed);
-    weight->key = weight->is_hidden ? hidden_counter_key(limit, call, arena)
-                                    : text_copy(arena, counter_key(limit, call, &(Digested){call->args},
-                                                                   &ledger->room, &unfit, arena));
+    weight->key = weight->is_hidden
+                      ? hidden_counter_key(limit, call, arena)
+                      : text_copy(arena, counter_key(ledger, limit, call, &(Digested){call->args}, &unfit));
     return weight->key.data;
 }
 
@@ -135,7 +140,7 @@ bool ledger_weigh(Ledger *ledger, const Policy *policy, const Clause *limit, All
     bool is_unknown = amount_is_hidden && risk.amount == NO_AMOUNT;
     if (is_unknown)
         risk.amount = limit->kind == CLAUSE_MAX_AMOUNT ? limit->maximum : AMOUNT_MAX;
-    if (!may_apply(ledger, limit, allowed, &risk))
+    if (!may_apply(ledger, policy, limit, allowed, &risk))
         return false;
     *weight = (Weight){.cost = 1};
     if (limit->kind == CLAUSE_MAX_AMOUNT) {

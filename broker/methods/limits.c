@@ -177,13 +177,13 @@ bool method_limits(Rpc *rpc) {
     if (!params_close(params) || (name.data && !(named = find_limit(rpc, name))) ||
         (after.data && !(first = read_cursor(rpc, after, &after_key))))
         return false;
-    if (named && !key_pattern_read(&pattern, named, survey.key, params->arena))
+    if (named && !key_pattern_read(rpc->ledger, &pattern, named, survey.key))
         return refuse_key(rpc, named);
 
     Group limits = group_begin_array(group_key(&rpc->result, "limits"));
     for (const Clause *limit = first; limit && limit < policy->clauses + policy->clause_count; limit++)
         if (limit->kind != CLAUSE_RULE && (!named || limit == named) &&
-            key_pattern_read(&pattern, limit, survey.key, params->arena))
+            key_pattern_read(rpc->ledger, &pattern, limit, survey.key))
             pack_limit(group_item(&limits), &survey, limit, &pattern, limit == first ? after_key : NO_TEXT);
     group_end(&limits);
     group_text(&rpc->result, "next", survey.next);
@@ -199,7 +199,7 @@ static const Clause *read_counter(Rpc *rpc, Text *key, Author *author) {
     *author = author_read(rpc);
     const Clause *limit = params_close(params) ? find_limit(rpc, name) : NULL;
     KeyPattern pattern;
-    if (!limit || (!(key_pattern_read(&pattern, limit, given, params->arena) && pattern.key.data) &&
+    if (!limit || (!(key_pattern_read(rpc->ledger, &pattern, limit, given) && pattern.key.data) &&
                    !refuse_key(rpc, limit)))
         return NULL;
     *key = pattern.key;

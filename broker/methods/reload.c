@@ -114,6 +114,8 @@ bool method_reload(Rpc *rpc) {
     bool dry_run = params_flag(&rpc->params, "dry_run", false);
     Author author = author_read(rpc);
     Policy *policy = params_close(&rpc->params) ? load_policy(rpc->service, &rpc->fault) : NULL;
+    if (!policy && !dry_run && rpc->fault.code == FAULT_POLICY_INVALID)
+        print_error("not reloaded; the old policy is still in force: %s", rpc->fault.message);
     if (!policy)
         return false;
     Adoption adoption =

@@ -23,6 +23,22 @@ bool deferrals_have_room(const Server *server, int64_t received_us) {
            received_us >= server->deferrals.overdue_us;
 }
 
+/* A worker that has lost its connection may send the call again meanwhile, and that copy may be decided
+ * first. */
+static void pack_params(Buffer *out, const Value *params) {
+    bool may_be_resent = value_get(params, "attempt");
+    Group map = group_begin_map(out);
+    for (const msgpack_object_kv *member = params->via.map.ptr;
+         member < params->via.map.ptr + params->via.map.size; member++)
+        if (!may_be_resent || !text_is(value_text(&member->key), "resend")) {
+            pack_value(group_item(&map), &member->key);
+            pack_value(out, &member->val);
+        }
+    if (may_be_resent)
+        group_bool(&map, "resend", true);
+    group_end(&map);
+}
+
 void deferrals_add(Connection *connection, const Message *message, int64_t received_us) {
     Deferrals *deferrals = &connection->server->deferrals;
     Deferred *deferred = memory_new(sizeof *deferred);
@@ -31,7 +47,7 @@ void deferrals_add(Connection *connection, const Message *message, int64_t recei
         message_begin_request(&deferred->request, message->id, "check");
     else
         message_begin_notification(&deferred->request, "check");
-    pack_value(&deferred->request, value_at(message->params, 0));
+    pack_params(&deferred->request, value_at(message->params, 0));
     if (!deferrals->count++)
         STAILQ_INIT(&deferrals->queue);
     STAILQ_INSERT_TAIL(&deferrals->queue, deferred, link);

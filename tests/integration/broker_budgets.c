@@ -144,6 +144,7 @@ Test(broker_budgets, no_spelling_of_an_argument_is_a_way_round_its_counter) {
     cr_assert_null(strcasestr(daemon_sql(daemon, "SELECT key FROM limit_usage"), "ord-7"));
     run(daemon, STRINGS("limits", "reset", "once", "--key", "args.order.id=7"));
     assert_allowed(daemon, "'tool':'refund','args':{'order':{'id':7}}");
+    assert_status(daemon_command(daemon, "policy", "replay", daemon->policy_file, "--exit-code"), 0);
     daemon_stop(daemon);
 }
 

@@ -113,6 +113,24 @@ Test(broker_recount, an_amount_is_read_from_stored_arguments_and_a_hidden_one_fi
     daemon_stop(daemon);
 }
 
+Test(broker_recount, files_labels_and_erased_calls_are_counted_where_they_may_have_applied) {
+    Daemon *daemon = DAEMON(.policy = "tools: {sh: {command_arg: line}, fetch: {leaves: [web]}}");
+    assert_allowed(daemon, "'tool':'sh','args':{'line':'cat /etc/hosts'}");
+    assert_allowed(daemon, "'tool':'sh','args':{'line':'cat /srv/notes'}");
+    long erased = integer_at(assert_allowed(daemon, "'tool':'sh','args':{'line':'true'}"), "event_id");
+    assert_allowed(daemon, "'tool':'fetch','request_id':'tainted'");
+    assert_allowed(daemon, "'tool':'mail','request_id':'tainted'");
+    assert_allowed(daemon, "'tool':'mail','request_id':'clean'");
+    assert_status(daemon_command(daemon, "erase", formatted("%ld", erased)), 0);
+    daemon_reload(
+        daemon, "tools: {sh: {command_arg: line}}\n"
+                "limits: [{name: etc, when: {tools: [sh], touches: ['/etc/*']}, max_calls: 9, window: 1h},\n"
+                "         {name: web, when: {tools: [mail], labels: [web]}, max_calls: 9, window: 1h}]");
+    assert_string(used_by(daemon, "'tool':'sh','args':{'line':'cat /etc/hosts'}"), "2");
+    assert_string(used_by(daemon, "'tool':'mail','request_id':'tainted'"), "1");
+    daemon_stop(daemon);
+}
+
 Test(broker_recount, a_counter_that_was_reset_or_raised_stays_so) {
     Daemon *daemon = DAEMON(.policy = SPEND("day", "window: 24h"));
     assert_allowed(daemon, PAY(90));
@@ -157,10 +175,10 @@ Test(broker_recount, only_calls_under_the_limit_wait) {
     Daemon *daemon = with_many_calls();
     CLEANUP(buffer_deinit) Buffer out = {0};
     Wire *wire = daemon->admin;
-    const char *call = "{'tool':'t','user_id':'u','request_id':'new'}";
+    const char *call = "'tool':'t','user_id':'u','request_id':'new'";
     uint32_t reload = wire_pack(wire, &out, "reload", json_value("{}"));
-    uint32_t first = wire_pack(wire, &out, "check", json_value("%s", call));
-    uint32_t second = wire_pack(wire, &out, "check", json_value("%s", call));
+    uint32_t first = wire_pack(wire, &out, "check", json_value("{%s,'attempt':'a'}", call));
+    uint32_t second = wire_pack(wire, &out, "check", json_value("{%s}", call));
     uint32_t other = wire_pack(wire, &out, "check", json_value("{'tool':'other','request_id':'new'}"));
     wire_send(wire, buffer_text(&out));
     wire_result(wire, reload);

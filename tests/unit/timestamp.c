@@ -1,6 +1,7 @@
 #include "proto/base/timestamp.h"
 
 #include "tests/support/dice.h"
+#include "tests/support/scratch.h"
 #include "tests/support/suite.h"
 
 #include <stdlib.h>
@@ -70,4 +71,20 @@ Test(timestamp, a_duration_needs_a_unit_and_ends_at_a_hundred_years) {
         "36500d1ms", "36501d", "99999999999999999999w", "", "90", "h", "1h30", "1.5h", "-1s", "1y", "1M"};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         cr_assert_eq(duration_of(others[i]), -1, "%s", others[i]);
+}
+
+Test(timestamp, a_wait_reads_as_people_say_it) {
+    const char *waits[][2] = {{"1ms", "1 second"},
+                              {"90s", "90 seconds"},
+                              {"91s", "about 2 minutes"},
+                              {"59m40s", "about 1 hour"},
+                              {"90m", "about 1 hour 30 minutes"},
+                              {"86442s", "about 24 hours"},
+                              {"51h10m", "about 2 days 3 hours"},
+                              {"1w", "about 7 days"}};
+    for (size_t i = 0; i < COUNT_OF(waits); i++) {
+        Millis wait;
+        cr_assert(duration_from_text(text_of(waits[i][0]), &wait));
+        assert_text(duration_in_words(wait, scratch_arena()), waits[i][1]);
+    }
 }

@@ -68,6 +68,8 @@ static int replay_on(const Invocation *invocation, Ledger *ledger, Store *histor
     int64_t start = option_given(invocation, "fresh") ? store_last_event_before(history, since)
                                                       : store_anchor(history).id;
     ledger_copy_agents(ledger, history);
+    /* Adjustments name their counters by the keys that they had. */
+    ledger->active->digest_key = store_digest_key(history);
     Report report = report_of(policy, invocation->arena);
     Replay replay = {ledger, aliases_new(), &report,
                      since,  start > 0,     arena_new(invocation->arena, policy->clause_count * sizeof(bool)),

@@ -59,10 +59,14 @@ static Candidate consider(const Clause *clause, const Inquiry *inquiry) {
     return candidate.unless_holds && !candidate.unless_asks ? (Candidate){0} : candidate;
 }
 
+static Inspection inspection_of(const Policy *policy, const Call *call, Arena *arena) {
+    return (Inspection){
+        {WORK_ON_NAMES + WORK_ON_ARGUMENTS}, files_new(call, arena), arena, .policy = policy, .call = call};
+}
+
 Candidates policy_possible_candidates(const Policy *policy, const Call *call, const Risk *risk,
                                       TextList labels, Hidden hidden, Arena *arena) {
-    Inspection inspection = {
-        {WORK_ON_NAMES + WORK_ON_ARGUMENTS}, files_new(call, arena), arena, .policy = policy, .call = call};
+    Inspection inspection = inspection_of(policy, call, arena);
     Inquiry inquiry = {call, risk, labels, hidden, &inspection};
     Selection selection = policy_select_clauses(policy, call, arena);
     Candidate *items = arena_new(arena, selection.count * sizeof *items);
@@ -82,8 +86,8 @@ bool clause_may_concern(const Clause *clause, const Call *call) {
            (!tools.count || patterns_restrict(tools, call->tool) || patterns_restrict(tools, call->alias));
 }
 
-bool clause_may_apply(const Clause *clause, const Call *call, const Risk *risk, TextList labels,
-                      Hidden hidden, Arena *arena) {
-    Inspection inspection = {{WORK_ON_NAMES + WORK_ON_ARGUMENTS}, files_new(call, arena), arena};
+bool clause_may_apply(const Policy *policy, const Clause *clause, const Call *call, const Risk *risk,
+                      TextList labels, Hidden hidden, Arena *arena) {
+    Inspection inspection = inspection_of(policy, call, arena);
     return consider(clause, &(Inquiry){call, risk, labels, hidden, &inspection}).clause;
 }

@@ -19,5 +19,5 @@ Candidates policy_possible_candidates(const Policy *policy, const Call *call, co
 /* A quick test, by the tool or model alone. */
 bool clause_may_concern(const Clause *clause, const Call *call);
 /* True also if that turns on something hidden, or on where a value came from. */
-bool clause_may_apply(const Clause *clause, const Call *call, const Risk *risk, TextList labels,
-                      Hidden hidden, Arena *arena);
+bool clause_may_apply(const Policy *policy, const Clause *clause, const Call *call, const Risk *risk,
+                      TextList labels, Hidden hidden, Arena *arena);
