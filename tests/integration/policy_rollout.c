@@ -94,6 +94,8 @@ Test(policy_rollout, a_star_in_a_call_never_becomes_a_pattern) {
 
 Test(policy_rollout, a_given_policy_loses_only_what_nobody_used) {
     const char *policies[][2] = {
+        {"allow: [?x, search, ::1, open]\rdeny: [rm]\r", "allow: [search, open]\rdeny: [rm]\r"},
+        {"allow:\r  - a\r  - '*'\r", "allow:\r  - '*'\r"},
         {"# é\nallow: [a, search, b, open, c] # tools\nagents:\n  idle:\n    permissions: # none\n    - "
          "resource: 'tool:a'\n"
          "      actions:\n        - x\n  # the busy one\n  busy:\n    permissions:\n      - {resource: "

@@ -17,8 +17,8 @@ typedef struct Suggestion {
 bool suggest_from_traffic(Suggestion *suggestion, const Policy *current);
 /* Its `agents` section. */
 void suggest_agents(Suggestion *suggestion);
-/* The policy's own text, less what nobody used. False if there were no calls. */
-bool suggest_trimmed(Suggestion *suggestion, const Policy *policy);
+/* The policy's own text, less what nobody used. False if there were no calls, or with a fault. */
+bool suggest_trimmed(Suggestion *suggestion, const Policy *policy, Fault *fault);
 
 /* Whether a policy can name exactly this: patterns have no way to escape a `*`. */
 bool is_nameable(Text name);

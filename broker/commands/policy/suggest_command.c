@@ -39,11 +39,15 @@ static int suggest(const Invocation *invocation, Store *history, const Policy *g
     Suggestion suggestion = {history, store_last_event_before(history, option_number(invocation, "since", 0)),
                              option_number(invocation, "margin", DEFAULT_MARGIN), invocation->arena};
     Policy *current = given ? NULL : last_loaded_policy(history, invocation->arena);
-    bool saw_calls = given ? suggest_trimmed(&suggestion, given) : suggest_from_traffic(&suggestion, current);
+    Fault fault = {0};
+    bool saw_calls =
+        given ? suggest_trimmed(&suggestion, given, &fault) : suggest_from_traffic(&suggestion, current);
     policy_free(current);
     CLEANUP(buffer_deinit) Buffer yaml = suggestion.yaml;
     if (store_fault(history))
         return report_store_fault(store_fault(history));
+    if (fault.code)
+        return report_file_fault(invocation, &fault);
     if (saw_calls)
         return present(invocation, buffer_text(&yaml));
     print_error("no call has been allowed%s, so there is nothing to go by: run your agents under "

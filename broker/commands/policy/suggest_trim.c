@@ -181,7 +181,20 @@ static void trim_policy(Editor *editor, const Usage *usage) {
         actions += trim_agent(editor, value_of(editor, pair), actions);
 }
 
-/* Blanks the tabs that JSON may be indented with, and finds where each character starts. */
+/* libyaml trips over tabs, and over a ? or : that starts a plain value. Only places matter here, so others
+ * stand in. */
+static char stand_in(const char *text, size_t at) {
+    if (text[at] == '\t')
+        return ' ';
+    if ((text[at] != '?' && text[at] != ':') || strchr(" \t\n", text[at + 1]))
+        return text[at];
+    size_t before = at;
+    while (before && strchr(" \t\n", text[before - 1]))
+        before--;
+    return (char)(before && strchr("[,", text[before - 1]) ? '_' : text[at]);
+}
+
+/* Finds where each character starts, and parses the text. */
 static bool open_editor(Editor *editor) {
     Arena *arena = editor->suggestion->arena;
     Text source = editor->source;
@@ -191,7 +204,7 @@ static bool open_editor(Editor *editor) {
     editor->dropped = arena_new(arena, source.size + 2);
     editor->emptied = arena_new(arena, source.size + 1);
     for (size_t i = 0; i <= source.size; i++) {
-        blanked[i] = (char)(source.data[i] == '\t' ? ' ' : source.data[i]);
+        blanked[i] = stand_in(source.data, i);
         if ((source.data[i] & 0xc0) != 0x80)
             editor->offsets[characters++] = i;
     }
@@ -203,7 +216,7 @@ static bool open_editor(Editor *editor) {
     return is_loaded;
 }
 
-bool suggest_trimmed(Suggestion *suggestion, const Policy *policy) {
+bool suggest_trimmed(Suggestion *suggestion, const Policy *policy, Fault *fault) {
     Arena *arena = suggestion->arena;
     Usage usage = {policy, arena_new(arena, policy->allow.count * sizeof(bool)),
                    arena_new(arena, policy->permission_count * sizeof(bool *))};
@@ -212,11 +225,15 @@ bool suggest_trimmed(Suggestion *suggestion, const Policy *policy) {
     Text source = policy->source, mark = TEXT("\xef\xbb\xbf");
     if (text_starts_with(source, mark))
         source = (Text){source.data + mark.size, source.size - mark.size};
-    Editor editor = {suggestion, text_copy(arena, source)};
-    if (open_editor(&editor)) {
-        trim_policy(&editor, &usage);
-        yaml_document_delete(&editor.document);
-    }
+    char *text = arena_new(arena, source.size + 1);
+    for (size_t i = 0; i < source.size; i++)
+        text[i] = (char)(source.data[i] == '\r' ? '\n' : source.data[i]);
+    Editor editor = {suggestion, {text, source.size}};
+    if (!open_editor(&editor))
+        return FAIL(fault, FAULT_POLICY_INVALID,
+                    "cannot edit this file; 'callwarden policy replay FILE' lists what was never used");
+    trim_policy(&editor, &usage);
+    yaml_document_delete(&editor.document);
     for (size_t i = 0; i < source.size; i++) {
         if (!editor.dropped[i])
             buffer_add_char(&suggestion->yaml, source.data[i]);
