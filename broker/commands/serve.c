@@ -10,10 +10,12 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 
 typedef struct Setup {
     const char *dir;
     const char *agent_socket, *admin_socket, *database;
+    const char *audit_socket; /* NULL for none */
     bool agent_socket_is_in_dir;
     gid_t agent_group, admin_group, audit_group;
     LedgerSettings settings;
@@ -27,6 +29,7 @@ typedef struct Broker {
 
 static void broker_deinit(Broker *broker) {
     server_free(broker->server);
+    meters_deinit(&broker->service.meters);
     ledger_free(broker->service.ledger);
     store_close(broker->store);
 }
@@ -36,6 +39,13 @@ static const char *path_of(const Invocation *invocation, const char *option, con
         return option_text(invocation, option);
     CLEANUP(memory_release) char *path = path_in_dir(invocation->dir, name);
     return text_copy(invocation->arena, text_of(path)).data;
+}
+
+/* A directory whose path is too long for sockets has only those that are named. */
+static const char *audit_socket_of(const Invocation *invocation) {
+    const char *path = path_of(invocation, "audit-socket", AUDIT_SOCKET);
+    bool fits = strlen(path) < sizeof(struct sockaddr_un){0}.sun_path;
+    return fits || option_given(invocation, "audit-socket") ? path : NULL;
 }
 
 static bool read_group(const Invocation *invocation, const char *option, gid_t *gid) {
@@ -55,8 +65,6 @@ static const char *find_misuse(const Invocation *invocation) {
         return "--policy and --no-policy cannot both be given";
     if (option_number(invocation, "retain", 1) == 0)
         return "--retain must be above 0; leave it out to keep history for ever";
-    if (location_url(invocation) && option_given(invocation, "audit-group"))
-        return "--audit-group is for SQLite; in PostgreSQL, grant a role SELECT on the schema callwarden";
     return NULL;
 }
 
@@ -70,6 +78,7 @@ static bool read_setup(const Invocation *invocation, Setup *setup) {
         .dir = path_of(invocation, NULL, NULL),
         .agent_socket = path_of(invocation, "socket", AGENT_SOCKET),
         .admin_socket = path_of(invocation, "admin-socket", ADMIN_SOCKET),
+        .audit_socket = audit_socket_of(invocation),
         .database = path_of(invocation, NULL, STATE_DATABASE),
         .agent_socket_is_in_dir = !option_given(invocation, "socket"),
         .settings = {.sync_always = !text_is(text_of(option_text(invocation, "sync")), "approvals"),
@@ -131,12 +140,14 @@ static bool open_service(Broker *broker, const Invocation *invocation, const Set
                 : directory_share_database(setup->database, setup->audit_group, fault));
 }
 
-/* The admin socket comes first, so that whoever finds the agent socket finds both. */
+/* The agent socket comes last, so that whoever finds it finds them all. */
 static bool open_server(Broker *broker, const Setup *setup, Fault *fault) {
     Server *server = broker->server = server_new(&broker->service);
     if (!server)
         return FAIL(fault, FAULT_INVALID_PARAMS, "cannot start an event loop");
     return listener_init(&server->admin, server, setup->admin_socket, setup->admin_group, fault) &&
+           (!setup->audit_socket ||
+            listener_init(&server->audit, server, setup->audit_socket, setup->audit_group, fault)) &&
            listener_init(&server->agent, server, setup->agent_socket, setup->agent_group, fault);
 }
 
@@ -177,9 +188,11 @@ const Command SERVE_COMMAND = {
         {"host", OPTION_TEXT, "NAME", "This broker's name in the audit trail; by default the machine's"},
         {"socket", OPTION_TEXT, "PATH", "Where workers connect"},
         {"admin-socket", OPTION_TEXT, "PATH", "Where approvers and operators connect"},
+        {"audit-socket", OPTION_TEXT, "PATH", "Where auditors and monitors connect, only to read"},
         {"agent-group", OPTION_TEXT, "GROUP", "Open the workers' socket to this group"},
         {"admin-group", OPTION_TEXT, "GROUP", "Open the admin socket to this group"},
-        {"audit-group", OPTION_TEXT, "GROUP", "Let this group read the database"}),
+        {"audit-group", OPTION_TEXT, "GROUP",
+         "Open the audit socket to this group, and let it read the SQLite file"}),
     .shared_options = LOCATION_OPTIONS,
     .run = serve,
 };

@@ -146,6 +146,7 @@ static bool answer(Rpc *rpc, const Check *check) {
     group_integer(&rpc->result, "event_id", ruling.event_id);
     rpc->after_commit = AFTER_COMMIT_DECIDED;
     rpc->decision = code_decision(ruling.verdict.code);
+    rpc->counts = meters_find_counts(&rpc->service->meters, &ruling.verdict, rpc->params.arena);
     return true;
 }
 
@@ -199,7 +200,7 @@ void method_finish_prefetch(Rpc *rpc) {
 
 bool method_finish(Rpc *rpc) {
     Params *params = &rpc->params;
-    Finish finish = {.caller = rpc->caller, .only_own = !rpc->is_admin};
+    Finish finish = {.caller = rpc->caller, .only_own = rpc->role != ROLE_ADMIN};
     params_require(params, "event_id", "ok", NULL);
     finish.event_id = params_number(params, "event_id", 0, INT64_MAX, NO_NUMBER);
     finish.is_resend = params_flag(params, "resend", false);

@@ -8,7 +8,8 @@
 
 typedef enum Access {
     ANYONE,
-    ADMIN_READS,
+    WORKERS,     /* and admins */
+    ADMIN_READS, /* and auditors */
     ADMIN_CHANGES,
 } Access;
 
@@ -23,13 +24,13 @@ struct Method {
 static bool method_hello(Rpc *rpc);
 
 static const Method METHODS[] = {
-    {"check", ANYONE, method_check, method_check_plan, method_check_prefetch},
-    {"finish", ANYONE, method_finish, NULL, method_finish_prefetch},
-    {"record", ANYONE, method_record},
-    {"observe", ANYONE, method_observe},
-    {"origins", ANYONE, method_origins},
-    {"wait", ANYONE, method_wait},
-    {"cancel", ANYONE, method_cancel},
+    {"check", WORKERS, method_check, method_check_plan, method_check_prefetch},
+    {"finish", WORKERS, method_finish, NULL, method_finish_prefetch},
+    {"record", WORKERS, method_record},
+    {"observe", WORKERS, method_observe},
+    {"origins", WORKERS, method_origins},
+    {"wait", WORKERS, method_wait},
+    {"cancel", WORKERS, method_cancel},
     {"hello", ANYONE, method_hello},
     {"approvals", ADMIN_READS, method_approvals},
     {"approve", ADMIN_CHANGES, method_approve},
@@ -54,15 +55,22 @@ static const Method METHODS[] = {
 };
 
 static bool is_open_to(const Method *method, const Rpc *rpc) {
-    return method->access == ANYONE || rpc->is_admin;
+    return rpc->role == ROLE_ADMIN || method->access == ANYONE ||
+           method->access == (rpc->role == ROLE_AGENT ? WORKERS : ADMIN_READS);
+}
+
+static bool is_for_workers(const Method *method) {
+    return method->access == ANYONE || method->access == WORKERS;
 }
 
 static bool method_hello(Rpc *rpc) {
+    static const char *const ROLES[] = {
+        [ROLE_AGENT] = "agent", [ROLE_AUDITOR] = "auditor", [ROLE_ADMIN] = "admin"};
     if (!params_close(&rpc->params))
         return false;
     group_integer(&rpc->result, "protocol", PROTOCOL_VERSION);
     group_string(&rpc->result, "version", CALLWARDEN_VERSION);
-    group_string(&rpc->result, "role", rpc->is_admin ? "admin" : "agent");
+    group_string(&rpc->result, "role", ROLES[rpc->role]);
     Group names = group_begin_array(group_key(&rpc->result, "methods"));
     for (size_t i = 0; i < COUNT_OF(METHODS); i++)
         if (is_open_to(&METHODS[i], rpc))
@@ -111,11 +119,11 @@ bool rpc_needs_store(const Rpc *rpc) {
 }
 
 bool rpc_is_for_admins(const Rpc *rpc) {
-    return rpc->method && rpc->method->access != ANYONE && is_open_to(rpc->method, rpc);
+    return rpc->method && !is_for_workers(rpc->method) && is_open_to(rpc->method, rpc);
 }
 
 void service_prefetch(Rpc *rpc) {
-    if (rpc->fault.code || rpc->method->access != ANYONE)
+    if (rpc->fault.code || !is_for_workers(rpc->method) || !is_open_to(rpc->method, rpc))
         return;
     Text request_id = value_text(value_get(rpc->params.map, "request_id"));
     if (rpc->method->prefetch)
@@ -148,7 +156,9 @@ bool service_run(Rpc *rpc, Buffer *out) {
     if (!is_open_to(method, rpc)) {
         if (method->access == ADMIN_CHANGES)
             log_forbidden(rpc, method, params, NULL);
-        return FAIL(&rpc->fault, FAULT_FORBIDDEN, "`%s` is only for the admin socket", method->name);
+        return FAIL(&rpc->fault, FAULT_FORBIDDEN, "`%s` is %s", method->name,
+                    rpc->role == ROLE_AUDITOR ? "refused: the audit socket only reads"
+                                              : "only for the admin socket");
     }
 
     if (rpc_needs_store(rpc))

@@ -3,22 +3,14 @@
 
 #include "broker/ledger/check.h"
 #include "broker/methods/filter.h"
+#include "broker/methods/meters.h"
 
-enum {
-    LATENCY_BUCKETS = 12
-};
-
-/* Since the broker started, and of committed batches only. */
-typedef struct Meters {
-    int64_t connections;
-    int64_t decisions[DECISION_COUNT];
-    int64_t latency_count;
-    int64_t latency_sum_us;
-    int64_t latency_buckets[LATENCY_BUCKETS];
-} Meters;
-
-/* From reading a check to sending its answer. */
-void meters_add_latency(Meters *meters, int64_t micros);
+/* Which socket a peer has opened. */
+typedef enum Role {
+    ROLE_AGENT,
+    ROLE_AUDITOR,
+    ROLE_ADMIN,
+} Role;
 
 typedef struct Service {
     Ledger *ledger;
@@ -54,7 +46,7 @@ typedef struct Method Method;
 typedef struct Rpc {
     Service *service;
     Caller caller;
-    bool is_admin;
+    Role role;
     bool may_wait; /* for a recount */
 
     Ledger *ledger;
@@ -72,6 +64,7 @@ typedef struct Rpc {
 
     AfterCommit after_commit;
     Decision decision;
+    Counts counts;
     struct {
         Text approval_id;
         Millis timeout;

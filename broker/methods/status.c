@@ -1,4 +1,5 @@
 #include "broker/audit/digest.h"
+#include "broker/ledger/approvals.h"
 #include "broker/ledger/flush.h"
 #include "broker/ledger/history.h"
 #include "broker/ledger/pauses.h"
@@ -11,42 +12,9 @@ enum {
     WORRYING_CLOCK_LEAD_MS = 60000,
 };
 
-static const int64_t LATENCY_BOUNDS_US[LATENCY_BUCKETS] = {25,   50,   100,   250,   500,    1000,
-                                                           2500, 5000, 10000, 50000, 250000, 1000000};
-
-void meters_add_latency(Meters *meters, int64_t micros) {
-    size_t bucket = 0;
-    while (bucket < LATENCY_BUCKETS && micros > LATENCY_BOUNDS_US[bucket])
-        bucket++;
-    if (bucket < LATENCY_BUCKETS)
-        meters->latency_buckets[bucket]++;
-    meters->latency_count++;
-    meters->latency_sum_us += micros;
-}
-
 static void group_time(Group *map, const char *key, Millis time) {
     char room[TIME_TEXT_SIZE];
     group_text(map, key, timestamp_to_text(time, room));
-}
-
-static void pack_meters(Group *status, const Meters *meters) {
-    group_integer(status, "connections", meters->connections);
-    Group decisions = group_begin_map(group_key(status, "decisions"));
-    for (Decision decision = 0; decision < DECISION_COUNT; decision++)
-        group_integer(&decisions, decision_name(decision).data, meters->decisions[decision]);
-    group_end(&decisions);
-
-    Group latency = group_begin_map(group_key(status, "latency"));
-    group_integer(&latency, "count", meters->latency_count);
-    group_integer(&latency, "sum_us", meters->latency_sum_us);
-    pack_array(group_key(&latency, "buckets"), LATENCY_BUCKETS);
-    for (int64_t i = 0, so_far = 0; i < LATENCY_BUCKETS; i++) {
-        Group bucket = group_begin_map(status->out);
-        group_integer(&bucket, "le_us", LATENCY_BOUNDS_US[i]);
-        group_integer(&bucket, "count", so_far += meters->latency_buckets[i]);
-        group_end(&bucket);
-    }
-    group_end(&latency);
 }
 
 static void pack_pauses(Buffer *out, const Pauses *pauses) {
@@ -135,7 +103,16 @@ static void pack_settings(Group *status, const Service *service) {
     group_bool(status, "workers_have_admin", service->workers_have_admin);
 }
 
+static Millis longest_wait(Ledger *ledger) {
+    CLEANUP(rows_deinit) Rows rows = ledger_approvals(ledger, NO_TEXT, STATUS_PENDING, 0, MAX_PAGE_ROWS);
+    for (Approval approval; ledger_next_approval(ledger, &rows, &approval);)
+        if (approval.status == STATUS_PENDING)
+            return ledger->now > approval.opened_at ? ledger->now - approval.opened_at : 0;
+    return 0;
+}
+
 bool method_status(Rpc *rpc) {
+    bool wants_rules = params_flag(&rpc->params, "rules", false);
     if (!params_close(&rpc->params))
         return false;
     Group *status = &rpc->result;
@@ -144,8 +121,11 @@ bool method_status(Rpc *rpc) {
     StoreStatus store = ledger_store_status(ledger);
     pack_settings(status, rpc->service);
     group_string(status, "sync", store.flushes_every_answer ? "always" : "approvals");
-    pack_meters(status, &rpc->service->meters);
+    meters_pack(status, &rpc->service->meters);
+    if (wants_rules)
+        meters_pack_rules(status, &rpc->service->meters, ledger->active->policy);
     group_integer(status, "pending", store.pending_approvals);
+    group_integer(status, "oldest_pending_ms", store.pending_approvals ? longest_wait(ledger) : 0);
     pack_pauses(group_key(status, "pauses"), ledger_pauses(ledger));
     pack_store(status, ledger, &store);
     bool hosts_agree = pack_hosts(group_key(status, "hosts"), ledger, &store);

@@ -21,6 +21,7 @@ typedef struct Entry {
     union {
         struct {
             Decision decision;
+            Counts counts;
             int64_t received_us;
         } check;
         WaitTerms wait;
@@ -64,6 +65,7 @@ static void note_after_commit(Entry *entry, const Rpc *rpc, int64_t received_us)
     entry->after_commit = rpc->after_commit;
     if (rpc->after_commit == AFTER_COMMIT_DECIDED) {
         entry->check.decision = rpc->decision;
+        entry->check.counts = counts_keep(rpc->counts);
         entry->check.received_us = received_us;
     } else if (rpc->after_commit == AFTER_COMMIT_WAIT) {
         entry->wait = wait_terms(rpc->wait.approval_id, rpc->wait.timeout, rpc->ledger->base.id);
@@ -110,7 +112,7 @@ void batch_run(Connection *connection, Message *message, int64_t received_us) {
     Rpc rpc;
     rpc.service = connection->server->service;
     rpc.caller = connection->caller;
-    rpc.is_admin = connection->is_admin;
+    rpc.role = connection->role;
     rpc.may_wait = deferrals_have_room(connection->server, received_us);
 
     size_t start = batch->replies.size;
@@ -156,6 +158,8 @@ void batch_fail(Server *server, Batch *batch, const Fault *fault) {
             message_pack_error(&batch->replies, entry->id, fault);
         if (entry->after_commit == AFTER_COMMIT_WATCH)
             watch_free(entry->watch);
+        if (entry->after_commit == AFTER_COMMIT_DECIDED)
+            free(entry->check.counts.items);
         if (entry->after_commit != AFTER_COMMIT_CANCEL)
             entry->after_commit = AFTER_COMMIT_NONE;
         entry->connection->held_bytes -= entry->reply_size;
@@ -167,6 +171,7 @@ void batch_fail(Server *server, Batch *batch, const Fault *fault) {
 static void run_after_commit(const Entry *entry, Meters *meters, int64_t now_us) {
     if (entry->after_commit == AFTER_COMMIT_DECIDED) {
         meters->decisions[entry->check.decision]++;
+        counts_raise(entry->check.counts);
         meters_add_latency(meters, now_us - entry->check.received_us);
     } else if (entry->after_commit == AFTER_COMMIT_WAIT) {
         waits_add(entry->connection, entry->id, &entry->wait);

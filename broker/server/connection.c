@@ -189,9 +189,9 @@ static void on_readable(evutil_socket_t fd, short what, void *context) {
     take_turn(connection, is_fresh ? (Text){room, (size_t)size} : NO_TEXT);
 }
 
-void connection_open(Server *server, int fd, Caller caller, bool is_admin) {
+void connection_open(Server *server, int fd, Caller caller, Role role) {
     Connection *connection = memory_new(sizeof *connection);
-    *connection = (Connection){.server = server, .fd = fd, .caller = caller, .is_admin = is_admin};
+    *connection = (Connection){.server = server, .fd = fd, .caller = caller, .role = role};
     connection->readable = event_new(server->base, fd, EV_READ | EV_PERSIST, on_readable, connection);
     connection->writable = event_new(server->base, fd, EV_WRITE, on_writable, connection);
     connection->next_turn = evtimer_new(server->base, on_next_turn, connection);

@@ -10,7 +10,7 @@ struct Connection {
     LIST_ENTRY(Connection) link;
     int fd; /* -1 once it is closed */
     Caller caller;
-    bool is_admin;
+    Role role;
     struct event *readable, *writable, *next_turn;
 
     Buffer input;          /* what is left over from earlier reads */
@@ -32,7 +32,7 @@ struct Connection {
     size_t charged;
 };
 
-void connection_open(Server *server, int fd, Caller caller, bool is_admin);
+void connection_open(Server *server, int fd, Caller caller, Role role);
 /* From now on the peer's writes fail. What it has written is still run and answered, and then it ends. */
 void connection_stop(Connection *connection);
 /* If the peer is behind with its reading, it gets no more replies. What it has written is still run. */

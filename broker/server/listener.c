@@ -15,10 +15,15 @@ enum {
     ACCEPTS_IN_A_PASS = 64,
     REST_WHEN_FULL_MS = 50,
     QUIET_AFTER_COMPLAINT_MS = 60000,
-    /* Workers cannot take the descriptors that admins need, nor admins those of the store and a reload. */
-    KEPT_FROM_ADMINS = 20,
-    KEPT_FROM_WORKERS = 36,
 };
+
+/* Workers cannot take the descriptors that the others need, nor admins those of the store and a reload. */
+static const int KEPT_DESCRIPTORS[] = {[ROLE_AGENT] = 37, [ROLE_AUDITOR] = 29, [ROLE_ADMIN] = 21};
+
+static Role role_of(const Listener *listener) {
+    const Server *server = listener->server;
+    return listener == &server->admin ? ROLE_ADMIN : listener == &server->audit ? ROLE_AUDITOR : ROLE_AGENT;
+}
 
 static void admit(Listener *listener, int fd) {
     Server *server = listener->server;
@@ -28,12 +33,12 @@ static void admit(Listener *listener, int fd) {
         return;
     }
     gid_t admins = server->admin.group;
-    bool is_admin = listener == &server->admin;
-    if (!is_admin && (peer.uid == 0 || peer.uid == geteuid() ||
-                      (admins != NO_GROUP && system_peer_is_in_group(fd, &peer, admins))))
+    Role role = role_of(listener);
+    if (role == ROLE_AGENT && (peer.uid == 0 || peer.uid == geteuid() ||
+                               (admins != NO_GROUP && system_peer_is_in_group(fd, &peer, admins))))
         server->service->workers_have_admin = true;
-    ProcessId process = is_admin ? process_id(peer.pid) : lineage_mark_worker(peer.pid);
-    connection_open(server, fd, (Caller){peer.pid, peer.uid, process}, is_admin);
+    ProcessId process = role == ROLE_AGENT ? lineage_mark_worker(peer.pid) : process_id(peer.pid);
+    connection_open(server, fd, (Caller){peer.pid, peer.uid, process}, role);
 }
 
 static void complain(Listener *listener, int error) {
@@ -85,8 +90,7 @@ bool listener_init(Listener *listener, Server *server, const char *path, gid_t g
     struct stat file = {0};
     lstat(path, &file);
     *listener = (Listener){.server = server, .path = path, .inode = file.st_ino, .group = group, .fd = fd};
-    listener->most_connections =
-        most_descriptors() - (listener == &server->admin ? KEPT_FROM_ADMINS : KEPT_FROM_WORKERS);
+    listener->most_connections = most_descriptors() - KEPT_DESCRIPTORS[role_of(listener)];
     listener->acceptable = event_new(server->base, fd, EV_READ | EV_PERSIST, on_acceptable, listener);
     listener->resume = evtimer_new(server->base, on_resume, listener);
     event_add(listener->acceptable, NULL);

@@ -1,4 +1,4 @@
-/* One of the two sockets. */
+/* One of the three sockets. */
 #pragma once
 
 #include "proto/base/socket_file.h"

@@ -153,6 +153,7 @@ static void on_linger(evutil_socket_t fd, short what, void *context) {
 static void stop(Server *server) {
     server->is_stopping = true;
     listener_stop(&server->agent);
+    listener_stop(&server->audit);
     listener_stop(&server->admin);
     Connection *connection;
     LIST_FOREACH (connection, &server->connections, link)
@@ -202,6 +203,7 @@ void server_free(Server *server) {
     if (!server)
         return;
     listener_deinit(&server->agent);
+    listener_deinit(&server->audit);
     listener_deinit(&server->admin);
     while (!LIST_EMPTY(&server->connections))
         connection_close(LIST_FIRST(&server->connections));

@@ -21,7 +21,7 @@ enum {
 struct Server {
     Service *service;
     struct event_base *base;
-    Listener agent, admin;
+    Listener agent, audit, admin;
     LIST_HEAD(, Connection) connections;
     LIST_HEAD(, Connection) closed; /* to be freed once the batches are done with them */
     LIST_HEAD(, Account) accounts;

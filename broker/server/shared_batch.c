@@ -31,7 +31,7 @@ static void plan(Queued *request, Arena *arena) {
         return;
     request->rpc.service = connection->server->service;
     request->rpc.caller = connection->caller;
-    request->rpc.is_admin = connection->is_admin;
+    request->rpc.role = connection->role;
     request->rpc.may_wait = deferrals_have_room(connection->server, request->received_us);
     message_decode(request->bytes, arena, &request->message);
     service_plan(&request->rpc, request->message.method, request->message.params, arena);

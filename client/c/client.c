@@ -4,6 +4,7 @@
 #include "proto/base/paths.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -19,14 +20,25 @@ static const char *kept(callwarden_client *client, const char *string) {
     return text_copy(&client->settings, text_of(string)).data;
 }
 
+static bool may_open(const char *dir, const char *socket) {
+    CLEANUP(memory_release) char *path = path_in_dir(dir, socket);
+    return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
+}
+
+static bool is_auditor(const char *dir) {
+    return !may_open(dir, ADMIN_SOCKET) && errno == EACCES && may_open(dir, AUDIT_SOCKET);
+}
+
 static const char *find_socket(callwarden_client *client, const callwarden_options *options) {
     const char *named = options->socket;
     if (!named && !options->dir)
         named = environment_value(options->admin ? "CALLWARDEN_ADMIN_SOCKET" : "CALLWARDEN_SOCKET");
     if (named)
         return kept(client, named);
-    CLEANUP(memory_release)
-    char *path = path_in_dir(options->dir, options->admin ? ADMIN_SOCKET : AGENT_SOCKET);
+    const char *name = !options->admin            ? AGENT_SOCKET
+                       : is_auditor(options->dir) ? AUDIT_SOCKET
+                                                  : ADMIN_SOCKET;
+    CLEANUP(memory_release) char *path = path_in_dir(options->dir, name);
     return kept(client, path);
 }
 

@@ -70,8 +70,11 @@ static Group *filter_params(Admin *admin) {
 
 static bool count_back(void *context, const Value *event) {
     Audit *audit = context;
+    int64_t id = value_integer(value_get(event, "id"));
+    if (id <= audit->after)
+        return false;
     if (audit->wanted-- == 0)
-        audit->after = value_integer(value_get(event, "id"));
+        audit->after = id;
     return audit->wanted >= 0;
 }
 
@@ -91,7 +94,8 @@ static bool show_event(void *context, const Value *event) {
 
 static void show_history(Audit *audit) {
     const Invocation *invocation = audit->admin.invocation;
-    bool bounded = option_given(invocation, "request") || option_given(invocation, "since");
+    bool bounded = option_given(invocation, "request") || option_given(invocation, "since") ||
+                   option_given(invocation, "after");
     bool by_default = !option_given(invocation, "last") && !option_given(invocation, "all") && !bounded;
     if (by_default || option_given(invocation, "last"))
         pass_over_all_but(audit, option_number(invocation, "last", DEFAULT_LAST));
@@ -138,6 +142,17 @@ static int64_t head_id(Admin *admin) {
     return value_integer(value_get(value_get(admin_ask(admin, "status"), "audit_head"), "id"));
 }
 
+/* A watch refuses a place that was pruned, or that this store has not reached. A list would not say so. */
+static void start_after(Audit *audit, int64_t id) {
+    Admin *admin = &audit->admin;
+    group_integer(admin_params(admin), "after", id);
+    pack_array(group_key(&admin->params, "types"), 1);
+    pack_text(&admin->packed, TEXT("audit.pruned"));
+    admin_ask(admin, "watch");
+    admin_params(admin);
+    audit->after = id;
+}
+
 static int audit(const Invocation *invocation) {
     if (option_given(invocation, "last") && option_given(invocation, "all"))
         return usage_error(invocation, "give either --last or --all");
@@ -145,6 +160,8 @@ static int audit(const Invocation *invocation) {
     admin_init(&audit.admin, invocation);
     listing_init(&audit.listing, invocation->json ? LISTING_JSON_LINES : LISTING_TABLE, COLUMNS);
     bool follows = option_given(invocation, "follow");
+    if (option_given(invocation, "after"))
+        start_after(&audit, option_number(invocation, "after", 0));
     /* Taken first, so that the history is sure to reach it. */
     int64_t head = follows ? head_id(&audit.admin) : 0;
     show_history(&audit);
@@ -161,19 +178,21 @@ const Command AUDIT_COMMAND = {
     .name = "audit",
     .summary = "Show the audit trail, or follow it",
     .details =
-        "Oldest first: the last 50 events, or all of a --request or --since a time. With --json, each is\n"
-        "one object on a line. To read the trail while no broker runs, use 'callwarden sql'.",
-    .options = OPTIONS({"request", OPTION_TEXT, "ID", "Only events of this request"},
-                       {"session", OPTION_TEXT, "ID", "Only events of this session"},
-                       {"agent", OPTION_TEXT, "ID", "Only events of this agent"},
-                       {"user", OPTION_TEXT, "ID", "Only events for this user"},
-                       {"tool", OPTION_TEXT, "NAME", "Only events of this tool"},
-                       {"decision", OPTION_TEXT, "WORD", "Only allow, deny or escalate"},
-                       {"types", OPTION_LIST, "PATTERNS", "Only events of these types, such as 'approval.*'"},
-                       {"since", OPTION_TIME, "WHEN", "Only from then on: 1h, 2026-01-31 or a time in UTC"},
-                       {"last", OPTION_NUMBER, "N", "Only the last N"},
-                       {"all", OPTION_FLAG, NULL, "Every event that matches"},
-                       {"follow", OPTION_FLAG, NULL, "Go on to show events as they happen"}),
+        "Oldest first: the last 50 events, or all of a --request, --since a time or --after an event. With\n"
+        "--json, each is one object on a line. While no broker runs, use 'callwarden sql'.",
+    .options =
+        OPTIONS({"request", OPTION_TEXT, "ID", "Only events of this request"},
+                {"session", OPTION_TEXT, "ID", "Only events of this session"},
+                {"agent", OPTION_TEXT, "ID", "Only events of this agent"},
+                {"user", OPTION_TEXT, "ID", "Only events for this user"},
+                {"tool", OPTION_TEXT, "NAME", "Only events of this tool"},
+                {"decision", OPTION_TEXT, "WORD", "Only allow, deny or escalate"},
+                {"types", OPTION_LIST, "PATTERNS", "Only events of these types, such as 'approval.*'"},
+                {"since", OPTION_TIME, "WHEN", "Only from then on: 1h, 2026-01-31 or a time in UTC"},
+                {"after", OPTION_NUMBER, "ID", "Only those after this event; fails if some were pruned"},
+                {"last", OPTION_NUMBER, "N", "Only the last N"},
+                {"all", OPTION_FLAG, NULL, "Every event that matches"},
+                {"follow", OPTION_FLAG, NULL, "Go on to show events as they happen"}),
     .shared_options = ADMIN_OPTIONS,
     .run = audit,
 };

@@ -46,6 +46,7 @@ static const Command *const COMMANDS[] = {
 
     HEADING("For auditors"),
     &AUDIT_COMMAND,
+    &METRICS_COMMAND,
     HANDED_OVER("sql", "Query the audit trail, counts, approvals and grants"),
     HANDED_OVER("verify", "Prove that the audit trail has not been altered"),
     HANDED_OVER("backup", "Copy the store, even while the broker runs"),

@@ -1,6 +1,7 @@
-/* The result of `status` in the Prometheus text exposition format. */
+/* The broker's figures in the Prometheus text exposition format. */
 #pragma once
 
-#include "proto/wire/value.h"
+#include "client/cli/ask.h"
 
-void print_metrics(const Value *status);
+/* Asks the broker. If that fails it is false, and what it has added is of no use. */
+bool metrics_collect(Admin *admin, Buffer *out);

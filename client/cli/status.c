@@ -103,18 +103,25 @@ static void print_status(const Value *status) {
         print_coloured(COLOUR_YELLOW, "Warning: %.*s", TEXT_ARGS(value_text(value_at(warnings, i))));
 }
 
+static int print_metrics(Admin *admin) {
+    CLEANUP(buffer_deinit) Buffer metrics = {0};
+    if (metrics_collect(admin, &metrics))
+        fputs(buffer_string(&metrics), stdout);
+    return admin->status;
+}
+
 static int status(const Invocation *invocation) {
     bool prometheus = option_given(invocation, "prometheus");
     if (prometheus && invocation->json)
         return usage_error(invocation, "give either --json or --prometheus");
     CLEANUP(admin_deinit) Admin admin;
     admin_init(&admin, invocation);
+    if (prometheus)
+        return print_metrics(&admin);
     const Value *result = admin_ask(&admin, "status");
     if (!result)
         return admin.status;
-    if (prometheus)
-        print_metrics(result);
-    else if (invocation->json)
+    if (invocation->json)
         print_json(result);
     else
         print_status(result);

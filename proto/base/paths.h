@@ -6,6 +6,7 @@
 #define AGENT_DIRECTORY "agent"
 #define AGENT_SOCKET AGENT_DIRECTORY "/agent.sock"
 #define ADMIN_SOCKET "admin.sock"
+#define AUDIT_SOCKET "audit.sock"
 #define STATE_DATABASE "state.db"
 #define DEFAULT_POLICY "policy.yaml"
 

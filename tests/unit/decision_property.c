@@ -66,7 +66,7 @@ static void change_policy(Trial *trial) {
 static const Value *call(Trial *trial, const char *method, Value *params) {
     Ledger *ledger = open_ledger(trial);
     CLEANUP(buffer_deinit) Buffer out = {0};
-    Rpc rpc = {.service = &trial->service, .is_admin = true};
+    Rpc rpc = {.service = &trial->service, .role = ROLE_ADMIN};
     rpc.caller = (Caller){getpid(), geteuid(), process_id(getpid())};
     Value result;
     bool succeeded = service_call(&rpc, text_of(method), params, &out) &&
