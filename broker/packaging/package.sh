@@ -46,6 +46,7 @@ Architecture: $(dpkg --print-architecture)
 Maintainer: $maintainer
 Installed-Size: $(du -sk "$root" | cut -f1)
 Depends: $libraries, init-system-helpers, systemd | systemd-standalone-sysusers | systemd-sysusers
+Recommends: ca-certificates
 Suggests: libpq5
 Section: admin
 Priority: optional

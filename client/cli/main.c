@@ -10,22 +10,38 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Whatever needs SQLite or the policy engine lives in the other executable. */
-static int hand_over(const Invocation *invocation) {
+/* Whatever needs SQLite, the policy engine or libcurl lives in another executable, so that this one starts
+ * fast. */
+static int hand_over(const Invocation *invocation, const char *program) {
     CLEANUP(memory_release) char *self = system_own_path();
     if (!self) {
         print_error("cannot find its own executable: %s", strerror(errno));
         return EXIT_COULD_NOT_ASK;
     }
-    const char *broker = text_format(invocation->arena, "%s/callwarden-broker", dirname(self)).data;
-    execv(broker, invocation->argv);
-    print_error("cannot run %s: %s", broker, strerror(errno));
+    const char *path = text_format(invocation->arena, "%s/%s", dirname(self), program).data;
+    execv(path, invocation->argv);
+    print_error("cannot run %s: %s", path, strerror(errno));
     return EXIT_COULD_NOT_ASK;
 }
 
+static int run_broker(const Invocation *invocation) {
+    return hand_over(invocation, "callwarden-broker");
+}
+
+static int run_notifier(const Invocation *invocation) {
+    return hand_over(invocation, "callwarden-notify");
+}
+
+static const Command NOTIFY_COMMAND = {
+    .name = "notify",
+    .summary = "Tell approvers when a call waits: by webhook, Slack or ntfy",
+    .unparsed = true,
+    .run = run_notifier,
+};
+
 #define HEADING(title) (&(const Command){.summary = (title)})
 #define HANDED_OVER(word, line)                                                                              \
-    (&(const Command){.name = (word), .summary = (line), .unparsed = true, .run = hand_over})
+    (&(const Command){.name = (word), .summary = (line), .unparsed = true, .run = run_broker})
 
 static const Command *const COMMANDS[] = {
     HEADING("For workers"),
@@ -43,6 +59,7 @@ static const Command *const COMMANDS[] = {
     &GRANTS_COMMAND,
     &REVOKE_COMMAND,
     &UI_COMMAND,
+    &NOTIFY_COMMAND,
 
     HEADING("For auditors"),
     &AUDIT_COMMAND,

@@ -90,6 +90,14 @@ Test(users, each_group_opens_its_own_door_and_no_other) {
     daemon_stop(daemon);
 }
 
+Test(users, only_an_auditor_opens_the_audit_socket) {
+    Daemon *daemon = daemon_start(shared_broker());
+    const char *socket = formatted("%s/audit.sock", daemon->dir);
+    cr_assert(!connect_as(WORKER, socket) && !connect_as(STRANGER, socket));
+    assert_like(ask(connect_as(AUDITOR, socket), "status", "{}"), "{'pending':0}");
+    daemon_stop(daemon);
+}
+
 Test(users, a_worker_asks_an_approver_decides_and_an_auditor_reads_who_did) {
     Daemon *daemon = daemon_start(shared_broker());
     cr_assert(!connect_as(WORKER, daemon->admin_socket) && !connect_as(AUDITOR, daemon->admin_socket));

@@ -61,7 +61,7 @@ fails() {
 test_it_installs_and_enables_a_sound_unit() {
     package --install "$deb"
     [[ -L /etc/systemd/system/multi-user.target.wants/callwarden.service ]]
-    diff /dev/null <(systemd-analyze verify --man=no $unit 2>&1 || echo failed)
+    diff /dev/null <(systemd-analyze verify --man=no "${unit%.service}"*.service 2>&1 || echo failed)
     diff /dev/null <(dpkg --verify callwarden)
     systemctl start
 }
@@ -75,7 +75,9 @@ test_each_group_opens_only_its_own_door() {
     useradd --system --groups callwarden-audit auditor
     as auditor callwarden verify >/dev/null
     fails as auditor test -w "$CALLWARDEN_DIR"/state.db
-    fails as auditor callwarden status
+    as auditor callwarden status --prometheus >/dev/null
+    as auditor callwarden audit --after 1 >/dev/null
+    fails as auditor callwarden pause --all
     fails as auditor callwarden check search
     fails as worker callwarden sql 'SELECT 1'
     fails as worker callwarden status

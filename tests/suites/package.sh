@@ -155,7 +155,7 @@ test_completion() {
         completions policy check --he && completions serve --policy '' && completions run tool -- ls --) <<'END'
 approvals approve
 check test replay
---admin-socket --agent-group --admin-group --audit-group
+--admin-socket --audit-socket --agent-group --admin-group --audit-group
 --help
 
 

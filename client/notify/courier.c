@@ -1,0 +1,195 @@
+#include "client/notify/courier.h"
+
+#include "proto/cli/terminal.h"
+#include "proto/wire/pack.h"
+
+#include <fnmatch.h>
+#include <poll.h>
+#include <sodium.h>
+
+enum {
+    PAGE_ROWS = 100,
+    FIRST_RETRY_MS = 500,
+    LONGEST_RETRY_MS = 60000,
+    BROKER_RETRY_MS = 500,
+    /* A watch that reconnects to a restored store may start too late, so news is not the only reason to look.
+     */
+    LOOK_EVERY_MS = 5000,
+    /* After this many, every other try is brief: what one agent wrote must not hold up all later messages. */
+    REFUSALS_BEFORE_BRIEF = 3,
+};
+
+static bool is_stopping(const Courier *courier) {
+    return courier->orders->give_up_at != 0;
+}
+
+static void rest(const Courier *courier, Millis span) {
+    poll(&(struct pollfd){courier->orders->stop_bell, POLLIN}, 1, (int)span);
+}
+
+static bool is_of_wanted_tier(TextList patterns, const Value *tiers) {
+    for (size_t i = 0; i < value_count(tiers); i++) {
+        CLEANUP(memory_release) char *tier = text_duplicate(value_text(value_at(tiers, i)));
+        for (size_t k = 0; tier && k < patterns.count; k++)
+            if (fnmatch(patterns.items[k].data, tier, FNM_CASEFOLD) == 0)
+                return true;
+    }
+    return !patterns.count;
+}
+
+static Millis opening_time(const Value *approval) {
+    Millis time = 0;
+    timestamp_from_text(value_text(value_get(approval, "opened_at")), &time);
+    return time;
+}
+
+static bool is_wanted(const Courier *courier, const Value *approval) {
+    bool is_waiting = text_is(value_text(value_get(approval, "status")), "pending");
+    return (is_waiting || opening_time(approval) >= courier->place.since) &&
+           is_of_wanted_tier(courier->orders->tiers, value_get(approval, "tiers"));
+}
+
+static void back_off(Courier *courier, Text id, const Receipt *receipt) {
+    Millis delay = FIRST_RETRY_MS;
+    for (int i = 0; i < courier->failures && delay < LONGEST_RETRY_MS; i++)
+        delay *= 2;
+    delay = delay < LONGEST_RETRY_MS ? delay : LONGEST_RETRY_MS;
+    delay -= randombytes_uniform((uint32_t)delay / 4);
+    delay = delay > receipt->retry_after ? delay : receipt->retry_after;
+    courier->failures++;
+    courier->refusals += receipt->may_dislike_content;
+    print_error("%s: %.*s was not delivered: %s; trying again in %.1f s", courier->name, TEXT_ARGS(id),
+                receipt->problem, (double)delay / 1000);
+    rest(courier, delay);
+}
+
+/* If it fails, it returns when it is time for another try. */
+static bool deliver(Courier *courier, const Value *approval) {
+    const Orders *orders = courier->orders;
+    Text id = value_text(value_get(approval, "id"));
+    CLEANUP(buffer_deinit) Buffer link = {0};
+    buffer_format(&link, "%.*s/?approval=%.*s", TEXT_ARGS(orders->public_url), TEXT_ARGS(id));
+    bool was_refused = courier->refusals >= REFUSALS_BEFORE_BRIEF && courier->refusals % 2;
+    Notice notice = {approval, orders->public_url.data ? buffer_text(&link) : NO_TEXT,
+                     orders->is_brief || was_refused};
+    CLEANUP(message_deinit) Message message = {0};
+    courier->compose(&message, &notice, courier->credentials);
+    Receipt receipt = post(courier->poster, &message);
+    if (!receipt.is_delivered) {
+        back_off(courier, id, &receipt);
+        return false;
+    }
+    courier->failures = courier->refusals = 0;
+    print_error("%s: delivered %.*s%s", courier->name, TEXT_ARGS(id), was_refused ? ", in brief" : "");
+    return true;
+}
+
+/* False if it stopped short. The rest is then read again, since it may have been decided or erased. */
+static bool deliver_page(Courier *courier, const Value *approvals) {
+    for (size_t i = 0; i < value_count(approvals); i++) {
+        const Value *approval = value_at(approvals, i);
+        bool is_sent = is_wanted(courier, approval);
+        if (is_stopping(courier) || (is_sent && !deliver(courier, approval)))
+            return false;
+        place_advance(&courier->place, value_text(value_get(approval, "id")), opening_time(approval));
+        if (is_sent || i + 1 == value_count(approvals))
+            place_save(&courier->place);
+    }
+    return true;
+}
+
+static const callwarden_result *ask(Courier *courier, const char *method, Group params) {
+    group_end(&params);
+    client_send(courier->client, method, buffer_text(params.out));
+    return callwarden_last_result(courier->client);
+}
+
+static bool has_failed(const callwarden_result *result) {
+    return callwarden_result_outcome(result) == CALLWARDEN_FAILED;
+}
+
+static void on_news(void *context, const callwarden_result *result) {
+    Courier *courier = context;
+    courier->has_news = true;
+    if (has_failed(result))
+        courier->is_watching = false;
+}
+
+/* With a new client, which finds again the socket that this user may open. */
+static const callwarden_result *start_watching(Courier *courier) {
+    callwarden_free(courier->client);
+    courier->client = callwarden_new(courier->orders->broker);
+    callwarden_on_event(courier->client, on_news, courier);
+    CLEANUP(buffer_deinit) Buffer packed = {0};
+    Group params = group_begin_map(&packed);
+    pack_texts(group_key(&params, "types"), (TextList){&TEXT("approval.opened"), 1});
+    courier->is_watching = true;
+    return ask(courier, "watch", params);
+}
+
+/* A new place goes straight to the oldest call that waits, past a history that may be long. */
+static const callwarden_result *read_page(Courier *courier) {
+    const Place *place = &courier->place;
+    CLEANUP(buffer_deinit) Buffer packed = {0};
+    Group params = group_begin_map(&packed);
+    group_string(&params, "status", place->is_new ? "pending" : NULL);
+    group_string(&params, "after", *place->after ? place->after : NULL);
+    group_integer(&params, "limit", place->is_new ? 1 : PAGE_ROWS);
+    courier->has_news = false;
+    return ask(courier, "approvals", params);
+}
+
+static void await_news(Courier *courier) {
+    Millis until = clock_millis(CLOCK_MONOTONIC) + LOOK_EVERY_MS;
+    struct pollfd ready[] = {{callwarden_fd(courier->client), POLLIN}, {courier->orders->stop_bell, POLLIN}};
+    for (Millis left;
+         !courier->has_news && !is_stopping(courier) && (left = until - clock_millis(CLOCK_MONOTONIC)) > 0;) {
+        poll(ready, COUNT_OF(ready), (int)left);
+        callwarden_process(courier->client);
+    }
+}
+
+static void await_broker(Courier *courier, const callwarden_result *failure) {
+    if (!courier->misses_broker)
+        print_error("%s: %s; it will keep trying", courier->name, callwarden_result_message(failure));
+    courier->misses_broker = true;
+    courier->is_watching = false;
+    rest(courier, BROKER_RETRY_MS);
+}
+
+static void take_page(Courier *courier, const Value *page) {
+    if (courier->misses_broker)
+        print_error("%s: the broker answers again", courier->name);
+    courier->misses_broker = false;
+    if (!deliver_page(courier, value_get(page, "approvals")))
+        return;
+    if (!courier->place.is_new && !value_get(page, "next"))
+        await_news(courier);
+    courier->place.is_new = false;
+}
+
+static void take_step(Courier *courier) {
+    const callwarden_result *result = courier->is_watching ? NULL : start_watching(courier);
+    if (!result || !has_failed(result))
+        result = read_page(courier);
+    if (!has_failed(result)) {
+        take_page(courier, result_value(result));
+    } else if (*courier->place.after && strcmp(callwarden_result_code(result), "NOT_FOUND") == 0) {
+        print_error(
+            "%s: the store was pruned or replaced, and no longer has %s; sending what is waiting or newer",
+            courier->name, courier->place.after);
+        place_rewind(&courier->place);
+    } else {
+        await_broker(courier, result);
+    }
+}
+
+void *courier_run(void *context) {
+    Courier *courier = context;
+    courier->poster = poster_new(courier->url, &courier->orders->give_up_at);
+    while (!is_stopping(courier))
+        take_step(courier);
+    callwarden_free(courier->client);
+    curl_easy_cleanup(courier->poster);
+    return NULL;
+}

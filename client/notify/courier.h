@@ -1,0 +1,40 @@
+/*
+ * Carries approvals to one destination, in order and at least once. Each courier has a thread, a connection
+ * to the broker and a place of its own, so a destination that is down holds up no other.
+ *
+ * Nothing is queued here: the broker's list of approvals is the queue. A courier reads on from its place, and
+ * moves the place only after a message was accepted. A watch merely tells it when to look again.
+ */
+#pragma once
+
+#include "client/c/values.h"
+#include "client/notify/place.h"
+#include "client/notify/post.h"
+
+/* What all couriers share. */
+typedef struct Orders {
+    const callwarden_options *broker;
+    TextList tiers; /* patterns; none for every tier */
+    Text public_url;
+    bool is_brief;
+    int stop_bell;             /* it rings when they must stop */
+    _Atomic Millis give_up_at; /* 0 until then; and then, how long a post may go on */
+} Orders;
+
+typedef struct Courier {
+    const Orders *orders;
+    const char *name; /* of its kind, for the log */
+    const char *url;
+    Compose *compose;
+    TextList credentials;
+    Place place;
+
+    /* While it runs: */
+    callwarden_client *client;
+    CURL *poster;
+    bool is_watching, has_news, misses_broker;
+    int failures, refusals; /* in a row */
+} Courier;
+
+/* A thread's function. It returns when the stop bell rings. */
+void *courier_run(void *courier);
