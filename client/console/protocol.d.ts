@@ -1,5 +1,8 @@
 // What the admin methods return, as far as the page reads it.
 
+/** Text where a number would round it. */
+export type Amount = number | string;
+
 /** The columns that an approval and an event have in common. */
 export interface Call {
   request_id: string | null;
@@ -10,7 +13,7 @@ export interface Call {
   action: string | null;
   resource: string | null;
   args: string | null;
-  amount: number | null;
+  amount: Amount | null;
   currency: string | null;
 }
 
@@ -29,10 +32,42 @@ export interface Approval extends Call {
   decided_by: string | null;
   decided_uid: number | null;
   note: string | null;
+  approved_by: string[] | null;
+  revoked_by: string | null;
+  votes: { person: string; verdict: string; voted_at: string; note: string | null }[];
+  needs?: Need[];
+  parts?: Part[];
+}
+
+export interface Need {
+  tier: string;
+  requirement: "approval" | "step_up";
+  approvers?: string[];
+  quorum: number;
+  missing: number;
+}
+
+export interface Part {
+  command?: string;
+  rules?: string[];
+  file?: string;
+  unclear?: string;
+  left_out?: number;
+}
+
+export interface Forecast {
+  decision: Decision;
+  reason?: string;
+  uncertain: boolean;
+}
+
+export interface Outlook extends Forecast {
+  limits: (LimitTerms & { left: Amount; left_after: Amount; exceeded: boolean })[];
+  last_run?: { time: string; request_id: string };
 }
 
 /** A pending approval in the list, which keeps only the start of arguments that may be megabytes long. */
-export type Waiting = Omit<Approval, "args"> & { preview: string };
+export type Waiting = Omit<Approval, "args"> & { preview: string; text: string };
 
 export interface AuditEvent extends Call {
   id: number;
@@ -50,6 +85,15 @@ export interface AuditEvent extends Call {
   host: string | null;
   pid: number | null;
   uid: number | null;
+  erasure: "erased" | "masked" | null;
+}
+
+export interface Details {
+  would?: { decision: Decision; code: string; rule?: string; reason: string };
+  provenance?: string;
+  parts?: Part[];
+  masked?: boolean;
+  person?: string;
 }
 
 export interface Terms {
@@ -57,7 +101,7 @@ export interface Terms {
   tools?: string[] | null;
   agents?: string[] | null;
   uses?: number | null;
-  max_amount?: number | null;
+  max_amount?: Amount | null;
   currency?: string | null;
 }
 
@@ -66,9 +110,10 @@ export interface Grant extends Terms {
   request_id: string | null;
   session_id: string | null;
   uses_left: number | null;
-  amount_left: number | null;
+  amount_left: Amount | null;
   expires_at: string;
   granted_by: string | null;
+  granted_uid: number | null;
   note: string | null;
 }
 
@@ -84,35 +129,57 @@ export interface Status {
   version: string;
   started_at: string;
   policy: string | null;
+  shadow: boolean;
   pauses: Pause[];
   audit_head: { id: number };
   warnings: string[];
 }
 
-export interface Limit {
+export interface LimitTerms {
   name: string;
   kind: "calls" | "amount";
-  max: number;
+  max: Amount;
   currency?: string;
   window_ms?: number;
-  per: string[];
   then: string;
   shadow: boolean;
-  counters: { key: string; used: number }[];
+}
+
+export interface Counter {
+  key: string;
+  used: Amount;
+  max: Amount;
+  currency?: string;
+  raised_until?: string;
+}
+
+export interface Limit extends LimitTerms {
+  per: string[];
+  recounting?: boolean;
+  counter_count: number;
+  exhausted: number;
+  counters: Counter[];
 }
 
 export type Decision = "allow" | "escalate" | "deny";
 export type Counts = Record<Decision, number>;
 
 export interface Results {
-  approvals: { approvals: Approval[]; next?: string };
-  approve: unknown;
-  reject: unknown;
-  grant: unknown;
+  whoami: { person: string };
+  approvals: { approvals: Approval[]; next?: string; outlook?: Outlook };
+  approve: { status: string; waiting_for?: string };
+  reject: { status: string };
+  grant: {
+    releases: string[];
+    forecast?: (Forecast & { id: string })[];
+    left_waiting: number;
+    partial: boolean;
+    warnings: string[];
+  };
   grants: { grants: Grant[]; next?: string };
   revoke: unknown;
   events: { events: AuditEvent[]; next?: number };
-  pause: unknown;
+  pause: { warnings?: string[] };
   resume: unknown;
   status: Status;
   tally: {
@@ -120,5 +187,7 @@ export interface Results {
     refused: { tool: string; calls: number }[];
     next?: number;
   };
-  limits: { limits: Limit[] };
+  limits: { limits: Limit[]; next?: string };
+  adjust_limit: Counter;
+  reset_limit: Counter;
 }

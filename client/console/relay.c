@@ -14,11 +14,13 @@
 #include <sys/queue.h>
 
 enum {
+    /* For each person. A browser opens six connections to a server, and needs one that no stream holds. */
     MAX_CALLS = 64,
-    /* A browser opens six connections to a server, and needs one that no stream is holding. */
     MAX_STREAMS = 5,
     MAX_UNREAD_BYTES = 8 << 20,
     HEARTBEAT_SECONDS = 15,
+    /* A proxy checks a sign-in only when a request starts, so no stream lasts longer than this many. */
+    MAX_HEARTBEATS = 20,
     /* How long the broker may be away before the page hears of it. */
     WATCH_TIMEOUT_MS = 1500,
 };
@@ -43,13 +45,17 @@ static const Method METHODS[] = {
     {"status"},
     {"tally"},
     {"limits"},
+    {"adjust_limit", .signs = true},
+    {"reset_limit", .signs = true},
 };
 
 typedef struct Exchange {
     LIST_ENTRY(Exchange) link;
     const Method *method;
+    char *person;
     struct evhttp_request *request; /* NULL once it is answered */
     bool streaming;
+    int heartbeats;
     callwarden_client *client;
     struct event *readable;
 } Exchange;
@@ -57,7 +63,6 @@ typedef struct Exchange {
 struct Relay {
     struct event_base *base;
     const callwarden_options *options;
-    const char *approver;
     LIST_HEAD(, Exchange) exchanges;
     struct event *heartbeat;
 };
@@ -79,14 +84,18 @@ static void exchange_free(Exchange *exchange) {
     if (exchange->readable)
         event_free(exchange->readable);
     callwarden_free(exchange->client);
+    free(exchange->person);
     free(exchange);
 }
 
 static void pass_failure(Exchange *exchange, const callwarden_result *result) {
     Text code = text_of(callwarden_result_code(result));
     const char *message = callwarden_result_message(result);
-    if (text_is(code, "UNAVAILABLE") || text_is(code, "TIMEOUT") || text_is(code, "CONNECTION_LOST"))
+    /* Only with the first is it certain that the broker never got the request. */
+    if (text_is(code, "UNAVAILABLE"))
         exchange_fail(exchange, HTTP_SERVUNAVAIL, "BROKER_AWAY", message);
+    else if (text_is(code, "TIMEOUT") || text_is(code, "CONNECTION_LOST"))
+        exchange_fail(exchange, HTTP_SERVUNAVAIL, "NO_ANSWER", message);
     else
         exchange_fail(exchange, STATUS_BROKER_REFUSED, code.data, message);
 }
@@ -127,12 +136,14 @@ static void on_readable(evutil_socket_t fd, short what, void *context) {
         exchange_free(exchange);
 }
 
-static void exchange_start(Relay *relay, struct evhttp_request *request, const Method *method, Text params) {
+static void exchange_start(Relay *relay, struct evhttp_request *request, const Method *method,
+                           const char *person, Text params) {
     callwarden_options options = *relay->options;
     if (method->streams)
         options.timeout_ms = WATCH_TIMEOUT_MS;
     Exchange *exchange = memory_new(sizeof *exchange);
     *exchange = (Exchange){.method = method, .request = request, .client = callwarden_new(&options)};
+    exchange->person = text_duplicate(text_of(person));
     LIST_INSERT_HEAD(&relay->exchanges, exchange, link);
 
     int fd = callwarden_fd(exchange->client);
@@ -162,19 +173,22 @@ static void drop_abandoned(Relay *relay) {
 static void on_heartbeat(evutil_socket_t fd, short what, void *context) {
     (void)fd, (void)what;
     Relay *relay = context;
-    Exchange *exchange;
-    LIST_FOREACH (exchange, &relay->exchanges, link)
-        if (exchange->streaming)
+    for (Exchange *exchange = LIST_FIRST(&relay->exchanges), *next; exchange; exchange = next) {
+        next = LIST_NEXT(exchange, link);
+        if (is_abandoned(exchange) || ++exchange->heartbeats > MAX_HEARTBEATS)
+            exchange_free(exchange);
+        else if (exchange->streaming)
             reply_chunk(exchange->request, TEXT("\n"));
-    drop_abandoned(relay);
+    }
 }
 
-static bool has_room(Relay *relay, const Method *method) {
+static bool has_room(Relay *relay, const Method *method, const char *person) {
+    drop_abandoned(relay);
     int alike = 0;
     const Exchange *exchange;
     LIST_FOREACH (exchange, &relay->exchanges, link)
-        alike += exchange->method->streams == method->streams && !is_abandoned(exchange);
-    drop_abandoned(relay);
+        alike += exchange->method->streams == method->streams &&
+                 text_equal(text_of(exchange->person), text_of(person));
     return alike < (method->streams ? MAX_STREAMS : MAX_CALLS);
 }
 
@@ -207,27 +221,28 @@ static const Method *method_named(const char *name) {
     return NULL;
 }
 
-void relay_request(Relay *relay, struct evhttp_request *request, const char *method_name) {
+void relay_request(Relay *relay, struct evhttp_request *request, const char *method_name,
+                   const char *person) {
     const Method *method = method_named(method_name);
     struct evbuffer *body = evhttp_request_get_input_buffer(request);
     CLEANUP(buffer_deinit) Buffer params = {0};
     Fault fault;
     if (!method)
         reply_error(request, HTTP_NOTFOUND, "UNKNOWN_METHOD", "The console does not offer this method.");
-    else if (!pack_params(&params, body, method->signs ? relay->approver : NULL, &fault))
+    else if (!pack_params(&params, body, method->signs ? person : NULL, &fault))
         reply_error(request, HTTP_BADREQUEST, fault_code_name(fault.code), fault.message);
-    else if (!has_room(relay, method))
+    else if (!has_room(relay, method, person))
         reply_error(request, STATUS_TOO_MANY, "TOO_MANY",
                     method->streams
                         ? "The console is open in too many tabs. Close one, and this one connects."
                         : "The console has too many requests in progress.");
     else
-        exchange_start(relay, request, method, buffer_text(&params));
+        exchange_start(relay, request, method, person, buffer_text(&params));
 }
 
-Relay *relay_new(struct event_base *base, const callwarden_options *options, const char *approver) {
+Relay *relay_new(struct event_base *base, const callwarden_options *options) {
     Relay *relay = memory_new(sizeof *relay);
-    *relay = (Relay){.base = base, .options = options, .approver = approver};
+    *relay = (Relay){.base = base, .options = options};
     relay->heartbeat = event_new(base, -1, EV_PERSIST, on_heartbeat, relay);
     event_add(relay->heartbeat, &(struct timeval){.tv_sec = HEARTBEAT_SECONDS});
     return relay;

@@ -8,11 +8,11 @@
 
 typedef struct Relay Relay;
 
-/* Decisions are recorded under the name approver, if it is not NULL. Both it and options must outlive this.
- */
-Relay *relay_new(struct event_base *base, const callwarden_options *options, const char *approver);
+/* The options must outlive it. */
+Relay *relay_new(struct event_base *base, const callwarden_options *options);
 /* Ends whatever is in progress, so it comes before evhttp_free(). */
 void relay_free(Relay *relay);
 
-/* Answers the request, now or later. Its body is the params. */
-void relay_request(Relay *relay, struct evhttp_request *request, const char *method_name);
+/* Answers the request, now or later. Its body is the params. A change is made in the person's name, if any.
+ */
+void relay_request(Relay *relay, struct evhttp_request *request, const char *method_name, const char *person);

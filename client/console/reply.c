@@ -91,7 +91,11 @@ void reply_redirect(struct evhttp_request *request, const char *location) {
 
 void reply_start_stream(struct evhttp_request *request) {
     add_headers(request, "application/x-ndjson");
+    /* Or nginx would hold the events back. */
+    evhttp_add_header(evhttp_request_get_output_headers(request), "X-Accel-Buffering", "no");
     evhttp_send_reply_start(request, HTTP_OK, NULL);
+    /* Firefox keeps the headers from the page until some of the body has come. */
+    reply_chunk(request, TEXT("\n"));
 }
 
 size_t reply_chunk(struct evhttp_request *request, Text chunk) {

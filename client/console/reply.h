@@ -19,7 +19,7 @@ void reply_error(struct evhttp_request *request, int status, const char *code, c
 void reply_file(struct evhttp_request *request, const char *name);
 void reply_redirect(struct evhttp_request *request, const char *location);
 
-/* A reply that goes on, with one JSON value on each line. */
+/* A reply that goes on, with one JSON value on each line that is not empty. */
 void reply_start_stream(struct evhttp_request *request);
 /* Returns how many bytes now wait for the browser to read them. */
 size_t reply_chunk(struct evhttp_request *request, Text chunk);

@@ -3,7 +3,9 @@
 #include "client/console/gate.h"
 #include "client/console/relay.h"
 #include "client/console/reply.h"
+#include "proto/base/socket_file.h"
 #include "proto/cli/terminal.h"
+#include "proto/wire/json.h"
 #include "proto/wire/limits.h"
 
 #include <errno.h>
@@ -24,24 +26,43 @@ enum {
 typedef struct Console {
     Gate gate;
     Relay *relay;
+    const char *socket_path; /* NULL to listen on the port */
+    gid_t socket_group;
+    uint16_t port;
 } Console;
+
+static void reply_person(struct evhttp_request *request, const char *person) {
+    CLEANUP(buffer_deinit) Buffer json = {0};
+    buffer_add_text(&json, TEXT("{\"person\":"));
+    text_to_json(&json, text_or(text_of(person), TEXT("")));
+    buffer_add_char(&json, '}');
+    reply_json(request, buffer_text(&json));
+}
+
+/* Without its last slash, the page's relative addresses would lose the root. */
+static void redirect_to_page(struct evhttp_request *request, const Gate *gate) {
+    const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
+    CLEANUP(buffer_deinit) Buffer location = {0};
+    buffer_format(&location, "%s/%s%s", gate->root, query ? "?" : "", query ? query : "");
+    reply_redirect(request, buffer_string(&location));
+}
 
 static void on_request(struct evhttp_request *request, void *context) {
     const Console *console = context;
-    const char *path = gate_admit(&console->gate, request);
-    if (!path)
+    Visit visit;
+    if (!gate_admit(&console->gate, request, &visit))
         return;
     const Text api = TEXT("/api/");
-    if (evhttp_request_get_command(request) == EVHTTP_REQ_POST) {
-        relay_request(console->relay, request, text_starts_with(text_of(path), api) ? path + api.size : "");
-    } else if (*path) {
-        reply_file(request, path[1] ? path + 1 : "index.html");
-    } else {
-        /* Without its last slash, the page's relative addresses would lose the token. */
-        char location[sizeof console->gate.token + 2];
-        snprintf(location, sizeof location, "/%s/", console->gate.token);
-        reply_redirect(request, location);
-    }
+    const char *method = text_starts_with(text_of(visit.path), api) ? visit.path + api.size : "";
+    bool is_post = evhttp_request_get_command(request) == EVHTTP_REQ_POST;
+    if (is_post && strcmp(method, "whoami") == 0)
+        reply_person(request, visit.person);
+    else if (is_post)
+        relay_request(console->relay, request, method, visit.person);
+    else if (*visit.path)
+        reply_file(request, visit.path[1] ? visit.path + 1 : "index.html");
+    else
+        redirect_to_page(request, &console->gate);
 }
 
 static void resume_accepting(evutil_socket_t fd, short what, void *listener) {
@@ -57,18 +78,34 @@ static void pause_accepting(struct evconnlistener *listener, void *context) {
                     &(struct timeval){.tv_usec = ACCEPT_PAUSE_US});
 }
 
-/* Port 0 takes a free one. Returns the port, or 0 with errno. */
-static uint16_t listen_on_loopback(struct event_base *base, struct evhttp *http, uint16_t port) {
-    struct sockaddr_in address = {AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+/* Port 0 takes a free one, which is then written back. */
+static struct evconnlistener *listen_on_loopback(struct event_base *base, uint16_t *port, Fault *fault) {
+    struct sockaddr_in address = {AF_INET, htons(*port), {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
     unsigned flags = LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE;
     struct evconnlistener *listener =
         evconnlistener_new_bind(base, NULL, NULL, flags, -1, (struct sockaddr *)&address, (int)size);
-    if (!listener || !evhttp_bind_listener(http, listener))
-        return 0;
-    evconnlistener_set_error_cb(listener, pause_accepting);
+    if (!listener) {
+        fault_set(fault, FAULT_INVALID_PARAMS, "cannot listen on 127.0.0.1:%d: %s", *port, strerror(errno));
+        return NULL;
+    }
     getsockname(evconnlistener_get_fd(listener), (struct sockaddr *)&address, &size);
-    return ntohs(address.sin_port);
+    *port = ntohs(address.sin_port);
+    return listener;
+}
+
+/* Nobody can connect before it listens, so the mode is set first. */
+static struct evconnlistener *listen_on_socket(struct event_base *base, const char *path, gid_t group,
+                                               Fault *fault) {
+    int fd = socket_file_bind(path, fault);
+    if (fd < 0)
+        return NULL;
+    if (share_path(path, 0600, group, 0060, fault) &&
+        (listen(fd, SOMAXCONN) == 0 || fail_on_path(fault, "listen on", path)))
+        return evconnlistener_new(base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, fd);
+    close(fd);
+    unlink(path);
+    return NULL;
 }
 
 static struct evhttp *http_new(struct event_base *base, Console *console) {
@@ -86,49 +123,64 @@ static void on_stop(evutil_socket_t number, short what, void *base) {
     event_base_loopbreak(base);
 }
 
-static void print_link(const Invocation *invocation, uint16_t port, const Gate *gate) {
-    const char *link = text_format(invocation->arena, "http://127.0.0.1:%d/%s/", port, gate->token).data;
+static void print_link(const Invocation *invocation, const Console *console) {
+    const Gate *gate = &console->gate;
+    const char *origin = gate->origin
+                             ? gate->origin
+                             : text_format(invocation->arena, "http://127.0.0.1:%d", console->port).data;
     if (invocation->json)
-        printf("{\"url\":\"%s\"}\n", link);
+        printf("{\"url\":\"%s%s/\"}\n", origin, gate->root);
     else
-        print_line("%s", link);
+        print_line("%s%s/", origin, gate->root);
     fflush(stdout);
-    fputs(
-        "Open this link in your browser. Whoever has it can approve calls, until Ctrl-C stops the console.\n",
-        stderr);
+    if (console->socket_path)
+        fprintf(stderr,
+                "Point the sign-in proxy at %s. Whoever can open that socket can approve in any name.\n",
+                console->socket_path);
+    else
+        fputs("Open this link in your browser. Whoever has it can approve calls, until Ctrl-C stops the "
+              "console.\n",
+              stderr);
 }
 
-static void serve(const Invocation *invocation, struct event_base *base, uint16_t port, const Gate *gate) {
+static void serve(const Invocation *invocation, struct event_base *base, const Console *console) {
     struct event *stops[] = {evsignal_new(base, SIGINT, on_stop, base),
                              evsignal_new(base, SIGTERM, on_stop, base)};
     for (size_t i = 0; i < COUNT_OF(stops); i++)
         event_add(stops[i], NULL);
     signal(SIGPIPE, SIG_IGN);
-    print_link(invocation, port, gate);
+    print_link(invocation, console);
     event_base_dispatch(base);
     for (size_t i = 0; i < COUNT_OF(stops); i++)
         event_free(stops[i]);
+    if (console->socket_path)
+        unlink(console->socket_path);
 }
 
-static int run_console(const Invocation *invocation, uint16_t wanted_port, const char *approver) {
+static int run_console(const Invocation *invocation, Console *console) {
     const callwarden_options *options = CALLWARDEN_OPTIONS(.admin = true, .dir = invocation->dir,
                                                            .socket = option_text(invocation, "admin-socket"));
     struct event_base *base = event_base_new();
-    Console console = {.relay = relay_new(base, options, approver)};
-    gate_init(&console.gate);
-    struct evhttp *http = http_new(base, &console);
-    uint16_t port = listen_on_loopback(base, http, wanted_port);
-    if (port)
-        serve(invocation, base, port, &console.gate);
-    else
-        print_error("cannot listen on 127.0.0.1:%d: %s", wanted_port, strerror(errno));
-    relay_free(console.relay);
+    console->relay = relay_new(base, options);
+    struct evhttp *http = http_new(base, console);
+    Fault fault = {0};
+    struct evconnlistener *listener =
+        console->socket_path ? listen_on_socket(base, console->socket_path, console->socket_group, &fault)
+                             : listen_on_loopback(base, &console->port, &fault);
+    bool is_listening = listener && evhttp_bind_listener(http, listener);
+    if (is_listening) {
+        evconnlistener_set_error_cb(listener, pause_accepting);
+        serve(invocation, base, console);
+    } else {
+        print_error("%s", fault.message);
+    }
+    relay_free(console->relay);
     evhttp_free(http);
     event_base_free(base);
-    return port ? EXIT_DONE : EXIT_COULD_NOT_ASK;
+    return is_listening ? EXIT_DONE : EXIT_COULD_NOT_ASK;
 }
 
-static int run_ui(const Invocation *invocation) {
+static int run_for_link(const Invocation *invocation) {
     int64_t port = option_number(invocation, "port", 0);
     if (port > UINT16_MAX)
         return usage_error(invocation, "--port must be at most %d", UINT16_MAX);
@@ -136,11 +188,39 @@ static int run_ui(const Invocation *invocation) {
     Text by = text_or(text_of(option_text(invocation, "by")), text_of(user ? user->pw_name : NULL));
     if (by.size > MAX_ID_BYTES || !text_is_utf8(by))
         return usage_error(invocation, "--by must be UTF-8 text of at most %d bytes", MAX_ID_BYTES);
+    Gate gate = gate_for_link(text_copy(invocation->arena, by).data, invocation->arena);
+    return run_console(invocation, &(Console){.gate = gate, .port = (uint16_t)port});
+}
+
+static int run_behind_proxy(const Invocation *invocation) {
+    const char *url = option_text(invocation, "public-url"), *header = option_text(invocation, "user-header");
+    const char *group = option_text(invocation, "listen-group");
+    Console console = {.socket_path = option_text(invocation, "listen"),
+                       .socket_group = group ? group_named(group) : NO_GROUP};
+    if (!console.socket_path || !url || !header)
+        return usage_error(invocation,
+                           "behind a proxy, give all of --listen, --public-url and --user-header");
+    if (option_given(invocation, "port"))
+        return usage_error(invocation,
+                           "--port does not go with --listen: anyone on this machine could send the header");
+    if (option_given(invocation, "by"))
+        return usage_error(invocation, "--by does not go with --user-header, which names the person");
+    if (group && console.socket_group == NO_GROUP)
+        return usage_error(invocation, "--listen-group: there is no group %s", group);
+    Fault fault;
+    if (!gate_for_proxy(&console.gate, url, header, invocation->arena, &fault))
+        return usage_error(invocation, "%s", fault.message);
+    return run_console(invocation, &console);
+}
+
+static int run_ui(const Invocation *invocation) {
     if (sodium_init() < 0) {
-        print_error("there is no source of random numbers for the token");
+        print_error("there is no source of random numbers");
         return EXIT_COULD_NOT_ASK;
     }
-    return run_console(invocation, (uint16_t)port, text_copy(invocation->arena, by).data);
+    bool has_proxy = option_given(invocation, "listen") || option_given(invocation, "listen-group") ||
+                     option_given(invocation, "public-url") || option_given(invocation, "user-header");
+    return has_proxy ? run_behind_proxy(invocation) : run_for_link(invocation);
 }
 
 const Command UI_COMMAND = {
@@ -148,10 +228,18 @@ const Command UI_COMMAND = {
     .summary = "Approve calls and read the audit trail in a browser",
     .details =
         "Serves the console on 127.0.0.1 until it is stopped, and prints its link. The link holds a token\n"
-        "that is new at each start. Whoever has it can approve calls.",
-    .options = OPTIONS({"port", OPTION_NUMBER, "PORT", "The port to listen on (default: any that is free)"},
-                       {"by", OPTION_TEXT, "NAME", "The name to record with decisions (default: your login)"},
-                       {"admin-socket", OPTION_TEXT, "PATH",
-                        "The admin socket ($CALLWARDEN_ADMIN_SOCKET, or the one in DIR)"}),
+        "that is new at each start. Whoever has it can approve calls.\n"
+        "\n"
+        "For a team, put it behind a sign-in proxy with --listen, --public-url and --user-header, and list\n"
+        "the console's OS user under approvals.vouched_by in the policy.",
+    .options =
+        OPTIONS({"port", OPTION_NUMBER, "PORT", "The port to listen on (default: any that is free)"},
+                {"by", OPTION_TEXT, "NAME", "The name to record with decisions (default: your login)"},
+                {"listen", OPTION_TEXT, "PATH", "The Unix socket for a sign-in proxy to connect to"},
+                {"listen-group", OPTION_TEXT, "GROUP", "The proxy's group, which may open that socket"},
+                {"public-url", OPTION_TEXT, "URL", "The address at which people reach the proxy"},
+                {"user-header", OPTION_TEXT, "NAME", "The header in which the proxy names the person"},
+                {"admin-socket", OPTION_TEXT, "PATH",
+                 "The admin socket ($CALLWARDEN_ADMIN_SOCKET, or the one in DIR)"}),
     .run = run_ui,
 };

@@ -1,20 +1,29 @@
 // One approval: what is asked, what led to it, and the decision.
-/** @import { Approval } from "../protocol.js" */
+/** @import { Approval, Outlook } from "../protocol.js" */
 /** @typedef {(settled: string[]) => void} Done */
-import { call, messageOf } from "./api.js";
-import { ask, noteInput, report, toast } from "./dialog.js";
-import { addressOf, button, emptyState, facts, field, fill, h, requestLink, tag } from "./dom.js";
-import { eventList, eventRow } from "./events.js";
-import { countdown, moment, money } from "./format.js";
+import { call, change, messageOf } from "./api.js";
+import { ArmedButton } from "./arming.js";
+import { askToDecide, wordsFor } from "./decide.js";
+import {
+  argumentTree,
+  budgetSection,
+  grounds,
+  heading,
+  particulars,
+  partSection,
+  warnings,
+} from "./describe.js";
+import { ask, noteField, toast } from "./dialog.js";
+import { addressOf, button, fill, h, hint, section, tag } from "./dom.js";
+import { EventList } from "./events.js";
+import { countdown, moment } from "./format.js";
 import { askToGrant } from "./grant.js";
 import { onKeys } from "./keys.js";
 import { live, onChange } from "./live.js";
-import { keepFresh, redrawOnChange } from "./refresh.js";
-import { tree } from "./tree.js";
+import { keepCurrent, slot } from "./refresh.js";
+import { hasMyVote, needsOwnVotes, voteSection } from "./votes.js";
 
 const EARLIER_EVENTS = 8;
-// The second half of a double click must not approve the call that has just taken the place of the first.
-const ARMING_MS = 500;
 
 /** @type {Record<string, [label: string, tone: string] | undefined>} */
 const OUTCOMES = {
@@ -26,161 +35,122 @@ const OUTCOMES = {
   superseded: ["Replaced by a grant or a newer approval", ""],
 };
 
-/** @param {Approval} approval */
-function heading({ agent_id, tool, amount, currency }) {
-  return h(
-    "header",
-    {},
-    h("h2", {}, h("bdi", {}, agent_id ?? "A worker"), h("span", {}, " wants to run "), h("code", {}, tool)),
-    amount !== null && h("p", { class: "amount" }, money(amount, currency)),
-  );
-}
-
-/** @param {Approval} approval */
-function grounds({ reason, tiers, irreversible, data_class }) {
-  return h(
-    "div",
-    { class: "grounds" },
-    h("p", {}, reason ?? "The policy asks for approval."),
-    tiers.map((tier) => tag(tier, "escalate")),
-    Boolean(irreversible) && tag("irreversible", "deny"),
-    data_class && tag(`data: ${data_class}`),
-  );
-}
-
-/** @param {Approval} approval */
-function particulars({ request_id, session_id, user_id, action, resource, tool, opened_at }) {
-  return facts({
-    Request: requestLink(request_id),
-    "For user": user_id,
-    Session: session_id,
-    Action: action !== "execute" && action,
-    Resource: resource !== `tool:${tool}` && resource,
-    Asked: moment(opened_at),
-  });
-}
-
 /**
  * @param {Approval} approval
  * @param {AbortSignal} signal
  */
-function context({ id, request_id }, signal) {
-  const list = h("div");
-  /** @param {import("../protocol.js").AuditEvent[]} events */
-  const rows = (events) =>
-    events.length
-      ? eventList(events.map((event) => eventRow(event)))
-      : h("p", { class: "hint" }, "Nothing before this call.");
-  const draw = redrawOnChange(list, rows);
-  const problem = keepFresh(signal, async () => {
-    const { events } = await call("events", { request_id, newest_first: true, limit: 50 }, signal);
-    const telling = events.filter(
-      (e) => e.approval_id !== id && !/^(approval\.(opened|used)|tool\.completed)$/.test(e.type),
-    );
-    draw(telling.slice(0, EARLIER_EVENTS).reverse());
-  });
-  const whole = h("a", { href: addressOf("request", { id: request_id }) }, "Whole timeline");
-  return h("section", {}, h("header", {}, h("h3", {}, "This request so far"), whole), list, problem);
+async function earlierEvents({ id, request_id }, signal) {
+  const { events, next } = await call("events", { request_id, newest_first: true, limit: 50 }, signal);
+  const telling = events.filter(
+    (e) => e.approval_id !== id && !/^(approval\.(opened|used)|tool\.completed)$/.test(e.type),
+  );
+  const isPartial = next !== undefined || telling.length > EARLIER_EVENTS;
+  return { request_id, events: telling.slice(0, EARLIER_EVENTS).reverse(), isPartial };
 }
 
-/** @param {Approval} approval */
-async function askToReject({ id, tool }) {
-  const note = noteInput(true);
-  const rejected = await ask({
-    title: ["Reject ", h("code", {}, tool)],
-    body: [
-      field("Note for the model (optional)", note),
-      h(
-        "p",
-        { class: "hint" },
-        "The model reads your note. This call will not be asked about again in this request.",
-      ),
-    ],
-    verb: "Reject",
-    tone: "danger",
-    action: () => call("reject", { id, note: note.value.trim() || undefined }),
-  });
-  if (rejected) toast(`Rejected ${tool}.`);
-  return rejected;
+/**
+ * @param {Awaited<ReturnType<earlierEvents>>} earlier
+ * @param {AbortSignal} signal
+ */
+function context({ request_id, events, isPartial }, signal) {
+  const list = new EventList(signal);
+  for (const event of events) list.add(event);
+  const remark = isPartial ? "Only the latest events." : !events.length && "Nothing before this call.";
+  const whole = h("a", { href: addressOf("request", { id: request_id }) }, "Whole timeline");
+  return section("This request so far", [remark && hint(remark), list.element], whole);
 }
 
 /**
  * @param {Approval} approval
  * @param {AbortSignal} signal
  * @param {Done} done
+ * @param {HTMLElement} problem Outlasts these buttons.
  */
-function choices(approval, signal, done) {
-  const { id, tool } = approval;
-  /** @type {(label: string, key: string, action: () => unknown, style?: string) => HTMLButtonElement} */
-  const choice = (label, key, action, style) =>
-    button([label, h("kbd", { "aria-hidden": "true" }, key)], action, {
-      class: style,
-      "aria-keyshortcuts": key,
-    });
-  const approve = choice("Approve once", "a", approveOnce, "primary");
-  const reject = choice("Reject…", "r", async () => (await askToReject(approval)) && done([id]));
-  const grant = choice("Approve the request…", "g", () =>
-    askToGrant(approval).then((ids) => ids?.includes(id) && done(ids)),
-  );
-
-  let held = true;
-  /** @param {boolean} hold */
-  function enable(hold = held) {
-    held = hold;
-    approve.ariaDisabled = String(held || !live.connected);
-    reject.disabled = grant.disabled = !live.connected;
+function choices(approval, signal, done, problem) {
+  const { id } = approval;
+  /** @type {(label: string, key: string) => import("./dom.js").Child} */
+  const keyed = (label, key) => [label, h("kbd", { "aria-hidden": "true" }, key)];
+  const voted = hasMyVote(approval);
+  const label = voted ? "You have approved" : keyed("Approve once", "a");
+  const approve = new ArmedButton(label, approveOnce, { class: "primary" });
+  /** @param {string[]} settled */
+  const moveOn = (settled) => settled.includes(id) && done(settled);
+  const reject = button(keyed("Reject…", "r"), () => askToDecide("reject", [id]).then(moveOn));
+  const grant = button(keyed("Approve the request…", "g"), () => askToGrant(approval).then(moveOn));
+  let isSending = false;
+  function enable() {
+    approve.block(voted || isSending || !live.connected);
+    reject.disabled = !live.connected;
+    grant.disabled = !live.connected || needsOwnVotes(approval);
   }
   async function approveOnce() {
-    if (approve.ariaDisabled === "true") return;
-    enable(true);
-    if (await report(call("approve", { id }), `Approved ${tool}.`)) done([id]);
-    else enable(false);
+    isSending = true;
+    enable();
+    fill(problem);
+    try {
+      const answer = await change("approve", { id });
+      toast(wordsFor(approval, answer));
+      if (answer.status !== "pending") done([id]);
+    } catch (error) {
+      fill(problem, messageOf(error));
+    }
+    isSending = false;
+    enable();
   }
-  function aim() {
-    approve.focus();
-    // An "a" that more typing follows was not meant for this page.
-    approve.addEventListener("keydown", ({ key }) => key.length === 1 && approve.blur(), { once: true });
-  }
+  const askToApprove = () => !voted && live.connected && askToDecide("approve", [id]).then(moveOn);
   enable();
-  setTimeout(() => enable(false), ARMING_MS);
-  onChange(() => enable(), signal);
-  onKeys({ a: aim, r: () => reject.click(), g: () => grant.click() }, signal);
-  return [approve, reject, grant, countdown(approval.expires_at)];
+  onChange(enable, signal);
+  onKeys({ a: askToApprove, r: () => reject.click(), g: () => grant.click() }, signal);
+  return [approve.element, reject, !needsOwnVotes(approval) && grant, countdown(approval.expires_at)];
+}
+
+/** @param {Approval} approval */
+function askToRevoke(approval) {
+  const note = noteField();
+  return ask({
+    title: "Revoke this approval",
+    body: [
+      h("div", { class: "calls" }, h("div", {}, heading(approval, "h3"), argumentTree(approval))),
+      note.element,
+    ],
+    verb: "Revoke",
+    tone: "danger",
+    action: () => change("revoke", { id: approval.id, note: note.read() }).then(() => "Revoked."),
+  });
+}
+
+/**
+ * Revoke is up here, far from where the other buttons were.
+ * @param {Approval} approval
+ */
+function revocation(approval) {
+  return h(
+    "div",
+    { class: "notice allow with-action" },
+    h("p", {}, "It has not run yet, and may until ", moment(approval.expires_at), "."),
+    button("Revoke…", () => askToRevoke(approval)),
+  );
 }
 
 /**
  * @param {Approval} approval
  * @param {Done} done
  */
-function outcome({ id, status, decided_by, decided_uid, note }, done) {
+function outcome({ id, status, approved_by, decided_by, decided_uid, revoked_by, note, votes }, done) {
   const [label, tone] = OUTCOMES[status] ?? [status, ""];
-  const decider = decided_by ?? (decided_uid !== null && `OS user ${decided_uid}`);
-  const revoke = async () => (await report(call("revoke", { id }), "Revoked.")) && done([id]);
+  const last = decided_by ?? (decided_uid !== null && `OS user ${decided_uid}`);
+  const deciders = status !== "rejected" && votes.length > 1 && approved_by ? approved_by.join(", ") : last;
+  const people =
+    status === "revoked"
+      ? [
+          revoked_by && [" by ", h("b", {}, revoked_by), "."],
+          " It had been approved by ",
+          h("b", {}, deciders),
+        ]
+      : deciders && [" Decided by ", h("b", {}, deciders), note && [": ", note]];
   return [
-    h(
-      "p",
-      { role: "status" },
-      tag(label, tone),
-      decider && [" Decided by ", h("b", {}, decider)],
-      note && [": ", note],
-    ),
-    status === "approved" && button("Revoke", revoke),
-    button("Next", () => done([id])),
-  ];
-}
-
-/**
- * @param {Approval} approval
- * @param {AbortSignal} signal
- */
-function description(approval, signal) {
-  const args = approval.args ? tree(approval.args, approval.masked) : h("p", { class: "hint" }, "None.");
-  return [
-    heading(approval),
-    grounds(approval),
-    h("section", { "aria-label": "Arguments" }, h("header", {}, h("h3", {}, "Arguments")), args),
-    particulars(approval),
-    context(approval, signal),
+    h("p", { role: "status", tabindex: "0" }, tag(label, tone), people),
+    new ArmedButton("Next", () => done([id]), { class: "next" }).element,
   ];
 }
 
@@ -190,34 +160,52 @@ function description(approval, signal) {
  * @param {Done} done
  */
 export function approvalPane(id, signal, done) {
-  const body = h("div", { class: "reading" });
-  const bar = h("footer", { class: "decision" });
-  const decided = new AbortController();
-  let status = "";
-  let reading = Promise.resolve();
+  const problem = h("p", { class: "problem", role: "alert" });
+  let replaced = new AbortController();
+  /** @typedef {{ approval: Approval, outlook?: Outlook }} State */
+  const top = slot((/** @type {State} */ { approval, outlook }) => [
+    [heading(approval, "h2"), grounds(approval), warnings(outlook)],
+    approval.status === "approved" && revocation(approval),
+  ]);
+  const args = slot((/** @type {Approval} */ approval) => section("Arguments", argumentTree(approval)));
+  const rest = slot((/** @type {State} */ { approval, outlook }) => [
+    [partSection(approval), voteSection(approval), budgetSection(outlook), particulars(approval)],
+  ]);
+  const earlier = slot((/** @type {Parameters<context>[0]} */ events) => context(events, signal));
+  const bar = slot((/** @type {Approval} */ approval) => {
+    replaced.abort();
+    replaced = new AbortController();
+    if (approval.status === "pending")
+      return choices(approval, AbortSignal.any([signal, replaced.signal]), done, problem);
+    fill(problem);
+    return outcome(approval, done);
+  });
 
-  async function read() {
-    const settled = status === "pending" ? live.pending.has(id) : status && status !== "approved";
-    if (settled || !live.connected) return;
-    const [approval] = (await call("approvals", { id }, signal)).approvals;
-    if (approval.status === status) return;
-    if (!status) fill(body, description(approval, signal));
-    status = approval.status;
-    if (status === "pending")
-      return fill(bar, choices(approval, AbortSignal.any([signal, decided.signal]), done));
-    decided.abort();
-    fill(bar, outcome(approval, done));
-  }
-  /** @param {unknown} error */
-  const fail = (error) =>
-    void (status || fill(body, emptyState("This approval cannot be shown", messageOf(error))));
-  const update = () => void (reading = reading.then(read).catch(fail));
-  update();
-  onChange(update, signal);
+  const failure = keepCurrent(signal, async () => {
+    const { approvals, outlook } = await call("approvals", { id, outlook: true }, signal);
+    const [approval] = approvals;
+    const { status, votes, needs } = approval;
+    const warned = [outlook?.decision, outlook?.last_run];
+    top.draw({ approval, outlook }, [status, warned]);
+    args.draw(approval, approval.args);
+    rest.draw({ approval, outlook }, [votes, needs, outlook, approval.parts]);
+    // New buttons must be armed again, so a yes is always for the votes and warnings that are on show.
+    bar.draw(approval, [status, votes, needs, warned, live.person]);
+    earlier.draw(await earlierEvents(approval, signal));
+  });
+  const reading = h(
+    "div",
+    { class: "reading" },
+    failure,
+    top.element,
+    args.element,
+    rest.element,
+    earlier.element,
+  );
   return h(
     "article",
     { class: "approval", "aria-label": "Selected call" },
-    h("div", { tabindex: "0" }, body),
-    bar,
+    h("div", { tabindex: "0" }, reading),
+    h("footer", { class: "decision" }, problem, bar.element),
   );
 }

@@ -55,8 +55,11 @@ function drawColumn(column, top, readout) {
 export function chart(columns) {
   const top = ceiling(Math.max(...columns.map(totalOf)));
   const readout = h("figcaption");
-  const label = columns[columns.length - 1].start - columns[0].start > DAY ? date : hourAndMinute;
-  const ticks = Array.from({ length: TICKS }, (_, at) => columns[(at * columns.length) / TICKS].start);
+  const label = columns[columns.length - 1].start - columns[0].start > 2 * DAY ? date : hourAndMinute;
+  const ticks = Array.from(
+    { length: TICKS },
+    (_, at) => columns[Math.floor((at * columns.length) / TICKS)].start,
+  );
   return h(
     "figure",
     { class: "chart", "aria-label": "Decisions over time" },
@@ -80,13 +83,15 @@ export function chart(columns) {
 }
 
 /**
- * A horizontal bar.
- * @param {number} value
- * @param {number} max
+ * A row with a name, a figure and a horizontal bar.
+ * @param {import("./dom.js").Child} name
+ * @param {string} figure
+ * @param {number} share
  * @param {string} tone
  */
-export function bar(value, max, tone) {
+export function gauge(name, figure, share, tone) {
   const level = h("span", { class: tone });
-  level.style.width = `${max ? Math.min(100, (100 * value) / max) : 100}%`;
-  return h("div", { class: "bar", "aria-hidden": "true" }, level);
+  level.style.width = `${Math.min(100, 100 * share)}%`;
+  const bar = h("div", { class: "bar", "aria-hidden": "true" }, level);
+  return h("li", { class: "gauge" }, h("span", {}, name), h("span", {}, figure), bar);
 }

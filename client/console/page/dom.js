@@ -76,9 +76,12 @@ export function button(label, action, attributes = {}) {
 
 /**
  * @param {string} view
- * @param {Record<string, string>} params
+ * @param {Record<string, string | undefined>} params Those with no value are left out.
  */
-export const addressOf = (view, params) => `#${view}?${new URLSearchParams(params)}`;
+export function addressOf(view, params) {
+  const given = Object.entries(params).flatMap(([name, value]) => (value ? [[name, value]] : []));
+  return given.length ? `#${view}?${new URLSearchParams(given)}` : `#${view}`;
+}
 
 /** @param {string} id */
 export const requestLink = (id) => h("a", { href: addressOf("request", { id }), class: "id" }, id);
@@ -88,6 +91,13 @@ export const requestLink = (id) => h("a", { href: addressOf("request", { id }), 
  * @param {HTMLElement} control
  */
 export const field = (label, control) => h("label", { class: "field" }, h("span", {}, label), control);
+
+/**
+ * Text and not a number, which would round a long amount.
+ * @param {Record<string, string | boolean>} attributes
+ */
+export const amountInput = (attributes) =>
+  h("input", { inputmode: "decimal", pattern: "\\d+(\\.\\d{1,6})?", autocomplete: "off", ...attributes });
 
 /**
  * @param {string} name
@@ -107,12 +117,19 @@ export function select(name, labels, chosen) {
  */
 export const tag = (text, tone = "") => h("span", { class: `tag ${tone}` }, text);
 
+/** @param {Children} text */
+export const hint = (...text) => h("p", { class: "hint" }, text);
+
+/** @type {(title: string, content: Child, aside?: Child) => HTMLElement} */
+export const section = (title, content, aside) =>
+  h("section", { "aria-label": title }, h("header", {}, h("h3", {}, title), aside), content);
+
 /**
  * @param {string} title
- * @param {Children} hint
+ * @param {Children} advice
  */
-export const emptyState = (title, ...hint) =>
-  h("div", { class: "empty" }, h("h2", {}, title), h("p", {}, hint));
+export const emptyState = (title, ...advice) =>
+  h("div", { class: "empty" }, h("h2", {}, title), h("p", {}, advice));
 
 /**
  * Names and values. Those with no value are left out.
@@ -127,9 +144,15 @@ export function facts(values) {
   );
 }
 
+/** @type {(parts: Children, separator: string) => Children} */
+export const joined = (parts, separator) => parts.map((part, at) => [at > 0 && separator, part]);
+
 /**
  * @param {Children} parts
  * @returns {Children} Those that are there, with dots between them.
  */
 export const dotted = (...parts) =>
-  parts.filter(Boolean).map((part, at) => [at > 0 && " · ", h("bdi", {}, part)]);
+  joined(
+    parts.filter(Boolean).map((part) => h("bdi", {}, part)),
+    " · ",
+  );

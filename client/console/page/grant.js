@@ -1,9 +1,12 @@
 // Marks a request approved, after showing what that would let through.
-/** @import { Approval, Terms, Waiting } from "../protocol.js" */
-import { call } from "./api.js";
-import { ask, noteInput, toast } from "./dialog.js";
-import { dotted, field, fill, h, select } from "./dom.js";
-import { MINUTE, money, plural, span } from "./format.js";
+//
+// The broker makes the forecast, in a dry run. The real grant names the calls that were on show, and the broker
+// refuses it if it would release any others.
+/** @import { Approval, Forecast, Results, Terms } from "../protocol.js" */
+import { call, change, messageOf } from "./api.js";
+import { Form, noteField } from "./dialog.js";
+import { amountInput, button, dotted, field, fill, h, hint, joined, select, tag } from "./dom.js";
+import { duration, MINUTE, money, plural } from "./format.js";
 import { live, onChange } from "./live.js";
 
 /**
@@ -12,11 +15,11 @@ import { live, onChange } from "./live.js";
  */
 function either(names, any) {
   if (!names || names.includes("*")) return h("b", {}, any);
-  return names.map((name, at) => [at > 0 && " or ", h("b", {}, name)]);
+  return joined(
+    names.map((name) => h("b", {}, name)),
+    " or ",
+  );
 }
-
-/** @param {number} amount */
-const millionths = (amount) => Math.round(amount * 1e6);
 
 /**
  * What a grant covers, to follow a number of calls.
@@ -30,84 +33,72 @@ export function coverage({ tools, agents, tiers }) {
   ];
 }
 
-/**
- * A forecast for the reader, oldest first. The broker decides.
- * @param {Terms} terms
- * @param {Waiting[]} waiting
- */
-function released({ tools, tiers, uses, max_amount, currency }, waiting) {
-  let left = millionths(max_amount ?? 0);
-  /** @param {Waiting} held */
-  function pay(held) {
-    if (max_amount === undefined) return true;
-    if (held.amount === null || held.currency?.toLowerCase() !== currency?.toLowerCase()) return false;
-    if (millionths(held.amount) > left) return false;
-    left -= millionths(held.amount);
-    return true;
-  }
-  return waiting
-    .filter(
-      (held) => (!tools || tools.includes(held.tool)) && held.tiers.every((tier) => tiers.includes(tier)),
-    )
-    .filter(pay)
-    .slice(0, uses ?? undefined);
+/** @param {Terms & { ttl_ms: number }} terms */
+function promise(terms) {
+  const { uses, ttl_ms, max_amount, currency } = terms;
+  const worth = max_amount
+    ? ["worth up to ", h("b", {}, money(max_amount, currency)), " in all"]
+    : "of any amount";
+  return h(
+    "p",
+    {},
+    ["For ", h("b", {}, duration(ttl_ms)), ", this request may make "],
+    [h("b", {}, uses ? plural(uses, "call") : "any number of calls"), coverage(terms)],
+    [", with any arguments, ", worth, ". Limits still apply."],
+  );
 }
 
 /**
- * @param {Terms & { ttl_ms: number }} terms
- * @param {Waiting[]} waiting
+ * @param {string} id
+ * @param {Forecast | undefined} forecast
  */
-function forecast(terms, waiting) {
-  if (!terms.tiers.length) return h("p", {}, "Choose at least one reason to cover.");
-  const { uses, ttl_ms, max_amount, currency } = terms;
-  const now = released(terms, waiting);
-  const sum =
-    max_amount === undefined
-      ? "of any amount"
-      : ["worth up to ", h("b", {}, money(max_amount, currency)), " in all"];
-  const rest = waiting.length - now.length;
+function releasedRow(id, forecast) {
+  const held = live.pending.get(id);
+  const what = held ? dotted(h("code", {}, held.tool), money(held.amount, held.currency), held.preview) : id;
+  const isStopped = forecast && forecast.decision !== "allow";
+  return h(
+    "li",
+    {},
+    what,
+    isStopped &&
+      h(
+        "p",
+        {},
+        tag(forecast.decision === "deny" ? "Then denied" : "Held again", "deny"),
+        " ",
+        forecast.reason,
+      ),
+    (!forecast || forecast.uncertain) && hint("It cannot be told whether the policy will let it run."),
+  );
+}
+
+/** @param {Results["grant"]} preview */
+function effects({ releases, forecast = [], left_waiting, partial, warnings }) {
+  const stopped = forecast.filter(({ decision }) => decision !== "allow").length;
+  const title = releases.length
+    ? `Releases ${plural(releases.length, "waiting call")} now`
+    : "Releases no waiting call";
   return [
-    h(
-      "p",
-      {},
-      ["For ", h("b", {}, span(ttl_ms)), ", this request may make "],
-      [h("b", {}, uses ? plural(uses, "call") : "any number of calls"), coverage(terms)],
-      [", with any arguments, ", sum, "."],
-    ),
-    h(
-      "h3",
-      {},
-      now.length ? `Releases ${plural(now.length, "waiting call")} now` : "Releases no waiting call",
-    ),
+    warnings.map((warning) => h("p", { class: "caution" }, warning)),
+    h("h3", {}, title, stopped > 0 && `, of which ${stopped} will not run`),
     h(
       "ul",
       {},
-      now.map((held) =>
-        h("li", {}, dotted(h("code", {}, held.tool), money(held.amount, held.currency), held.preview)),
-      ),
+      releases.map((id, at) => releasedRow(id, forecast[at])),
     ),
-    rest > 0 && h("p", { class: "hint" }, `${plural(rest, "call")} of this request will go on waiting.`),
+    left_waiting > 0 && hint(`${plural(left_waiting, "call")} of this request will go on waiting.`),
+    partial && hint("There are too many calls to forecast them all."),
   ];
 }
 
-/**
- * @param {Approval} approval
- * @param {Waiting[]} waiting
- */
-function termsForm({ tool, tiers, currency }, waiting) {
-  const uses = h("input", {
-    type: "number",
-    min: "1",
-    max: "1000000",
-    value: "5",
-    placeholder: "No limit",
-    autofocus: true,
-  });
+/** @param {Approval} approval */
+function termsForm({ request_id, tool, tiers, currency }) {
+  const uses = h("input", { type: "number", min: "1", max: "1000000", value: "5", placeholder: "No limit" });
   const minutes = h("input", { type: "number", min: "1", max: "525600", value: "15", required: true });
-  const most = h("input", { type: "number", min: "0", step: "any", placeholder: "No limit" });
+  const most = amountInput({ placeholder: "No limit" });
   const tools = select("tools", { one: `Only ${tool}`, any: "Any tool" });
-  const known = new Set([...tiers, ...waiting.flatMap((held) => held.tiers)]);
-  const boxes = [...known].map((tier) =>
+  const waiting = [...live.pending.values()].filter((held) => held.request_id === request_id);
+  const boxes = [...new Set([...tiers, ...waiting.flatMap((held) => held.tiers)])].map((tier) =>
     h("input", { type: "checkbox", value: tier, checked: tiers.includes(tier) }),
   );
   const element = h(
@@ -122,55 +113,103 @@ function termsForm({ tool, tiers, currency }, waiting) {
       boxes.map((box) => h("label", { class: "choice" }, box, box.value)),
     ),
   );
-  const read = () => ({
-    tiers: boxes.filter((box) => box.checked).map((box) => box.value),
-    tools: tools.value === "one" ? [tool] : undefined,
-    uses: uses.value ? uses.valueAsNumber : undefined,
-    ttl_ms: (minutes.valueAsNumber || 0) * MINUTE,
-    ...(most.value && { max_amount: most.valueAsNumber, currency }),
-  });
+  function read() {
+    if (!uses.validity.valid) throw new Error("Calls must be a whole number from 1 to 1,000,000, or empty.");
+    if (!minutes.validity.valid) throw new Error("Minutes must be a whole number from 1 to 525,600.");
+    if (!most.validity.valid) throw new Error("The total must be a number such as 1250.50, or empty.");
+    if (!boxes.some((box) => box.checked)) throw new Error("Choose at least one reason to cover.");
+    return {
+      request_id,
+      tiers: boxes.filter((box) => box.checked).map((box) => box.value),
+      tools: tools.value === "one" ? [tool] : undefined,
+      uses: uses.value ? uses.valueAsNumber : undefined,
+      ttl_ms: minutes.valueAsNumber * MINUTE,
+      ...(most.value && { max_amount: most.value, currency }),
+    };
+  }
   return { element, read };
+}
+
+class GrantDialog {
+  #terms;
+  #form;
+  #note = noteField();
+  #summary = h("div", { class: "forecast", "aria-live": "polite" });
+  #staleNotice = h(
+    "div",
+    { class: "notice escalate with-action", role: "alert", hidden: true },
+    h("p", {}, "The waiting calls have changed since this was worked out."),
+    button("Show what it releases now", () => this.#show()),
+  );
+  /** @type {{ terms: object, preview: Results["grant"], attempt: string } | undefined} What is on show. */
+  #shown;
+  #reading = new AbortController();
+
+  /** @param {Approval} approval */
+  constructor(approval) {
+    this.#terms = termsForm(approval);
+    this.#terms.element.addEventListener("input", () => this.#show());
+    this.#form = new Form({
+      title: ["Approve request ", h("code", {}, approval.request_id)],
+      body: [this.#terms.element, this.#summary, this.#staleNotice, this.#note.element],
+      verb: "Approve the request",
+      tone: "primary",
+      action: () => this.#grant(),
+    });
+  }
+
+  async run() {
+    const closed = new AbortController();
+    onChange(() => this.#checkStillTrue(), closed.signal);
+    void this.#show();
+    const granted = await this.#form.closed;
+    closed.abort();
+    return (granted && this.#shown?.preview.releases) || [];
+  }
+
+  async #show() {
+    this.#reading.abort();
+    const { signal } = (this.#reading = new AbortController());
+    this.#shown = undefined;
+    this.#staleNotice.hidden = true;
+    this.#form.confirm.block(true);
+    try {
+      const terms = this.#terms.read();
+      const preview = await call("grant", { ...terms, dry_run: true }, signal);
+      if (signal.aborted) return;
+      // Should the browser send it twice, the same attempt gives the same grant, not a second one.
+      this.#shown = { terms, preview, attempt: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+      fill(this.#summary, promise(terms), effects(preview));
+      this.#form.confirm.block(false);
+    } catch (error) {
+      if (!signal.aborted) fill(this.#summary, h("p", { class: "problem" }, messageOf(error)));
+    }
+  }
+
+  /** What is on show never changes by itself. If it has become untrue, the reader must ask for the news. */
+  async #checkStillTrue() {
+    const shown = this.#shown;
+    if (!shown || !this.#staleNotice.hidden) return;
+    /** @param {Results["grant"]} preview */
+    const gist = ({ releases, forecast = [] }) =>
+      [releases, forecast.filter(({ decision }) => decision !== "allow").map(({ id }) => id)].join(";");
+    const now = await call("grant", { ...shown.terms, dry_run: true }).catch(() => shown.preview);
+    if (shown !== this.#shown || gist(now) === gist(shown.preview)) return;
+    this.#staleNotice.hidden = false;
+    this.#form.confirm.block(true);
+  }
+
+  async #grant() {
+    if (!this.#shown || !this.#staleNotice.hidden)
+      throw new Error("Nothing was granted: read the forecast again.");
+    const { terms, preview, attempt } = this.#shown;
+    await change("grant", { ...terms, releases: preview.releases, attempt, note: this.#note.read() });
+    return "The request is approved. You can revoke that in Overview.";
+  }
 }
 
 /**
  * @param {Approval} approval
- * @returns {Promise<string[] | undefined>} The approvals that the grant releases, if one was made.
+ * @returns {Promise<string[]>} The approvals that the grant released, if one was made.
  */
-export async function askToGrant(approval) {
-  const { request_id } = approval;
-  const waiting = () => [...live.pending.values()].filter((held) => held.request_id === request_id);
-  const terms = termsForm(approval, waiting());
-  const note = noteInput();
-  const summary = h("div", { class: "forecast", "aria-live": "polite" });
-  const closed = new AbortController();
-  const draw = () => fill(summary, forecast(terms.read(), waiting()));
-  // Sending the same terms again after a lost reply gives the same grant, not a second one.
-  let attempt = crypto.randomUUID();
-  terms.element.addEventListener("input", () => (attempt = crypto.randomUUID()));
-  terms.element.addEventListener("input", draw);
-  // Otherwise any line with a "g" in it, typed into the wrong window, would make a grant.
-  terms.element.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter") return;
-    event.preventDefault();
-    note.focus();
-  });
-  onChange(draw, closed.signal);
-  draw();
-
-  /** @type {string[]} */
-  let ids = [];
-  const granted = await ask({
-    title: ["Approve request ", h("code", {}, request_id)],
-    body: [terms.element, summary, field("Note for the record (optional)", note)],
-    verb: "Approve the request",
-    tone: "primary",
-    action: async () => {
-      if (!terms.read().tiers.length) throw new Error("A grant must cover at least one reason.");
-      ids = released(terms.read(), waiting()).map(({ id }) => id);
-      await call("grant", { request_id, ...terms.read(), note: note.value.trim() || undefined, attempt });
-    },
-  });
-  closed.abort();
-  if (granted) toast("The request is approved. You can revoke that in Overview.");
-  return granted ? ids : undefined;
-}
+export const askToGrant = (approval) => new GrantDialog(approval).run();

@@ -1,12 +1,13 @@
 // The audit trail, newest first. The filters live in the address, so Back and reloading keep them.
-/** @import { AuditEvent } from "../protocol.js" */
 import { call, messageOf } from "./api.js";
 import { addressOf, button, dotted, emptyState, field, fill, h, select } from "./dom.js";
-import { eventList, eventRow } from "./events.js";
+import { EventList } from "./events.js";
 import { DAY, HOUR, number } from "./format.js";
+import { recall, remember } from "./place.js";
 import { keepFresh } from "./refresh.js";
 
 const PAGE = 50;
+const MOST_IN_A_PAGE = 1000;
 const TEXT_FILTERS = {
   tool: "Tool",
   agent_id: "Agent",
@@ -25,7 +26,10 @@ const KINDS = {
   failed: { label: "Failed", filter: { types: ["tool.failed"] } },
   approvals: { label: "Approvals and grants", filter: { types: ["approval.*", "grant.*"] } },
   models: { label: "Model calls", filter: { types: ["model.*", "cost.*"] } },
-  broker: { label: "Policy and pauses", filter: { types: ["policy.*", "broker.*", "audit.*"] } },
+  broker: {
+    label: "Operators' changes",
+    filter: { types: ["policy.*", "broker.*", "audit.*", "limit.*", "agent.*"] },
+  },
 };
 
 /** @type {Record<string, { label: string, ms: number } | undefined>} */
@@ -80,27 +84,30 @@ function filterForm(params, search) {
     event.preventDefault();
     const typed = [...new FormData(form)].map(([name, value]) => [name, String(value).trim()]);
     const chosen = Object.fromEntries(typed.filter(([, value]) => value));
-    history.pushState(null, "", addressOf("history", chosen));
+    const address = addressOf("history", chosen);
+    history[address === location.hash ? "replaceState" : "pushState"](null, "", address);
     search(new URLSearchParams(chosen));
   });
   return form;
 }
 
-/** @param {AuditEvent} event */
-const row = (event) => eventRow(event, dotted(event.agent_id, event.request_id));
-
 /**
  * The broker looks through a bounded stretch in each call, so a rare match takes many.
  * @param {object} filters
  * @param {number} from
+ * @param {number} count
  * @param {AbortSignal} signal
  */
-async function* olderEvents(filters, from, signal) {
+async function* olderEvents(filters, from, count, signal) {
   /** @type {number | undefined} */
   let before = from;
-  for (let wanted = PAGE; before !== undefined && wanted > 0;) {
+  for (let wanted = count; before !== undefined && wanted > 0;) {
     /** @type {import("../protocol.js").Results["events"]} */
-    const page = await call("events", { ...filters, before, limit: wanted }, signal);
+    const page = await call(
+      "events",
+      { ...filters, before, limit: Math.min(wanted, MOST_IN_A_PAGE) },
+      signal,
+    );
     yield page;
     wanted -= page.events.length;
     before = page.next;
@@ -114,44 +121,49 @@ async function* olderEvents(filters, from, signal) {
  */
 function results(params, signal, restart) {
   const filters = filtersOf(params);
-  const list = eventList();
+  const list = new EventList(signal);
   const foot = h("div", { class: "foot" });
   const fresh = button("Show new events", restart, { class: "fresh", hidden: true });
   /** @type {number | undefined} The trail has been searched for news up to here. */
   let seen;
 
   /** @param {number} before */
-  async function showOlder(before) {
+  async function showOlder(before, count = PAGE) {
     /** @type {number | undefined} */
     let next = before;
     fill(foot, "Searching…");
     try {
-      for await (const page of olderEvents(filters, before, signal)) {
-        list.append(...page.events.map(row));
+      for await (const page of olderEvents(filters, before, count, signal)) {
+        for (const event of page.events) list.add(event, dotted(event.agent_id, event.request_id));
         next = page.next;
         if (next) fill(foot, `Searching… ${number(next)} events to go`);
       }
-      fill(foot, next ? button("Show older events", showOlder.bind(null, next)) : ending());
+      remember({ rows: Math.max(PAGE, list.element.children.length) });
+      fill(foot, next ? button("Show older events", showOlder.bind(null, next, PAGE)) : ending());
     } catch (error) {
       fill(
         foot,
         h("p", { class: "problem" }, messageOf(error)),
-        button("Try again", showOlder.bind(null, next ?? before)),
+        button("Try again", showOlder.bind(null, next ?? before, PAGE)),
       );
     }
   }
 
   function ending() {
-    if (list.children.length) return "That is all.";
+    if (list.element.children.length) return "That is all.";
     if (!params.size)
       return emptyState("No events yet", "Every call that a worker asks about is recorded here.");
     return emptyState("No event matches", "Names and ids must be written in full.");
   }
 
-  const problem = keepFresh(signal, async () => {
+  const { problem } = keepFresh(signal, async () => {
     if (!fresh.hidden) return;
     const { id: head } = (await call("status", {}, signal)).audit_head;
-    if (seen === undefined) void showOlder((seen = head) + 1);
+    if (seen === undefined) {
+      seen = Math.min(head, recall().head ?? head);
+      remember({ head: seen });
+      void showOlder(seen + 1, recall().rows);
+    }
     while (seen < head && fresh.hidden) {
       /** @type {import("../protocol.js").Results["events"]} */
       const { events, next } = await call("events", { ...filters, after: seen, limit: 1 }, signal);
@@ -159,7 +171,7 @@ function results(params, signal, restart) {
       seen = next ?? head;
     }
   });
-  return [problem, h("div", { class: "news" }, fresh), list, foot];
+  return [problem, h("div", { class: "news" }, fresh), list.element, foot];
 }
 
 /**
@@ -173,10 +185,8 @@ export function historyView(params, signal) {
   function search(chosen) {
     searching.abort();
     searching = new AbortController();
-    fill(
-      found,
-      results(chosen, AbortSignal.any([signal, searching.signal]), () => search(chosen)),
-    );
+    const restart = () => (history.replaceState(null, ""), search(chosen));
+    fill(found, results(chosen, AbortSignal.any([signal, searching.signal]), restart));
   }
   search(params);
   return h("div", { class: "page history" }, h("h1", {}, "History"), filterForm(params, search), found);

@@ -1,72 +1,89 @@
 // The waiting calls beside the one that is being read.
 //
-// A call that is decided elsewhere stays on show, with its outcome, so a click that was meant for it cannot land
-// on another. It gives way by itself only to an arrival in an empty list.
+// Only the reader puts one call in the place of another. A call that is decided elsewhere stays on show, with its
+// outcome, so that a click that was meant for it cannot land on the next.
 import { approvalPane } from "./approval.js";
 import { addressOf, button, emptyState, fill, h } from "./dom.js";
 import { onKeys } from "./keys.js";
 import { live, onChange } from "./live.js";
 import { Queue } from "./queue.js";
 
+const ONE_PANE = matchMedia("(width < 48rem)");
+
 class Inbox {
   /** @type {string | undefined} */
   #selected;
   /** Where the selected call last stood in the list. */
   #place = 0;
-  #wasEmpty = false;
+  /** Whether the reader chose the call. Where there is room for only one pane, it then hides the list. */
+  #isOpened = false;
+  /** @type {Set<string>} Decided from here, though the broker's word of it may still be on its way. */
+  #settled = new Set();
   #leaving = new AbortController();
   #signal;
-  #queue = new Queue((id) => this.open(id));
+  #queue;
   #pane = h("div", { class: "pane" });
   #back = button("‹ All waiting calls", () => this.#closePane(), { class: "back quiet" });
   #empty = h("div", { class: "nothing" });
-  element = h(
-    "div",
-    { class: "inbox" },
-    h("h1", { class: "unseen" }, "Inbox"),
-    this.#queue.element,
-    this.#pane,
-    this.#empty,
-  );
-
-  /** @param {AbortSignal} signal */
-  constructor(signal) {
-    this.#signal = signal;
-  }
 
   /**
-   * Selects a call and, where there is room for only one pane, shows it in place of the list.
-   * @param {string} id
+   * @param {URLSearchParams} params
+   * @param {AbortSignal} signal
    */
-  open(id) {
-    this.element.classList.add("opened");
-    this.#select(id);
+  constructor(params, signal) {
+    this.#signal = signal;
+    this.#queue = new Queue((id) => this.#open(id), signal);
+    this.#queue.filter.value = params.get("filter") ?? "";
+    this.#queue.filter.addEventListener("input", () => {
+      this.update();
+      this.#writeAddress();
+    });
+    const title = h("h1", { class: "unseen" }, "Inbox");
+    this.element = h("div", { class: "inbox" }, title, this.#queue.element, this.#pane, this.#empty);
+    const id = params.get("id");
+    if (id) this.#select(id, true);
   }
 
   /** @param {1 | -1} step */
   move(step) {
-    const calls = this.#queue.matching();
+    const calls = this.#candidates();
     const at = calls.findIndex(({ id }) => id === this.#selected);
     const next = calls[at < 0 ? Math.min(this.#place + Math.min(step, 0), calls.length - 1) : at + step];
-    if (next) this.open(next.id);
+    if (next) this.#open(next.id);
   }
 
   update() {
     const calls = this.#queue.matching();
     const at = calls.findIndex(({ id }) => id === this.#selected);
     if (at >= 0) this.#place = at;
-    const idle = !this.#selected || (this.#wasEmpty && at < 0);
-    this.#wasEmpty = live.loaded && !live.pending.size;
-    if (idle && calls.length) this.#select(calls[0].id);
+    const isFilteredOut = at < 0 && live.pending.has(this.#selected ?? "");
+    const first = this.#candidates()[0]?.id;
+    if (isFilteredOut || (!this.#selected && first)) this.#select(first, false);
     this.#queue.draw();
     this.#drawEmpty();
   }
 
-  /** @param {string | undefined} id */
-  #select(id) {
+  #candidates() {
+    return this.#queue.matching().filter(({ id }) => !this.#settled.has(id));
+  }
+
+  /** @param {string} id */
+  #open(id) {
+    // So that a phone's Back button returns to the list.
+    if (ONE_PANE.matches && !this.#isOpened) history.pushState(history.state, "");
+    this.#select(id, true);
+  }
+
+  /**
+   * @param {string | undefined} id
+   * @param {boolean} isOpened
+   */
+  #select(id, isOpened) {
     this.#leaving.abort();
     this.#leaving = new AbortController();
     this.#selected = id;
+    this.#isOpened = isOpened && Boolean(id);
+    this.element.classList.toggle("opened", this.#isOpened);
     this.#place = Math.max(
       0,
       this.#queue.matching().findIndex((call) => call.id === id),
@@ -76,20 +93,24 @@ class Inbox {
     const done = (/** @type {string[]} */ settled) => signal.aborted || this.#advance(settled);
     fill(this.#pane, id && [this.#back, approvalPane(id, signal, done)]);
     this.#drawEmpty();
+    this.#writeAddress();
   }
 
-  /** @param {string[]} settled Calls that wait no more, though the broker's word of it may still be on its way. */
+  /** @param {string[]} settled */
   #advance(settled) {
-    const calls = this.#queue.matching().filter(({ id }) => !settled.includes(id));
-    const next = calls[Math.min(this.#place, calls.length - 1)];
-    history.replaceState(null, "", "#inbox");
-    if (!next) this.element.classList.remove("opened");
-    this.#select(next?.id);
+    for (const id of settled) this.#settled.add(id);
+    const calls = this.#candidates();
+    this.#select(calls[Math.min(this.#place, calls.length - 1)]?.id, this.#isOpened);
   }
 
   #closePane() {
-    this.element.classList.remove("opened");
-    if (!live.pending.has(this.#selected ?? "")) this.#advance([]);
+    this.#isOpened = false;
+    this.#advance([]);
+  }
+
+  #writeAddress() {
+    const params = { id: this.#isOpened ? this.#selected : "", filter: this.#queue.filter.value };
+    history.replaceState(history.state, "", addressOf("inbox", params));
   }
 
   #drawEmpty() {
@@ -111,9 +132,7 @@ function nothingWaiting() {
  * @param {AbortSignal} signal
  */
 export function inboxView(params, signal) {
-  const inbox = new Inbox(signal);
-  const id = params.get("id");
-  if (id) inbox.open(id);
+  const inbox = new Inbox(params, signal);
   inbox.update();
   onChange(() => inbox.update(), signal);
   onKeys({ j: () => inbox.move(1), k: () => inbox.move(-1) }, signal);

@@ -1,6 +1,7 @@
 // Reads the JSON text of arguments and details without changing what it says.
 
 const PREVIEW_LENGTH = 160;
+const SEARCHED_LENGTH = 10_000;
 export const MASK = "[redacted]";
 
 /** A number as it was written. A JavaScript number would round an account number of 17 digits. */
@@ -54,3 +55,13 @@ export function preview(text) {
   const line = brief(parse(text)).replace(/[ \t\r\n]+/g, " ");
   return line.length > PREVIEW_LENGTH ? `${line.slice(0, PREVIEW_LENGTH).toWellFormed()}…` : line;
 }
+
+/**
+ * The start of it, for a filter to search, with the escapes that would split a word undone.
+ * @param {string | null} text
+ */
+export const searchText = (text) =>
+  // Joined from its characters, since a mere slice would keep the whole of a long text in memory.
+  [...(text ?? "").slice(0, SEARCHED_LENGTH)]
+    .join("")
+    .replace(/\\(.)/g, (_, next) => (/[nrt]/.test(next) ? " " : next));

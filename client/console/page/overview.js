@@ -1,21 +1,22 @@
 // How things stand: decisions, budgets, live grants and the kill switch.
-/** @import { Grant, Limit, Status } from "../protocol.js" */
+/** @import { Status } from "../protocol.js" */
 /** @import { Child } from "./dom.js" */
 /** @import { Tally } from "./tally.js" */
 import { call } from "./api.js";
-import { bar, chart, DECISIONS } from "./chart.js";
-import { report } from "./dialog.js";
-import { addressOf, button, dotted, h, requestLink, tag } from "./dom.js";
-import { countdown, HOUR, MINUTE, moment, money, number, plural, span } from "./format.js";
-import { coverage } from "./grant.js";
-import { membersOf, parse } from "./json.js";
+import { budgetList, readLimits } from "./budgets.js";
+import { chart, DECISIONS, gauge } from "./chart.js";
+import { addressOf, button, dotted, h, hint } from "./dom.js";
+import { HOUR, MINUTE, moment, number, plural } from "./format.js";
+import { grantList, readLiveGrants } from "./live-grants.js";
+import { live } from "./live.js";
 import { askToPause, pauseList } from "./pauses.js";
-import { keepFresh, redrawOnChange } from "./refresh.js";
+import { recall, remember } from "./place.js";
+import { keepFresh, slot } from "./refresh.js";
 import { tally } from "./tally.js";
 
 const MOST_REFUSED = 6;
-const GRANTS_SHOWN = 100;
-const NEARLY_FULL = 0.8;
+const FULLEST_COUNTERS = 5;
+const GRANTS_AT_ONCE = 20;
 
 const PERIODS = new Map([
   ["1h", { label: "Hour", width: MINUTE, count: 60 }],
@@ -24,16 +25,9 @@ const PERIODS = new Map([
   ["30d", { label: "Month", width: 12 * HOUR, count: 60 }],
 ]);
 
-/** @param {string} text */
-const hint = (text) => h("p", { class: "hint" }, text);
-
 /** @type {(title: string, content: Child, aside?: Child) => HTMLElement} */
 const card = (title, content, aside) =>
   h("section", { class: "card", "aria-label": title }, h("header", {}, h("h2", {}, title), aside), content);
-
-/** @type {(name: Child, figure: string, level: HTMLElement) => HTMLElement} */
-const gauge = (name, figure, level) =>
-  h("li", { class: "gauge" }, h("span", {}, name), h("span", {}, figure), level);
 
 /**
  * @param {Tally} sums
@@ -45,99 +39,44 @@ function decisions({ columns, complete }, since) {
     const href = addressOf("history", { show: label.toLowerCase(), since });
     return h("a", { href, class: `total ${decision}` }, h("span", {}, label), " ", h("b", {}, number(total)));
   });
-  return [h("div", { class: "totals" }, totals, !complete && hint("Still counting…")), chart(columns)];
+  const start = hint(
+    complete ? ["Since ", moment(new Date(columns[0].start).toISOString())] : "Still counting…",
+  );
+  return [h("div", { class: "totals" }, totals, start), chart(columns)];
 }
 
 /**
- * @param {Tally["refused"]} refused
+ * @param {{ refused: Tally["refused"], complete: boolean, room: number }} list
  * @param {string} since
+ * @param {() => void} showMore
  */
-function mostRefused(refused, since) {
+function mostRefused({ refused, complete, room }, since, showMore) {
+  if (!complete) return hint("Still counting…");
   if (!refused.length) return hint("No call was held or denied in this period.");
-  const rows = refused.map(([tool, calls]) => {
+  const rows = refused.slice(0, room).map(([tool, calls]) => {
     const link = h(
       "a",
       { href: addressOf("history", { show: "refused", tool, since }) },
       h("code", {}, tool),
     );
-    return gauge(link, number(calls), bar(calls, refused[0][1], "neutral"));
+    return gauge(link, number(calls), calls / refused[0][1], "neutral");
   });
-  return h("ul", {}, rows);
-}
-
-/** @param {Limit} limit */
-function budget({ name, kind, max, currency, window_ms, per, then, shadow, counters }) {
-  const most = kind === "amount" ? money(max, currency) : plural(max, "call");
-  const rows = (counters.length ? counters : [{ key: "[]", used: 0 }]).map(({ key, used }) => {
-    const whose = (membersOf(parse(key)) ?? []).map(([, value]) => String(value ?? "unnamed"));
-    const tone = used >= max ? "deny" : used >= max * NEARLY_FULL ? "escalate" : "allow";
-    const figure = `${money(used, null)} of ${most}`;
-    return gauge(
-      whose.length ? dotted(...whose) : used ? "All calls" : "Nothing used",
-      figure,
-      bar(used, max, tone),
-    );
-  });
-  const terms = dotted(
-    per.length > 0 && `per ${per.join(" and ")}`,
-    window_ms ? `in any ${span(window_ms)}` : null,
-    then === "approval" && "then needs approval",
-  );
-  const title = h("h3", {}, name, " ", shadow && tag("shadow"), h("span", { class: "hint" }, terms));
-  return h("div", { class: "budget" }, title, h("ul", {}, rows));
-}
-
-/** @param {Grant} grant */
-function grantRow(grant) {
-  const { id, request_id, session_id, uses_left, amount_left, currency, granted_by, note } = grant;
-  const about = dotted(
-    countdown(grant.expires_at),
-    amount_left !== null && `${money(amount_left, currency)} left`,
-    granted_by && `by ${granted_by}`,
-    note,
-  );
-  const text = h(
-    "div",
-    {},
-    request_id ? requestLink(request_id) : ["Session ", h("code", {}, session_id)],
-    h("p", {}, uses_left === null ? "Any number of calls" : plural(uses_left, "more call"), coverage(grant)),
-    h("p", { class: "hint" }, about),
-  );
-  return h(
-    "li",
-    {},
-    text,
-    button("Revoke", () => report(call("revoke", { id }), "The grant is revoked.")),
-  );
-}
-
-/** @param {import("../protocol.js").Results["grants"]} page */
-function grantList({ grants, next }) {
-  if (!grants.length) return hint("No request or session is marked approved.");
+  const more = button("Show more", showMore, { class: "more" });
   return [
-    h("ul", { class: "items" }, grants.map(grantRow)),
-    next && hint("There are more: callwarden grants lists them all."),
+    h("ul", {}, rows),
+    rows.length < refused.length &&
+      hint(`${number(rows.length)} of ${plural(refused.length, "tool")}. `, more),
   ];
 }
 
-/** @param {Omit<Status, "audit_head" | "pauses">} status */
+/** @param {Pick<Status, "version" | "started_at" | "policy" | "warnings">} status */
 function colophon({ version, started_at, policy, warnings }) {
   const about = dotted(
     `Broker ${version}`,
     ["up since ", moment(started_at)],
     policy ? `policy ${policy.slice(0, 12)}` : "no policy",
   );
-  return [warnings.map((warning) => h("p", { class: "caution" }, warning)), h("p", { class: "hint" }, about)];
-}
-
-/**
- * A place on the page, and the function that draws into it.
- * @template Data
- * @param {(data: Data) => Child} draw
- */
-function slot(draw) {
-  const element = h("div");
-  return { element, draw: redrawOnChange(element, draw) };
+  return [warnings.map((warning) => h("p", { class: "caution" }, warning)), hint(about)];
 }
 
 /**
@@ -147,15 +86,18 @@ function slot(draw) {
 function countedCards(since, signal) {
   const { width, count } = PERIODS.get(since) ?? { width: 0, count: 0 };
   const plot = slot((/** @type {Tally} */ sums) => decisions(sums, since));
-  const tools = slot((/** @type {Tally["refused"]} */ refused) => mostRefused(refused, since));
+  let room = MOST_REFUSED;
+  const tools = slot((/** @type {Parameters<mostRefused>[0]} */ list) =>
+    mostRefused(list, since, () => tools.draw({ ...list, room: (room *= 5) })),
+  );
   let counted = "";
-  const problem = keepFresh(signal, async () => {
-    const state = `${(await call("status", {}, signal)).audit_head.id} ${Math.floor(Date.now() / width)}`;
+  const { problem } = keepFresh(signal, async () => {
+    const state = `${live.version} ${Math.floor(Date.now() / MINUTE)}`;
     if (state === counted) return;
     for await (const sums of tally(width, count, signal)) {
       if (counted && !sums.complete) continue;
       plot.draw(sums);
-      tools.draw(sums.refused.slice(0, MOST_REFUSED));
+      tools.draw({ refused: sums.refused, complete: sums.complete, room });
     }
     counted = state;
   });
@@ -172,6 +114,24 @@ function countedCards(since, signal) {
   ];
 }
 
+/** @param {AbortSignal} signal */
+function grantCard(signal) {
+  const room = () => recall().rows ?? GRANTS_AT_ONCE;
+  const showMore = () => (remember({ rows: 5 * room() }), fresh.now());
+  const list = slot((/** @type {Parameters<grantList>[0]} */ grants) => grantList(grants, showMore));
+  const fresh = keepFresh(signal, async () => list.draw(await readLiveGrants(room(), signal)));
+  return card("Live grants", [fresh.problem, list.element]);
+}
+
+/** @param {AbortSignal} signal */
+function budgetCard(signal) {
+  const list = slot(budgetList);
+  const { problem } = keepFresh(signal, async () =>
+    list.draw(await readLimits({}, FULLEST_COUNTERS, signal)),
+  );
+  return card("Budgets", [problem, list.element]);
+}
+
 /**
  * @param {URLSearchParams} params
  * @param {AbortSignal} signal
@@ -179,22 +139,10 @@ function countedCards(since, signal) {
 export function overviewView(params, signal) {
   const since = [...PERIODS.keys()].find((key) => key === params.get("since")) ?? "1h";
   const [plot, tools] = countedCards(since, signal);
-  const budgets = slot((/** @type {Limit[]} */ limits) =>
-    limits.length ? limits.map(budget) : hint("The policy sets no limits."),
-  );
-  const grants = slot(grantList);
-  const pauses = slot(pauseList);
-  const broker = slot(colophon);
-  const problem = keepFresh(signal, async () => {
-    const [{ limits }, active, status] = await Promise.all([
-      call("limits", {}, signal),
-      call("grants", { status: "active", limit: GRANTS_SHOWN }, signal),
-      call("status", {}, signal),
-    ]);
-    const { version, started_at, policy, warnings } = status;
-    budgets.draw(limits);
-    grants.draw(active);
-    pauses.draw(status.pauses);
+  const [pauses, broker] = [slot(pauseList), slot(colophon)];
+  const { problem } = keepFresh(signal, async () => {
+    const { version, started_at, policy, warnings, pauses: paused } = await call("status", {}, signal);
+    pauses.draw(paused);
     broker.draw({ version, started_at, policy, warnings });
   });
   const killSwitch = card(
@@ -209,8 +157,8 @@ export function overviewView(params, signal) {
     h(
       "div",
       { class: "halves" },
-      h("div", {}, killSwitch, card("Live grants", grants.element)),
-      h("div", {}, card("Budgets", budgets.element), tools),
+      h("div", {}, killSwitch, grantCard(signal)),
+      h("div", {}, budgetCard(signal), tools),
     ),
     broker.element,
   );

@@ -1,8 +1,8 @@
 // The kill switch.
 /** @import { Pause } from "../protocol.js" */
-import { call } from "./api.js";
-import { ask, noteInput, report, toast } from "./dialog.js";
-import { button, dotted, field, h, select } from "./dom.js";
+import { change } from "./api.js";
+import { ask, noteField } from "./dialog.js";
+import { button, dotted, field, h, hint, select } from "./dom.js";
 import { moment, plural } from "./format.js";
 
 /** @type {Record<string, string>} */
@@ -21,33 +21,52 @@ const target = (scope, value) => (scope === "all" ? { all: true } : { [scope]: v
 const nameOf = ({ scope, value }) => [SCOPES[scope] ?? scope, scope !== "all" && [" ", h("code", {}, value)]];
 
 /** @param {Pause} pause */
-const resumeButton = ({ scope, value }) =>
-  button("Resume", () => report(call("resume", target(scope, value)), "Resumed."));
+function description(pause) {
+  const about = dotted(["Since ", moment(pause.since)], pause.by && `by ${pause.by}`, pause.note);
+  return h("div", {}, h("b", {}, nameOf(pause)), hint(about));
+}
 
-export async function askToPause(scope = "all", value = "") {
+/** @param {Pause} pause */
+function askToResume(pause) {
+  const note = noteField();
+  return ask({
+    title: "Resume these calls",
+    body: [description(pause), note.element],
+    verb: "Resume",
+    tone: "primary",
+    async action({ pauses }) {
+      if (!pauses.some((other) => JSON.stringify(other) === JSON.stringify(pause)))
+        throw new Error("Nothing was changed: someone has lifted or renewed this pause meanwhile.");
+      await change("resume", { ...target(pause.scope, pause.value), note: note.read() });
+      return "Resumed.";
+    },
+  });
+}
+
+export function askToPause(scope = "all", value = "") {
   const what = select("scope", SCOPES, scope);
   const name = h("input", { value, required: true, autocomplete: "off", spellcheck: "false" });
   const nameField = field("Name or id", name);
-  const note = noteInput();
+  const note = noteField();
   const fit = () => (nameField.hidden = name.disabled = what.value === "all");
   what.addEventListener("change", fit);
   fit();
-  const paused = await ask({
+  return ask({
     title: "Pause calls",
     body: [
-      h(
-        "p",
-        { class: "hint" },
-        "New calls are denied until you resume, approved ones too. A tool that is running goes on.",
-      ),
-      [field("What to pause", what), nameField, field("Note for the record (optional)", note)],
+      hint("New calls are denied until you resume, approved ones too. A tool that is running goes on."),
+      [field("What to pause", what), nameField, note.element],
     ],
     verb: "Pause",
     tone: "danger",
-    action: () =>
-      call("pause", { ...target(what.value, name.value.trim()), note: note.value.trim() || undefined }),
+    async action() {
+      const { warnings = [] } = await change("pause", {
+        ...target(what.value, name.value.trim()),
+        note: note.read(),
+      });
+      return ["Paused.", ...warnings].join(" ");
+    },
   });
-  if (paused) toast("Paused.");
 }
 
 /** @param {Pause[]} pauses */
@@ -67,19 +86,14 @@ export function pausedBanner(pauses) {
 /** @param {Pause[]} pauses */
 export function pauseList(pauses) {
   if (!pauses.length)
-    return h(
-      "p",
-      { class: "hint" },
-      "Nothing is paused. Stop everything at once, or one agent, tool, request or session.",
-    );
-  const rows = pauses.map((pause) => {
-    const about = dotted(["Since ", moment(pause.since)], pause.by && `by ${pause.by}`, pause.note);
-    return h(
+    return hint("Nothing is paused. Stop everything at once, or one agent, tool, request or session.");
+  const rows = pauses.map((pause) =>
+    h(
       "li",
       {},
-      h("div", {}, h("b", {}, nameOf(pause)), h("p", { class: "hint" }, about)),
-      resumeButton(pause),
-    );
-  });
+      description(pause),
+      button("Resume…", () => askToResume(pause)),
+    ),
+  );
   return h("ul", { class: "items" }, rows);
 }

@@ -1,96 +1,160 @@
 // The list of waiting calls. Rows are kept between changes, so that focus and scrolling stay where they are.
 /** @import { Waiting } from "../protocol.js" */
-import { button, dotted, fill, h } from "./dom.js";
+import { askToDecide } from "./decide.js";
+import { button, dotted, fill, h, spellOut } from "./dom.js";
+import { filterOf } from "./filter.js";
 import { countdown, money, number } from "./format.js";
 import { live } from "./live.js";
+import { keepScroll, recall, remember } from "./place.js";
+import { progress } from "./votes.js";
 
 const ROWS_AT_ONCE = 100;
 
-/**
- * @param {Waiting} call
- * @param {() => void} pick
- */
-function drawRow(call, pick) {
-  const content = [
-    h("b", { class: "tool" }, call.tool),
-    h("span", { class: "amount" }, money(call.amount, call.currency)),
-    h("span", { class: "preview" }, call.preview || "No arguments"),
-    h("span", { class: "who" }, dotted(call.agent_id, call.tiers.join(", "))),
-    countdown(call.expires_at),
-  ];
-  return h("li", {}, button(content, pick));
+/** @param {Waiting} call */
+const rowContent = (call) => [
+  h("b", { class: "tool" }, call.tool),
+  h("span", { class: "amount" }, money(call.amount, call.currency)),
+  h("span", { class: "preview" }, call.preview || "No arguments"),
+  h("span", { class: "who" }, dotted(call.agent_id, progress(call), call.tiers.join(", "))),
+  countdown(call.expires_at),
+];
+
+class Row {
+  /** @type {Waiting | undefined} */
+  #drawn;
+
+  /**
+   * @param {Waiting} call
+   * @param {() => void} pick
+   */
+  constructor({ tool, preview }, pick) {
+    this.box = h("input", { type: "checkbox", "aria-label": spellOut(`Tick ${tool}: ${preview}`) });
+    this.button = button("", pick);
+    this.element = h("li", {}, h("label", {}, this.box), this.button);
+  }
+
+  /**
+   * @param {Waiting} call
+   * @param {boolean} isSelected
+   */
+  draw(call, isSelected) {
+    if (call !== this.#drawn) fill(this.button, rowContent(call));
+    this.#drawn = call;
+    this.button.ariaCurrent = isSelected ? "true" : null;
+  }
 }
 
 export class Queue {
-  /** @type {Map<string, HTMLElement>} */
+  /** @type {Map<string, Row>} Only those on show, so a row that the filter hides loses its tick. */
   #rows = new Map();
-  #room = ROWS_AT_ONCE;
+  #room = recall().rows ?? ROWS_AT_ONCE;
   /** @type {string | undefined} */
   #selected;
   #pick;
-  #filter = h("input", { type: "search", placeholder: "Filter", "aria-label": "Filter waiting calls" });
+  filter = h("input", {
+    type: "search",
+    placeholder: "Filter by words, agent:, tool:, amount:",
+    "aria-label": "Filter waiting calls",
+  });
+  #all = h("input", { type: "checkbox", "aria-label": "Tick all that are shown" });
+  #count = h("span", { class: "hint", role: "status" });
+  #verdicts = h(
+    "span",
+    { class: "verdicts" },
+    button("Approve…", () => askToDecide("approve", this.#ticked()), {
+      "aria-label": "Approve the ticked calls…",
+    }),
+    button("Reject…", () => askToDecide("reject", this.#ticked()), {
+      "aria-label": "Reject the ticked calls…",
+    }),
+  );
   #list = h("ol", { "aria-label": "Waiting calls, oldest first" });
-  #foot = h("p", { class: "foot" });
-  element = h("div", { class: "queue" }, h("header", {}, this.#filter), h("div", {}, this.#list, this.#foot));
+  #more = button("", () => this.#showMore(), { class: "more" });
+  #none = h("span");
+  #scroller = h("div", {}, this.#list, h("p", { class: "foot" }, this.#more, this.#none));
+  element = h(
+    "div",
+    { class: "queue" },
+    h("header", {}, this.filter, h("div", {}, h("label", {}, this.#all), this.#count, this.#verdicts)),
+    this.#scroller,
+  );
 
-  /** @param {(id: string) => void} pick */
-  constructor(pick) {
+  /**
+   * @param {(id: string) => void} pick
+   * @param {AbortSignal} signal
+   */
+  constructor(pick, signal) {
     this.#pick = pick;
-    this.#filter.addEventListener("input", () => this.draw());
-    this.#filter.addEventListener("keydown", ({ key }) => {
-      const [first] = this.matching();
-      if (key === "Enter" && first) pick(first.id);
-      if (key === "Enter" || key === "Escape") this.#filter.blur();
+    this.filter.addEventListener("keydown", ({ key }) => {
+      const [first] = key === "Enter" ? this.matching() : [];
+      if (first) pick(first.id);
+      if (key === "Enter" || key === "Escape") this.filter.blur();
     });
+    this.#all.addEventListener("change", () => this.#tickAll(this.#all.checked));
+    this.#list.addEventListener("change", () => this.draw());
+    keepScroll(this.#scroller, this.#list, signal);
   }
 
   matching() {
-    const words = this.#filter.value.toLowerCase().split(/\s+/).filter(Boolean);
-    return [...live.pending.values()].filter((call) => {
-      if (!words.length) return true;
-      const { id, tool, agent_id, user_id, request_id, tiers, preview } = call;
-      const text = [tool, agent_id, user_id, request_id, ...tiers, preview].join(" ").toLowerCase();
-      // An id is random, so any few digits would be found somewhere in one.
-      return words.every((word) => text.includes(word) || (word.startsWith("ap_") && id.startsWith(word)));
-    });
+    return [...live.pending.values()].filter(filterOf(this.filter.value));
   }
 
   /** @param {string | undefined} id */
   select(id) {
     this.#selected = id;
     this.draw();
-    this.#rows.get(id ?? "")?.scrollIntoView({ block: "nearest" });
+    this.#rows.get(id ?? "")?.element.scrollIntoView({ block: "nearest" });
   }
 
   draw() {
+    // Until the list has been read, it is not known to be empty.
+    this.element.classList.toggle("unread", !live.status);
     const calls = this.matching();
     const needed = calls.findIndex(({ id }) => id === this.#selected) + 1;
-    const shown = calls.slice(0, Math.max(this.#room, needed));
-    this.#arrange(shown);
-    const showMore = () => {
-      this.#room = shown.length + ROWS_AT_ONCE;
-      this.draw();
-    };
-    const hidden = calls.length - shown.length;
+    this.#arrange(calls.slice(0, Math.max(this.#room, needed)));
+    const ticked = this.#ticked().length;
+    const total = `${number(live.pending.size)} waiting`;
+    const found = this.filter.value.trim() ? `${number(calls.length)} of ${total}` : total;
+    const count = ticked ? `${number(ticked)} ticked` : found;
+    if (this.#count.textContent !== count) fill(this.#count, count);
+    this.#verdicts.hidden = !ticked;
+    this.#all.checked = ticked > 0 && ticked === this.#rows.size;
+    this.#all.indeterminate = ticked > 0 && !this.#all.checked;
+    this.#more.hidden = calls.length === this.#rows.size;
+    fill(this.#more, `Show more (${number(calls.length - this.#rows.size)} not shown)`);
     fill(
-      this.#foot,
-      hidden > 0 && button(`Show more (${number(hidden)} not shown)`, showMore, { class: "more" }),
+      this.#none,
       !calls.length && (live.pending.size ? "No waiting call matches." : "Nothing else is waiting."),
     );
   }
 
+  #showMore() {
+    this.#room = this.#rows.size + ROWS_AT_ONCE;
+    remember({ rows: this.#room });
+    this.draw();
+  }
+
+  #ticked() {
+    return [...this.#rows].filter(([, row]) => row.box.checked).map(([id]) => id);
+  }
+
+  /** @param {boolean} ticked */
+  #tickAll(ticked) {
+    for (const row of this.#rows.values()) row.box.checked = ticked;
+    this.draw();
+  }
+
   /** @param {Waiting[]} calls */
   #arrange(calls) {
-    const rows = new Map(
-      calls.map((c) => [c.id, this.#rows.get(c.id) ?? drawRow(c, () => this.#pick(c.id))]),
-    );
-    for (const [id, row] of this.#rows) if (!rows.has(id)) row.remove();
+    const old = this.#rows;
+    this.#rows = new Map(calls.map((c) => [c.id, old.get(c.id) ?? new Row(c, () => this.#pick(c.id))]));
+    for (const [id, row] of old) if (!this.#rows.has(id)) row.element.remove();
     let place = this.#list.firstElementChild;
-    for (const [id, row] of rows) {
-      if (row === place) place = row.nextElementSibling;
-      else this.#list.insertBefore(row, place);
-      row.children[0].ariaCurrent = id === this.#selected ? "true" : null;
+    for (const call of calls) {
+      const row = /** @type {Row} */ (this.#rows.get(call.id));
+      if (row.element === place) place = place.nextElementSibling;
+      else this.#list.insertBefore(row.element, place);
+      row.draw(call, call.id === this.#selected);
     }
-    this.#rows = rows;
   }
 }

@@ -2,29 +2,34 @@
 /** @import { AuditEvent } from "../protocol.js" */
 import { call } from "./api.js";
 import { button, dotted, emptyState, fill, h } from "./dom.js";
-import { eventList, eventRow } from "./events.js";
-import { MINUTE, moment, plural, span } from "./format.js";
+import { EventList } from "./events.js";
+import { MINUTE, moment, plural, roughly } from "./format.js";
 import { askToPause } from "./pauses.js";
+import { recall, remember } from "./place.js";
 import { keepFresh } from "./refresh.js";
 
 const PAGE = 200;
 const COLOURS = 5;
 
 /** @param {number} ms */
-const offset = (ms) => `+${ms < MINUTE ? `${(ms / 1000).toFixed(2)} s` : span(ms)}`;
+const offset = (ms) => `+${ms < MINUTE ? `${(ms / 1000).toFixed(2)} s` : roughly(ms)}`;
 
 class Timeline {
   /** @type {AuditEvent[]} */
   events = [];
   /** @type {string[]} */
   #processes = [];
-  list = eventList();
+
+  /** @param {AbortSignal} signal */
+  constructor(signal) {
+    this.list = new EventList(signal);
+  }
 
   /** @param {AuditEvent} event */
   add(event) {
     this.events.push(event);
     const since = Date.parse(event.time) - Date.parse(this.events[0].time);
-    this.list.append(eventRow(event, this.#origin(event), offset(since)));
+    this.list.add(event, this.#origin(event), offset(since));
   }
 
   /** @param {AuditEvent} event */
@@ -57,15 +62,11 @@ class Timeline {
  */
 export function requestView(params, signal) {
   const request_id = params.get("id") ?? "";
-  const timeline = new Timeline();
+  const timeline = new Timeline(signal);
   const summary = h("p", { class: "hint" });
   const foot = h("div", { class: "foot" });
-  const later = button(
-    "Show later events",
-    () => void ((room += PAGE), (reading = reading.then(read, read))),
-  );
-  let room = PAGE;
-  let reading = Promise.resolve();
+  let room = recall().rows ?? PAGE;
+  const later = button("Show later events", () => (remember({ rows: (room += PAGE) }), fresh.now()));
 
   async function read() {
     const { events } = timeline;
@@ -73,7 +74,11 @@ export function requestView(params, signal) {
     let after = events.at(-1)?.id ?? 0;
     while (after !== undefined && events.length < room) {
       /** @type {import("../protocol.js").Results["events"]} */
-      const page = await call("events", { request_id, after, limit: room - events.length }, signal);
+      const page = await call(
+        "events",
+        { request_id, after, limit: Math.min(PAGE, room - events.length) },
+        signal,
+      );
       for (const event of page.events) timeline.add(event);
       after = page.next;
     }
@@ -84,15 +89,15 @@ export function requestView(params, signal) {
     if (!events.length) fill(foot, emptyState("No events", "The trail holds nothing about this request."));
   }
 
-  const problem = keepFresh(signal, () => (reading = reading.then(read, read)));
+  const fresh = keepFresh(signal, read);
   const title = h("h1", {}, "Request ", h("code", {}, request_id));
   const pause = button("Pause this request…", () => askToPause("request_id", request_id));
   return h(
     "div",
     { class: "page timeline" },
     h("header", {}, h("div", {}, title, summary), pause),
-    problem,
-    timeline.list,
+    fresh.problem,
+    timeline.list.element,
     foot,
   );
 }

@@ -7,15 +7,18 @@ import { live, onChange } from "./live.js";
 const SETTING = "notify";
 const SHORTCUTS = {
   "j k": "Next and previous call",
-  "a Enter": "Approve once",
+  a: "Approve once",
   r: "Reject",
   g: "Approve the request",
+  "Tab Enter": "Confirm: Tab to the button, then Enter",
   "/": "Filter",
   "1 2 3": "Inbox, History, Overview",
   "?": "This list",
 };
 
-const notifying = () => localStorage.getItem(SETTING) === "on" && Notification.permission === "granted";
+const canNotify = "Notification" in window;
+const notifying = () =>
+  canNotify && localStorage.getItem(SETTING) === "on" && Notification.permission === "granted";
 
 /** @param {import("../protocol.js").Waiting[]} arrivals */
 function notify(arrivals) {
@@ -46,7 +49,7 @@ export function notifyOfArrivals() {
 }
 
 function notificationSwitch() {
-  const box = h("input", { type: "checkbox", checked: notifying() });
+  const box = h("input", { type: "checkbox", checked: notifying(), disabled: !canNotify });
   const problem = h("p", { class: "problem", role: "alert" });
   box.addEventListener("change", async () => {
     const refused = box.checked && (await Notification.requestPermission()) !== "granted";

@@ -45,14 +45,26 @@ function inPortions(total, portion, unit, draw) {
 }
 
 /** @param {string} text */
-function longText(text) {
+const withMasks = (text) => text.split(MASK).map((part, at) => [at > 0 && tag("masked", "mask"), part]);
+
+/**
+ * @param {string} text
+ * @param {boolean} masked
+ */
+function longText(text, masked) {
   const body = h("span");
   /** @param {number} at Moved, if it is the middle of a surrogate pair. */
   const edge = (at) => at + Number((text.codePointAt(at - 1) ?? 0) > 0xffff);
   const more = inPortions(text.length, CHARACTERS_AT_ONCE, "character", (from, to) => {
     const lines = text.slice(edge(from), edge(to)).split("\n");
-    const marked = lines.map((line, at) => [at > 0 && [h("span", { class: "line-end" }), "\n"], line]);
-    body.append(h("span", {}, marked));
+    const marked = lines.map((line) => (masked ? withMasks(line) : line));
+    body.append(
+      h(
+        "span",
+        {},
+        marked.map((line, at) => [at > 0 && [h("span", { class: "line-end" }), "\n"], line]),
+      ),
+    );
   });
   return [body, more];
 }
@@ -63,7 +75,7 @@ function longText(text) {
  */
 function leaf(value, masked) {
   if (masked && value === MASK) return tag("masked", "mask");
-  if (typeof value === "string") return h("span", { class: "string" }, longText(value));
+  if (typeof value === "string") return h("span", { class: "string" }, longText(value, masked));
   const count = membersOf(value)?.length;
   if (count === undefined) return h("span", { class: "literal" }, String(value));
   return h("span", { class: "size" }, plural(count, Array.isArray(value) ? "item" : "field"));
@@ -74,7 +86,7 @@ function leaf(value, masked) {
  * @param {boolean} masked
  */
 function drawRow({ key, depth, value, inList }, masked) {
-  const name = h("dt", { class: inList && "index" }, longText(key));
+  const name = h("dt", { class: inList && "index" }, longText(key, masked));
   name.style.setProperty("--depth", String(depth));
   return h("div", {}, name, h("dd", {}, leaf(value, masked)));
 }

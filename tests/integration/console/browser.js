@@ -4,10 +4,15 @@ import { execFileSync } from "node:child_process";
 import { chromium } from "playwright-core";
 import { eventually, PATIENCE_MS } from "./stage.js";
 
+export const programPath = (name) =>
+  execFileSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" }).trim();
+
 export function launch() {
-  const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
   // Chromium's sandbox refuses to start as root.
-  return chromium.launch({ executablePath, chromiumSandbox: process.getuid() !== 0 });
+  return chromium.launch({
+    executablePath: programPath("chromium"),
+    chromiumSandbox: process.getuid() !== 0,
+  });
 }
 
 /**
@@ -48,3 +53,18 @@ export const waitingRows = (page) => page.getByRole("list", { name: "Waiting cal
 export const selectedCall = (page) => page.getByRole("article", { name: "Selected call" });
 export const eventRows = (page) => page.locator(".events > li");
 export const card = (page, name) => page.getByRole("region", { name });
+export const dialogOf = (page) => page.getByRole("dialog");
+export const argumentsOf = (page) => selectedCall(page).getByRole("region", { name: "Arguments" });
+
+/** Waits until the button would take a click. */
+export async function armed(scope, name) {
+  const button = scope.getByRole("button", { name, exact: true, disabled: false });
+  await button.waitFor();
+  return button;
+}
+
+/** Where a finger is aimed, whatever may be there by the time that it lands. */
+export async function centreOf(locator) {
+  const { x, y, width, height } = await locator.boundingBox();
+  return [x + width / 2, y + height / 2];
+}

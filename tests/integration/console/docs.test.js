@@ -37,6 +37,6 @@ test("the manual's example runs as written", async (t) => {
 });
 
 test("the manual's links lead to files", () => {
-  const paths = Array.from(manual.matchAll(/\]\((.+?)\)/g), ([, path]) => `docs/${path}`);
+  const paths = Array.from(manual.matchAll(/\]\((.+?)[#)]/g), ([, path]) => `docs/${path}`);
   assert.deepEqual(paths.filter(existsSync), paths);
 });

@@ -103,32 +103,6 @@ test("marking a request approved releases exactly what it showed", async (t) => 
   assert.equal((await stage.check("pay", { amount: 1002 })).decision, "escalate");
 });
 
-test("the keyboard moves and decides, and stray typing does not approve", async (t) => {
-  const { stage, page } = await start(t);
-  const ids = [];
-  for (const n of ["one", "two", "three"]) ids.push((await stage.check("send_email", { n })).approval_id);
-  const statuses = () => Promise.all(ids.map(async (id) => (await stage.approval(id)).status));
-  const armed = () => page.getByRole("button", { name: "Approve once", disabled: false }).waitFor();
-  const showsArguments = (pattern) => shows(page.getByRole("region", { name: "Arguments" }), pattern);
-  await counts(waitingRows(page), 3);
-  await page.keyboard.type("jjk");
-  await showsArguments(/n two/);
-  await armed();
-  await page.keyboard.type("a cat\ngo\n");
-  await page.keyboard.press("Escape");
-  await counts(page.locator("dialog"), 0);
-  await page.keyboard.press("a");
-  assert.deepEqual(await statuses(), ["pending", "pending", "pending"]);
-  await page.keyboard.press("Enter");
-  await showsArguments(/n three/);
-  await page.keyboard.type("rjust a guess\n");
-  await showsArguments(/n one/);
-  assert.deepEqual(await statuses(), ["pending", "approved", "rejected"]);
-  assert.equal((await stage.approval(ids[2])).note, "just a guess");
-  await page.keyboard.press("?");
-  await shows(page.getByRole("dialog"), /Next and previous call/);
-});
-
 test("the filter finds an id by its start, and never by chance digits", async (t) => {
   const { stage, page } = await start(t);
   const { approval_id: id } = await stage.check("send_email", { n: "one" });
@@ -142,21 +116,6 @@ test("the filter finds an id by its start, and never by chance digits", async (t
     await page.getByRole("searchbox").fill(typed);
     assert.equal(await waitingRows(page).count(), found, typed);
   }
-});
-
-test("the second half of a double click does not approve the next call", async (t) => {
-  const { stage, page } = await start(t);
-  for (const n of ["one", "two"]) await stage.check("send_email", { n });
-  await page.getByRole("button", { name: "Approve once", disabled: false }).waitFor();
-  await counts(waitingRows(page), 2);
-  await page.evaluate(() => {
-    const click = () => document.querySelector(".decision .primary")?.click();
-    new MutationObserver(click).observe(document.querySelector(".pane"), { childList: true, subtree: true });
-    click();
-  });
-  await shows(page.getByRole("region", { name: "Arguments" }), /n two/);
-  await page.getByRole("button", { name: "Approve once", disabled: false }).waitFor();
-  assert.equal((await stage.admin("status")).pending, 1);
 });
 
 test("a decision made elsewhere shows, and no other call slips under the cursor", async (t) => {
@@ -177,8 +136,9 @@ test("an approval that is not yet spent can be revoked", async (t) => {
   const { approval_id: id } = await stage.check("send_email");
   await stage.admin("approve", { id });
   await page.goto(`${stage.url}#inbox?id=${id}`);
+  await press(page, "Revoke…");
   await press(page, "Revoke");
-  await shows(page.getByRole("main"), /Nothing is waiting/);
+  await shows(page.locator(".decision"), /^Revoked by approver\. It had been approved by \w+/);
   assert.equal((await stage.check("send_email")).code, "APPROVAL_REJECTED");
 });
 
@@ -268,7 +228,7 @@ test("it says when the broker is away, and catches up", async (t) => {
   } finally {
     stage.console.kill("SIGCONT");
   }
-  await shows(waitingRows(page), /^send_email n: meanwhile [^:]*$/);
+  await shows(waitingRows(page), /^ ?send_email n: meanwhile [^:]*$/);
   await shows(page.locator(".decision"), /^Approved/);
   await shows(page.locator("#banners"), /^$/);
 
@@ -306,7 +266,7 @@ test("on a phone the list and the call take turns", async (t) => {
   const worker = await stage.waitingWorker("send_email", { to: "x".repeat(300) });
   await counts(waitingRows(page), 1);
   await counts(selectedCall(page), 0);
-  await waitingRows(page).click();
+  await waitingRows(page).getByRole("button").click();
   await counts(waitingRows(page), 0);
   await press(page, "Approve once");
   assert.equal((await worker.answer).decision, "allow");

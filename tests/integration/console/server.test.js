@@ -143,9 +143,9 @@ test("streams are capped, and one that is closed makes room", async (t) => {
   assert.equal((await send(stage, "api/status")).status, 200);
   streams.pop().destroy();
   const lines = createInterface(await watch(stage));
-  const line = once(lines, "line");
+  const line = new Promise((resolve) => lines.on("line", (said) => said && resolve(said)));
   await stage.check("search");
-  assert.equal(JSON.parse((await line)[0]).type, "tool.executed");
+  assert.equal(JSON.parse(await line).type, "tool.executed");
   lines.close();
 });
 

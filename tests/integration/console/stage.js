@@ -121,7 +121,7 @@ export class Stage {
   }
 
   async startConsole(...words) {
-    this.console = this.#spawn("ui", ["--by", "approver", ...words]);
+    this.console = this.#spawn("ui", words.includes("--listen") ? words : ["--by", "approver", ...words]);
     this.console.log = text(this.console.stderr);
     for await (const line of createInterface(this.console.stdout)) return (this.url = line);
     assert.fail(await this.console.log);
@@ -140,6 +140,28 @@ export class Stage {
 
   check(tool, args, more) {
     return this.agent("check", { tool, args, request_id: "r1", agent_id: "billing", ...more });
+  }
+
+  async statuses(...ids) {
+    return Promise.all(ids.map(async (id) => (await this.approval(id)).status));
+  }
+
+  /** The id of the approval that the call opens. */
+  async hold(tool, args, more) {
+    const { approval_id, reason } = await this.check(tool, args, more);
+    return approval_id ?? assert.fail(`not held: ${reason}`);
+  }
+
+  /** The broker stands still while the action runs. */
+  async whileFrozen(action) {
+    this.broker.kill("SIGSTOP");
+    await action().finally(() => this.broker.kill("SIGCONT"));
+  }
+
+  /** The first value of the first row. */
+  async sql(query) {
+    const { stdout, stderr } = await this.run("sql", query, "--json").result;
+    return Object.values(JSON.parse(stdout || assert.fail(stderr))[0])[0];
   }
 
   async approval(id) {

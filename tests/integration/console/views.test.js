@@ -79,6 +79,7 @@ test("the overview counts decisions, shows budgets, and revokes a grant", async 
   await shows(card(page, "Budgets"), /daily-spend per agent · in any 24 h billing 42,000\.50 of 50,000 USD/);
   await shows(card(page, "Live grants"), /r1 2 more calls to any tool by any agent, held for large/);
 
+  await press(page, "Revoke…");
   await press(page, "Revoke");
   await shows(card(page, "Live grants"), /No request or session is marked approved/);
   assert.equal((await stage.check("pay", { amount: 1000 })).decision, "escalate");
@@ -95,6 +96,7 @@ test("the kill switch pauses everything, or one tool, and resumes", async (t) =>
   await press(page, "Pause");
   await shows(page.locator("#banners"), /Everything is paused/);
   assert.deepEqual(await decisions(), ["PAUSED", "PAUSED"]);
+  await press(page, "Resume…");
   await press(page, "Resume");
   await shows(page.locator("#banners"), /^$/);
 
@@ -124,6 +126,7 @@ for (const [colorScheme, width] of [
     for (const [view, ready] of [
       [`inbox?id=${approval_id}`, ".approval:has(.events):has(.primary[aria-disabled=false])"],
       ["history", ".history .events li"],
+      ["budget?name=daily-spend", ".budget"],
       ["request?id=r1", ".timeline .events li"],
       ["overview", ".overview:has(.chart):has(.budget)"],
     ]) {
