@@ -39,8 +39,8 @@ interface Call {
   isPosted: boolean;
   isOverdue: boolean;
   again: CallOptions["again"];
-  resolve(this: void, result: unknown): void;
-  reject(this: void, error: unknown): void;
+  resolve: (result: unknown) => void;
+  reject: (error: unknown) => void;
   release(): void;
 }
 
@@ -70,7 +70,8 @@ export class Connection {
     return new Promise((resolve, reject) => {
       if (this.#isClosed) throw closedError();
       options.signal?.throwIfAborted();
-      this.#start(method, params, options, { resolve, reject, isPosted: false });
+      const caller = { resolve: resolve as Caller["resolve"], reject, isPosted: false };
+      this.#start(method, params, options, caller);
     });
   }
 

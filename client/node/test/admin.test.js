@@ -9,7 +9,9 @@ const broker = sharedBroker(`
 require_approval: [pay]
 approvals: {vouched_by: ["${userInfo().username}"]}
 rules: [{name: wire, when: {tools: [wire]}, then: approval, approvers: ["*@finance.test"], quorum: 2}]
-limits: [{name: searches, when: {tools: [search]}, per: [], max_calls: 5}]
+limits:
+  - {name: searches, when: {tools: [search]}, per: [], max_calls: 5}
+  - {name: refunds, when: {tools: [refund]}, per: [args.orderId], max_calls: 1}
 `);
 const { warden, admin } = broker;
 
@@ -71,6 +73,22 @@ describe("the admin client", () => {
     assert.equal((await admin.agents({ owner: "ana" })).agents[0].id, id);
     assert.equal((await admin.revokeAgent(id, { by: "bo" })).revokedBy, "bo");
     assert.equal(await codeOf("read"), "POLICY_AGENT_INACTIVE");
+  });
+
+  it("lists, raises and resets one counter", async () => {
+    const refund = async (orderId) =>
+      (await warden.check({ tool: "refund", args: { orderId } })).decision;
+    const counter = { name: "refunds", key: { "args.orderId": 7 } };
+    assert.deepEqual(
+      [await refund(7), await refund(7), await refund(8)],
+      ["allow", "deny", "allow"],
+    );
+    assert.equal((await admin.adjustLimit({ ...counter, add: 1, ttlMs: 60_000 })).max, 2);
+    assert.deepEqual([await refund(7), await refund(7)], ["allow", "deny"]);
+    const [{ counters, counterCount }] = (await admin.limits(counter)).limits;
+    assert.deepEqual([counterCount, counters[0].used], [1, 2]);
+    assert.equal((await admin.resetLimit({ name: "refunds", key: counters[0].key })).used, 0);
+    assert.deepEqual([await refund(7), await refund(8)], ["allow", "deny"]);
   });
 
   it("erases in as many steps as it takes", async () => {

@@ -142,6 +142,34 @@ describe("OpenAI Agents", () => {
     assert.match(await named.invoke(new agents.RunContext(), '{"input":"hi"}'), /denied/);
   });
 
+  it("restores a run that paused inside an agent's tool, and counts that call once", async () => {
+    const execute = mock.fn(() => "paid");
+    const options = { requestId: "nested", maxCallsPerRequest: 1, pauseForApproval: true };
+    function build(firstStep) {
+      const agent = (name, tools, args) => {
+        const steps = [
+          [functionCall(tools[0].name, args, { callId: name })],
+          [assistantMessage(name)],
+        ];
+        return new agents.Agent({ name, tools, model: new ScriptedModel(steps.slice(firstStep)) });
+      };
+      const guard = (tool) => guardTools([tool], { ...options, requireApproval: ["pay"] });
+      const helper = agent("helper", guard(agents.tool({ ...definition, execute })), { amount: 1 });
+      return agent("desk", guard(helper.asTool({ toolName: "helper" })), { input: "Pay" });
+    }
+    const saved = (await agents.run(build(0), "go")).state.toString();
+    const { approvals } = await broker.admin.approvals({ requestId: "nested" });
+    await broker.admin.approve(approvals[0].id);
+    const desk = build(1);
+    const { finalOutput } = await agents.run(desk, await agents.RunState.fromString(desk, saved));
+    assert.deepEqual([finalOutput, execute.mock.callCount()], ["desk", 1]);
+    const decided = (await broker.trail("nested")).filter((row) => row.decision);
+    assert.deepEqual(
+      decided.map((row) => `${row.tool} ${row.decision}`),
+      ["helper allow", "pay escalate", "pay allow"],
+    );
+  });
+
   it("passes on hosted tools that only lead to other tools", () => {
     const tools = [agents.toolSearchTool(), agents.programmaticToolCallingTool()];
     assert.deepEqual(guardTools(tools), tools);

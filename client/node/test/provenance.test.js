@@ -37,6 +37,12 @@ describe("a result", () => {
     assert.deepEqual(fared, ["ran", HELD, HELD]);
   });
 
+  it("that only looks like an MCP result is reported whole", async () => {
+    for (const result of [{ content: [], ANA }, [{ type: "text", text: "hello", ANA }]]) {
+      assert.deepEqual(await withRequest({}, () => afterContacts(() => result, ANA)), ["ran"]);
+    }
+  });
+
   inRequest("is reported at the end of a stream", async () => {
     async function* contacts() {
       yield ANA;

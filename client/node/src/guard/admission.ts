@@ -2,7 +2,7 @@
 // approval and ask again. A `Pass` comes only from the allow of a real check.
 import { unpackArguments } from "../arguments.js";
 import { ToolApprovalRequiredError, ToolDeniedError, ToolGuardFailedError } from "../errors.js";
-import { ToolGuardError, type Escalation } from "../errors.js";
+import { isOutage, ToolGuardError, type Escalation } from "../errors.js";
 import type { Check, Decision } from "../protocol.js";
 import { reportLabelled, type Scope } from "../provenance/tracker.js";
 import type { RequestIds } from "../request.js";
@@ -73,7 +73,17 @@ export class Admission {
     return isHeld(answer) ? answer : this.#block(answer);
   }
 
-  /** Reports the result of a call that was allowed earlier, and has run somewhere else. */
+  /** Changes and logs nothing. A call that cannot be described is left to fail its real check. */
+  async wouldEscalate(): Promise<boolean> {
+    try {
+      const check = { ...(await this.#describe(true)), dryRun: true };
+      return (await this.#guard.warden().check(check)).decision === "escalate";
+    } catch (error) {
+      if (error instanceof NoRequestId || isOutage(error)) throw error;
+      return false;
+    }
+  }
+
   async observe(value: unknown): Promise<void> {
     this.#identify(false);
     const labels = [`tool:${this.#toolName}`];

@@ -1,7 +1,7 @@
 // Pausing an AI SDK run. The SDK asks whether a call needs approval, ends the run with a request in
 // its messages, and runs the call when a later run finds a response there. It cannot pause on that
 // call a second time, so `answerApprovals` writes the response only once the broker has decided.
-import { ToolGuardFailedError } from "../errors.js";
+import { isOutage, ToolGuardFailedError } from "../errors.js";
 import { isHeld } from "./admission.js";
 import type { Method } from "./clone.js";
 import type { Invocation } from "./describe.js";
@@ -95,7 +95,13 @@ async function asksItself(tool: ExecutableTool, args: unknown, ctx: Context): Pr
 }
 
 function invocation(args: unknown, ctx: Context): Invocation {
-  return { args, ctx, callId: ctx.toolCallId, holder: args };
+  return { args, ctx, callId: ctx.toolCallId };
+}
+
+/** With the broker away, the real check fails too, and the model is told. */
+function refuseLater(error: unknown): false {
+  if (isOutage(error)) return false;
+  throw error;
 }
 
 /** On a resume it says yes, or AI SDK 6 would drop the call. The real check is in `execute`. */
@@ -106,8 +112,8 @@ export function approvalHooks(tool: ExecutableTool, gate: Gate) {
       throw new TypeError("pauseForApproval needs the tool that OpenAI Agents' tool() returns");
     }
     if (isResumed(ctx as Context)) return true;
-    const call = invocation(args, ctx as Context);
-    return gate.mustPause(call, await gate.prepare(call)) || asksItself(tool, args, ctx as Context);
+    const mustPause = await gate.mustPause(invocation(args, ctx as Context)).catch(refuseLater);
+    return mustPause || asksItself(tool, args, ctx as Context);
   };
   return { needsApproval };
 }

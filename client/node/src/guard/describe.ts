@@ -17,8 +17,6 @@ export interface Invocation {
   signal?: AbortSignal;
   /** Names the run in every process, for a call that has no other request id. */
   runId?: string;
-  /** An object that the framework shows both when it asks about approval and when it calls. */
-  holder?: unknown;
 }
 
 interface AppContext {

@@ -37,7 +37,7 @@ async function admit(gate: Gate, [args, ctx, third]: unknown[]): Promise<Pass> {
   const details = third as OpenAIDetails | undefined;
   const callId = context?.toolCallId ?? details?.toolCall?.callId;
   const signal = context?.abortSignal ?? details?.signal;
-  const pass = await gate.admit({ args, ctx, callId, signal, holder: args });
+  const pass = await gate.admit({ args, ctx, callId, signal });
   return pass instanceof Pass ? pass : raise(pass);
 }
 

@@ -73,10 +73,7 @@ async function handOn(gate: Gate, call: Invocation, body: Body, read: ReadResult
     pass.completed();
     throw interrupt;
   }
-  await gate.observe(call, read(result).value).catch((cause: unknown) => {
-    throw new ToolResultWithheldError(gate.toolName, cause);
-  });
-  return result;
+  return gate.observed(call, result, read);
 }
 
 function guardBody(tool: LangChainTool, gate: Gate, refuse: Refuse): Method {

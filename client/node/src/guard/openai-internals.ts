@@ -1,6 +1,7 @@
 // What @openai/agents keeps to itself, and a guard needs. Nothing here can make a tool run: if a
 // later version moves these things, the guard asks more often or records less, and still checks.
 import { createRequire } from "node:module";
+import { dirname } from "node:path";
 
 interface PreparedInput {
   result: { success: true; value: unknown } | { success: false };
@@ -24,10 +25,10 @@ let copies: Promise<Internals[]> | undefined;
 async function loadCopies(): Promise<Internals[]> {
   const found: Internals[] = [];
   try {
-    found.push((await import("@openai/agents-core/utils/internal")) as Internals);
+    found.push(await import("@openai/agents-core/utils/internal"));
     const require = createRequire(import.meta.url);
-    const isRequired = require.resolve("@openai/agents-core") in require.cache;
-    if (isRequired) found.push(require("@openai/agents-core/utils/internal") as Internals);
+    if (require.resolve("@openai/agents-core") in require.cache)
+      found.push(require("@openai/agents-core/utils/internal") as Internals);
   } catch {
     // An older version, which leaves parsing to the tool.
   }
@@ -52,6 +53,26 @@ export async function parseWithSchema(tool: object, input: string) {
 /** Whether `tool()` built it, in a version that parses arguments before it asks about approval. */
 export function hasHiddenSchema(tool: object): boolean {
   return "customDataExtractor" in tool;
+}
+
+interface AgentRegistry {
+  getAgentToolSourceAgent(tool: object): object | undefined;
+  registerAgentToolSourceAgent(tool: object, agent: object): void;
+}
+
+/** To restore a run that paused inside `agent.asTool()`, the SDK looks up the agent by the tool. */
+export function shareAgent(tool: object, copy: object): void {
+  for (const extension of ["js", "mjs"]) {
+    try {
+      const require = createRequire(import.meta.url);
+      const folder = dirname(require.resolve("@openai/agents-core"));
+      const registry = require(`${folder}/agentToolSourceRegistry.${extension}`) as AgentRegistry;
+      const agent = registry.getAgentToolSourceAgent(tool);
+      if (agent) registry.registerAgentToolSourceAgent(copy, agent);
+    } catch {
+      // The SDK then refuses to restore such a run, and says so.
+    }
+  }
 }
 
 const DEFAULT_ERROR_OUTPUT = "An error occurred while running the tool. Please try again.";

@@ -1,10 +1,10 @@
 // Built tools and handoffs of @openai/agents. A tool's refusal is returned as its output: every way
 // of throwing either hides the reason from the model or ends the run.
 import { packArguments } from "../arguments.js";
-import { isOutage, ToolResultWithheldError } from "../errors.js";
+import { ToolResultWithheldError } from "../errors.js";
 import { cloneWith, onOriginal, type Method } from "./clone.js";
 import type { Gate } from "./gate.js";
-import { hasHiddenSchema, parseWithSchema, watchForError } from "./openai-internals.js";
+import { hasHiddenSchema, parseWithSchema, shareAgent, watchForError } from "./openai-internals.js";
 import type { ParsedInput } from "./openai-internals.js";
 import { Pass } from "./pass.js";
 import { readResult, type ReadResult } from "./results.js";
@@ -24,6 +24,8 @@ export interface OpenAIHandoff {
 export interface OpenAIDetails {
   toolCall?: { callId?: string };
   signal?: AbortSignal;
+  /** The paused run inside an agent's tool, when that is resumed. */
+  resumeState?: string;
 }
 
 const NOT_JSON = Symbol();
@@ -48,6 +50,13 @@ function argumentsToCheck(written: unknown, parsed: ParsedInput | undefined): un
   }
 }
 
+function reader(isError: (output: unknown) => boolean): ReadResult {
+  return (output) => {
+    if (!isError(output)) return readResult(output);
+    return { value: output, error: typeof output === "string" ? output : JSON.stringify(output) };
+  };
+}
+
 function guardInvoke(tool: OpenAITool, gate: Gate): Method {
   return async (ctx, input, given) => {
     const written = parseInput(input);
@@ -58,15 +67,14 @@ function guardInvoke(tool: OpenAITool, gate: Gate): Method {
     // The tool's body cannot be reached with these, and the SDK has its own way to say so.
     if (parsed && !parsed.isValid) return tool.invoke(ctx, input, details);
     const args = argumentsToCheck(written, parsed);
-    const { toolCall, signal } = details;
-    const pass = await gate.admit({ args, ctx, callId: toolCall?.callId, signal, holder: ctx });
-    if (!(pass instanceof Pass)) return pass.message;
-    const read: ReadResult = (output) => {
-      if (!isError(output)) return readResult(output);
-      return { value: output, error: typeof output === "string" ? output : JSON.stringify(output) };
-    };
+    const { toolCall, signal, resumeState } = details;
+    const call = { args, ctx, callId: toolCall?.callId, signal };
+    const body = () => tool.invoke(ctx, input, details);
     try {
-      return await pass.run(() => tool.invoke(ctx, input, details), read);
+      // It is the same call going on, and it could only have started with an allow.
+      if (tool.on && resumeState) return await gate.observed(call, await body());
+      const pass = await gate.admit(call);
+      return pass instanceof Pass ? await pass.run(body, reader(isError)) : pass.message;
     } catch (error) {
       if (error instanceof ToolResultWithheldError) return error.message;
       throw error;
@@ -85,11 +93,8 @@ function guardNeedsApproval(tool: OpenAITool, gate: Gate): Method {
     const parsed = await parseWithSchema(tool, JSON.stringify(written));
     const args = argumentsToCheck(written, parsed?.isValid ? parsed : undefined);
     if (gate.options.pauseForApproval && parsed?.isValid !== false) {
-      const call = { args, ctx, callId, holder: ctx };
-      const refusal = await gate.prepare(call);
-      // This may be the resume of an approved call, which a refusal would lose.
-      if (refusal && isOutage(refusal.cause)) throw refusal;
-      if (gate.mustPause(call, refusal)) return true;
+      // This may be the resume of an approved call, so an outage ends the run and refuses nothing.
+      if (await gate.mustPause({ args, ctx, callId })) return true;
     }
     // Without the schema's defaults, the tool's own "no" could be wrong.
     if (!parsed && hasHiddenSchema(tool) && !ignoresArguments(tool.needsApproval)) return true;
@@ -99,11 +104,13 @@ function guardNeedsApproval(tool: OpenAITool, gate: Gate): Method {
 
 export function guardOpenAI(tool: OpenAITool, gate: Gate): object {
   const asks = Boolean(gate.options.pauseForApproval) || !ignoresArguments(tool.needsApproval);
-  return cloneWith(tool, {
+  const copy = cloneWith(tool, {
     invoke: guardInvoke(tool, gate),
     ...(asks && { needsApproval: guardNeedsApproval(tool, gate) }),
     ...(tool.on && { on: onOriginal(tool, tool.on) }),
   });
+  if (tool.on) shareAgent(tool, copy);
+  return copy;
 }
 
 /** A handoff can only give an agent or throw, so a refusal ends the run. */

@@ -11,21 +11,30 @@ export interface Reading {
 export type ReadResult = (result: unknown) => Reading;
 
 const BLOCK_TYPES = ["text", "image", "image_url", "audio", "file", "resource", "resource_link"];
+/** An object with any other key is the tool's own data, which only looks like a wrapper. */
+const BLOCK_KEYS = [
+  ...["type", "text", "data", "resource", "uri", "image_url"],
+  ...["mimeType", "mime_type", "source_type", "annotations", "_meta"],
+];
+const MCP_RESULT_KEYS = ["content", "structuredContent", "isError", "resultType", "_meta"];
 
 function fieldsOf(value: unknown): Fields {
   return typeof value === "object" && value !== null ? (value as Fields) : {};
 }
 
-function isBlock(value: unknown): value is Fields {
-  const { type, text, data, resource, uri, image_url: image } = fieldsOf(value);
-  return BLOCK_TYPES.includes(type as string) && (text ?? data ?? resource ?? uri ?? image) != null;
+function hasOnly(value: unknown, keys: string[]): boolean {
+  return Object.keys(fieldsOf(value)).every((key) => keys.includes(key));
 }
 
-/** Content blocks give their text. Anything else is the tool's own data, and stays as it is. */
+function isBlock(value: unknown): value is Fields {
+  return BLOCK_TYPES.includes(fieldsOf(value).type as string) && hasOnly(value, BLOCK_KEYS);
+}
+
+/** A content block gives its text, or nothing. Anything else stays as it is. */
 function openBlocks(content: unknown): unknown {
-  const blocks: unknown[] = Array.isArray(content) ? content : [content];
-  if (blocks.length === 0 || !blocks.every(isBlock)) return content;
-  return blocks.flatMap((block) => block.text ?? fieldsOf(block.resource).text ?? block.uri ?? []);
+  const open = (item: unknown) =>
+    isBlock(item) ? (item.text ?? fieldsOf(item.resource).text ?? item.uri ?? null) : item;
+  return Array.isArray(content) && content.some(isBlock) ? content.map(open) : open(content);
 }
 
 function failure(value: unknown): Reading {
@@ -38,7 +47,8 @@ export const readResult: ReadResult = (result) => {
   if (typeof callId === "string") {
     return status === "error" ? failure(openBlocks(content)) : { value: openBlocks(content) };
   }
-  if (!Array.isArray(content) || !content.every(isBlock)) return { value: openBlocks(result) };
-  const value = [structuredContent ?? [], openBlocks(content)].flat();
+  if (!Array.isArray(content)) return { value: openBlocks(result) };
+  const isMcp = hasOnly(result, MCP_RESULT_KEYS) && (content.some(isBlock) || content.length === 0);
+  const value = isMcp ? [structuredContent ?? [], openBlocks(content)].flat() : result;
   return isError === true ? failure(value) : { value };
 };

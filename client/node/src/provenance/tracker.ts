@@ -1,3 +1,4 @@
+import { isOutage } from "../errors.js";
 import { completeIds, currentRequest, newRequestId, type RequestIds } from "../request.js";
 import { defaultWarden, type Warden } from "../warden.js";
 import { labelOf, labelsOf, sourceOf, union, type LabelInput, type Labelled } from "./labels.js";
@@ -79,7 +80,13 @@ export class ProvenanceTracker {
   /** An entry stays until it is stored, so a call beside this one cannot overtake it. */
   async #send(warden: Warden, scope: Scope): Promise<void> {
     const sending = Array.from(this.#unsent, async (entry) => {
-      await reportLabelled(warden, entry.scope ?? scope, entry);
+      try {
+        await reportLabelled(warden, entry.scope ?? scope, entry);
+      } catch (error) {
+        // A label that the broker refuses would otherwise fail every later call.
+        if (!isOutage(error)) this.#unsent.delete(entry);
+        throw error;
+      }
       this.#unsent.delete(entry);
     });
     await Promise.all(sending);
