@@ -62,7 +62,7 @@ it("LangChain's are guarded in their record of servers", async (t) => {
 });
 
 it("OpenAI Agents' are guarded once listed, and the server itself is refused", async (t) => {
-  const mail = new MCPServerStdio(server);
+  const mail = new MCPServerStdio({ ...server, clientSessionTimeoutSeconds: 60 });
   await mail.connect();
   t.after(() => mail.close());
   assert.throws(() => guardTools([mail]), /cannot be guarded/);

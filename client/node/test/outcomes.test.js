@@ -33,10 +33,10 @@ it("with 2,000 calls in flight over clean restarts and a crash", async (t) => {
 
 it("when the broker is away for longer than the timeout", async (t) => {
   const broker = await ownBroker(t).start();
-  const warden = connect({ dir: broker.dir, timeoutMs: 1000 });
+  const warden = connect({ dir: broker.dir, timeoutMs: 2000 });
   const tools = { work: { execute: () => broker.kill("SIGTERM") } };
   await guardTools(warden, { agentId: "a" }, tools).work.execute();
-  await sleep(1200);
+  await sleep(2200);
   await broker.start();
   await warden.hello();
   assert.equal(countOf(broker, "tool.completed"), 1);

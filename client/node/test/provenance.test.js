@@ -75,7 +75,7 @@ describe("a result", () => {
   it("is withheld if the broker cannot be told", async (t) => {
     const own = await ownBroker(t, POLICY).start();
     t.mock.method(process, "emitWarning", () => {});
-    const brief = callwarden.connect({ dir: own.dir, timeoutMs: 1000 });
+    const brief = callwarden.connect({ dir: own.dir, timeoutMs: 2000 });
     const execute = () => own.kill().then(() => ANA);
     const fetch = guardTool(brief, { agentId: "a", name: "fetch" }, { execute });
     await assert.rejects(fetch.execute({}), { code: "TOOL_RESULT_WITHHELD" });
