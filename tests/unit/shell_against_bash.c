@@ -66,6 +66,8 @@ static const char *const SIMPLE[] = {
     "command S",
     "time S",
     "sh -c Q",
+    "bash P",
+    ". P",
     "bash -ec Q",
     "echo W | xargs S",
     "echo w | xargs -Iw P w",

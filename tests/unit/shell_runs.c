@@ -32,10 +32,10 @@ static const char *const *const HIDING = STRINGS(
     "timeout -k 1 5 git push", "nice -n 5 nohup git push", "command git push", "exec git push",
     "time git push", "sudo -u me git push", "a | xargs git push", "a | xargs -n 1 -I{} git push {}",
     "find . -exec git push \\;", "find . -name x -execdir a {} + -ok git push ';'", "uv run git push",
-    "if a; then git push; fi", "if a; then b; elif c; then d; else git push; fi",
-    "for x in a b; do git push; done", "for x in $(git push); do a; done", "while git push; do a; done",
-    "x=push; git $x", "for x in pull push; do git $x; done", "git $x", "git p*", "a | xargs git",
-    "[[ -n $(git push) ]]");
+    "bash -e git push", ". ./git push", "if a; then git push; fi",
+    "if a; then b; elif c; then d; else git push; fi", "for x in a b; do git push; done",
+    "for x in $(git push); do a; done", "while git push; do a; done", "x=push; git $x",
+    "for x in pull push; do git $x; done", "git $x", "git p*", "a | xargs git", "[[ -n $(git push) ]]");
 
 Test(shell_runs, a_command_is_found_wherever_it_stands) {
     expect_all(policy_of(RESTRICT, "git push"), true, HIDING);

@@ -54,10 +54,10 @@ typedef struct CommandPart {
     Text source;
     const Word *words;
     size_t word_count;
-    bool only_wraps;    /* it does nothing but start the next part */
-    const char *doubt;  /* why it may start programs that are not among the parts; or NULL */
-    Text restores;      /* the path that `git checkout NAME` would discard changes to, if it exists */
-    TextList variables; /* the inherited ones that it expands */
+    bool needs_no_permission; /* it only starts the next part, or is the script of the one before */
+    const char *doubt;        /* why it may start programs that are not among the parts; or NULL */
+    Text restores;            /* the path that `git checkout NAME` would discard changes to, if it exists */
+    TextList variables;       /* the inherited ones that it expands */
 } CommandPart;
 
 typedef struct FileUse {

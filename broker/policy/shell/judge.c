@@ -82,7 +82,7 @@ Truth judge_commands(const Value *command, CommandPatterns patterns, Side side, 
         return decided_by(inspection, effects->parts, NO_TEXT, TRUTH_UNCLEAR);
     Truth usual = truth_of(side == SIDE_PERMITS);
     for (const CommandPart *part = effects->parts; part < effects->parts + effects->part_count; part++) {
-        if (!part->word_count || (side == SIDE_PERMITS && part->only_wraps))
+        if (!part->word_count || (side == SIDE_PERMITS && part->needs_no_permission))
             continue;
         Truth truth = command_matches(patterns, part, side, &inspection->work);
         if (truth == TRUTH_NO && side == SIDE_RESTRICTS && part->restores.data)

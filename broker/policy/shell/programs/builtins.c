@@ -141,10 +141,12 @@ static void check_printf(const Run *run) {
 /* A file that is sourced is a program like any other, but may also set any variable. */
 static Scope source_file(const Run *run) {
     const Word *file = run->arguments.items;
-    if (!run->arguments.count || !is_script_file(file))
+    if (!run->arguments.count || !is_script_file(file)) {
         walker_refuse(run->walker, UNSEEN_COMMANDS);
-    else
-        run_uses(run, file, (FileUse){.access = ACCESS_READ});
+        return run->scope;
+    }
+    run_uses(run, file, (FileUse){.access = ACCESS_READ});
+    run_script(run, run->arguments);
     return (Scope){run->scope.folders};
 }
 

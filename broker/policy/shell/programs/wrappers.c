@@ -82,7 +82,7 @@ static void wrap(const Run *run, const Wrapper *wrapper, Outcome *outcome) {
         walker_refuse(walker, ODD_WRAPPER);
         return;
     }
-    run_part(run)->only_wraps = !wrapper->does_more;
+    run_part(run)->needs_no_permission = !wrapper->does_more;
     Outcome inner = run_inner(run, words, scope, run->input);
     if (wrapper->in_shell)
         *outcome =
@@ -150,7 +150,7 @@ static void run_xargs(const Run *run) {
     WordList words = arguments.operands.count ? arguments.operands : (WordList){&ECHO, 1};
     if (marker.data)
         words = words_with(run->walker, words, marker, &items);
-    run_part(run)->only_wraps = true;
+    run_part(run)->needs_no_permission = true;
     run_inner(run, appends ? words_and(run->walker, words, items) : words, run->scope, NULL);
 }
 
@@ -177,12 +177,14 @@ static void run_shell(const Run *run) {
         return;
     if (has_line && rest.count && rest.items[0].kind == WORD_EXACT && rest.items[0].text.size &&
         !is_one_of(rest.items[0].text.data[0], "-+")) {
-        run_part(run)->only_wraps = true;
+        run_part(run)->needs_no_permission = true;
         walk_line(run->walker, rest.items[0].text, (Scope){run->scope.folders});
         run->walker->output = NULL;
     } else if (!has_line && rest.count && (only_checks || is_script_file(rest.items))) {
         for (size_t i = 0; i < rest.count; i++)
             run_may_use(run, &rest.items[i], i && !only_checks ? ACCESS_BOTH : ACCESS_READ);
+        if (!only_checks)
+            run_script(run, rest);
     } else {
         walker_refuse(run->walker, UNSEEN_COMMANDS);
     }

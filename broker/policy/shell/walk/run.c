@@ -41,6 +41,11 @@ static Outcome dispatch(const Run *run) {
     return outcome;
 }
 
+void run_script(const Run *run, WordList words) {
+    Run script = walker_add_part(run->walker, source_of(run->walker, words), words, run->scope);
+    run_part(&script)->needs_no_permission = true;
+}
+
 Outcome run_words(Walker *walker, Text source, WordList words, Scope scope, const Word *input) {
     Run run = walker_add_part(walker, source.data ? source : source_of(walker, words), words, scope);
     walker->output = NULL;
@@ -56,7 +61,7 @@ Outcome run_words(Walker *walker, Text source, WordList words, Scope scope, cons
     Outcome outcome = dispatch(&run);
     walker->depth--;
     if (!is_system_program(words.items[0].text)) {
-        run_part(&run)->only_wraps = false;
+        run_part(&run)->needs_no_permission = false;
         walker->output = NULL;
     }
     return outcome;
