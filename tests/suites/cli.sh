@@ -24,24 +24,26 @@ test_the_command_line_page() {
     run_console_blocks docs/cli.md
 }
 
-test_the_budgets_page() (
-    export CALLWARDEN_DIR=$work/budgets
-    mkdir -m 700 "$CALLWARDEN_DIR"
-    blocks docs/budgets.md yaml >"$CALLWARDEN_DIR/policy.yaml"
-    callwarden serve 2>"$CALLWARDEN_DIR/log" &
-    trap 'kill $!; wait' EXIT
-    eventually callwarden status
-    run_console_blocks docs/budgets.md
-)
+# Runs a page against a broker of its own, with the page's policy if it has one, and these flags.
+run_page_alone() {
+    local page=docs/$1.md dir=$work/$1 broker
+    mkdir -m 700 "$dir"
+    if grep -q '^```yaml$' "$page"; then blocks "$page" yaml >"$dir/policy.yaml"; fi
+    callwarden serve --dir "$dir" "${@:2}" 2>"$dir/log" &
+    broker=$!
+    eventually callwarden status --dir "$dir"
+    CALLWARDEN_DIR=$dir run_console_blocks "$page"
+    kill "$broker"
+    wait "$broker"
+}
 
-test_the_rollout_page() (
-    export CALLWARDEN_DIR=$work/rollout
-    mkdir -m 700 "$CALLWARDEN_DIR"
-    callwarden serve --shadow 2>"$CALLWARDEN_DIR/log" &
-    trap 'kill $!; wait' EXIT
-    eventually callwarden status
-    run_console_blocks docs/rollout.md
-)
+test_the_budgets_page() {
+    run_page_alone budgets
+}
+
+test_the_rollout_page() {
+    run_page_alone rollout --shadow
+}
 
 test_the_provenance_page() (
     export CALLWARDEN_DIR=$work/provenance
