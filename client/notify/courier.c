@@ -11,10 +11,7 @@ enum {
     PAGE_ROWS = 100,
     FIRST_RETRY_MS = 500,
     LONGEST_RETRY_MS = 60000,
-    BROKER_RETRY_MS = 500,
-    /* A watch that reconnects to a restored store may start too late, so news is not the only reason to look.
-     */
-    LOOK_EVERY_MS = 5000,
+    LOOK_EVERY_MS = 250,
     /* After this many, every other try is brief: what one agent wrote must not hold up all later messages. */
     REFUSALS_BEFORE_BRIEF = 3,
 };
@@ -98,63 +95,19 @@ static bool deliver_page(Courier *courier, const Value *approvals) {
     return true;
 }
 
-static const callwarden_result *ask(Courier *courier, const char *method, Group params) {
-    group_end(&params);
-    client_send(courier->client, method, buffer_text(params.out));
-    return callwarden_last_result(courier->client);
-}
-
-static bool has_failed(const callwarden_result *result) {
-    return callwarden_result_outcome(result) == CALLWARDEN_FAILED;
-}
-
-static void on_news(void *context, const callwarden_result *result) {
-    Courier *courier = context;
-    courier->has_news = true;
-    if (has_failed(result))
-        courier->is_watching = false;
-}
-
-/* With a new client, which finds again the socket that this user may open. */
-static const callwarden_result *start_watching(Courier *courier) {
-    callwarden_free(courier->client);
-    courier->client = callwarden_new(courier->orders->broker);
-    callwarden_on_event(courier->client, on_news, courier);
-    CLEANUP(buffer_deinit) Buffer packed = {0};
-    Group params = group_begin_map(&packed);
-    pack_texts(group_key(&params, "types"), (TextList){&TEXT("approval.opened"), 1});
-    courier->is_watching = true;
-    return ask(courier, "watch", params);
-}
-
-/* A new place goes straight to the oldest call that waits, past a history that may be long. */
-static const callwarden_result *read_page(Courier *courier) {
+/* NULL if it failed. A new place goes straight to the oldest call that waits, past a history that may be
+ * long. */
+static const Value *read_page(Courier *courier) {
     const Place *place = &courier->place;
     CLEANUP(buffer_deinit) Buffer packed = {0};
     Group params = group_begin_map(&packed);
     group_string(&params, "status", place->is_new ? "pending" : NULL);
     group_string(&params, "after", *place->after ? place->after : NULL);
     group_integer(&params, "limit", place->is_new ? 1 : PAGE_ROWS);
-    courier->has_news = false;
-    return ask(courier, "approvals", params);
-}
-
-static void await_news(Courier *courier) {
-    Millis until = clock_millis(CLOCK_MONOTONIC) + LOOK_EVERY_MS;
-    struct pollfd ready[] = {{callwarden_fd(courier->client), POLLIN}, {courier->orders->stop_bell, POLLIN}};
-    for (Millis left;
-         !courier->has_news && !is_stopping(courier) && (left = until - clock_millis(CLOCK_MONOTONIC)) > 0;) {
-        poll(ready, COUNT_OF(ready), (int)left);
-        callwarden_process(courier->client);
-    }
-}
-
-static void await_broker(Courier *courier, const callwarden_result *failure) {
-    if (!courier->misses_broker)
-        print_error("%s: %s; it will keep trying", courier->name, callwarden_result_message(failure));
-    courier->misses_broker = true;
-    courier->is_watching = false;
-    rest(courier, BROKER_RETRY_MS);
+    group_end(&params);
+    return client_send(courier->client, "approvals", buffer_text(&packed))
+               ? result_value(callwarden_last_result(courier->client))
+               : NULL;
 }
 
 static void take_page(Courier *courier, const Value *page) {
@@ -164,31 +117,38 @@ static void take_page(Courier *courier, const Value *page) {
     if (!deliver_page(courier, value_get(page, "approvals")))
         return;
     if (!courier->place.is_new && !value_get(page, "next"))
-        await_news(courier);
+        rest(courier, LOOK_EVERY_MS);
     courier->place.is_new = false;
 }
 
-static void take_step(Courier *courier) {
-    const callwarden_result *result = courier->is_watching ? NULL : start_watching(courier);
-    if (!result || !has_failed(result))
-        result = read_page(courier);
-    if (!has_failed(result)) {
-        take_page(courier, result_value(result));
-    } else if (*courier->place.after && strcmp(callwarden_result_code(result), "NOT_FOUND") == 0) {
+static void take_failure(Courier *courier, const callwarden_result *failure) {
+    if (*courier->place.after && strcmp(callwarden_result_code(failure), "NOT_FOUND") == 0) {
         print_error(
             "%s: the store was pruned or replaced, and no longer has %s; sending what is waiting or newer",
             courier->name, courier->place.after);
         place_rewind(&courier->place);
-    } else {
-        await_broker(courier, result);
+        return;
     }
+    if (!courier->misses_broker)
+        print_error("%s: %s; it will keep trying", courier->name, callwarden_result_message(failure));
+    courier->misses_broker = true;
+    rest(courier, LOOK_EVERY_MS);
+    /* A new client looks again for the socket that this user may open. */
+    callwarden_free(courier->client);
+    courier->client = callwarden_new(courier->orders->broker);
 }
 
 void *courier_run(void *context) {
     Courier *courier = context;
+    courier->client = callwarden_new(courier->orders->broker);
     courier->poster = poster_new(courier->url, &courier->orders->give_up_at);
-    while (!is_stopping(courier))
-        take_step(courier);
+    while (!is_stopping(courier)) {
+        const Value *page = read_page(courier);
+        if (page)
+            take_page(courier, page);
+        else
+            take_failure(courier, callwarden_last_result(courier->client));
+    }
     callwarden_free(courier->client);
     curl_easy_cleanup(courier->poster);
     return NULL;

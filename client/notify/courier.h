@@ -3,7 +3,8 @@
  * to the broker and a place of its own, so a destination that is down holds up no other.
  *
  * Nothing is queued here: the broker's list of approvals is the queue. A courier reads on from its place, and
- * moves the place only after a message was accepted. A watch merely tells it when to look again.
+ * moves the place only after a message was accepted. It looks a few times a second, and does not watch:
+ * a watch makes the broker read back every event, which each allowed call would pay for.
  */
 #pragma once
 
@@ -32,7 +33,7 @@ typedef struct Courier {
     /* While it runs: */
     callwarden_client *client;
     CURL *poster;
-    bool is_watching, has_news, misses_broker;
+    bool misses_broker;
     int failures, refusals; /* in a row */
 } Courier;
 

@@ -129,9 +129,9 @@ Test(monitoring, an_auditor_follows_from_a_place_across_a_restart) {
     check(daemon, "seen", "ann");
     const char *place = daemon_sql(daemon, "SELECT max(id) FROM audit");
     check(daemon, "missed", "ann");
-    Program follower =
-        program_start((Launch){.argv = STRINGS(CALLWARDEN, "audit", "--follow", "--after", place,
-                                               "--admin-socket", audit_socket(daemon))});
+    const char *command = CALLWARDEN;
+    Program follower = program_start((Launch){.argv = STRINGS(command, "audit", "--follow", "--after", place,
+                                                              "--admin-socket", audit_socket(daemon))});
     eventually(strstr(program_out(&follower), "missed"));
     daemon_restart(daemon);
     check(daemon, "later", "ann");

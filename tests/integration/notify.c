@@ -35,8 +35,9 @@ static const char *receive(const Receiver *receiver) {
 }
 
 static Program start_notifier(const Daemon *daemon, const Receiver *receiver) {
+    const char *command = CALLWARDEN;
     return program_start(
-        (Launch){.argv = STRINGS(CALLWARDEN, "notify", "--slack", receiver->url, "--dir", daemon->dir,
+        (Launch){.argv = STRINGS(command, "notify", "--slack", receiver->url, "--dir", daemon->dir,
                                  "--admin-socket", formatted("%s/audit.sock", daemon->dir)),
                  .env = STRINGS("no_proxy=*")});
 }
