@@ -84,8 +84,11 @@ static CacheEntry *find_or_add(Cache *cache, CacheKey key, size_t size, bool *is
     *is_new = !*link || (*link)->epoch != epoch;
     if (!*link) {
         key.text = cache_copy(cache, key.text);
-        *link = allocate(cache, sizeof **link + size);
-        **link = (CacheEntry){.hash = hash, .key = key};
+        /* At the front, since a new entry is the likeliest to be asked for. */
+        link = &cache->buckets[hash % BUCKETS];
+        CacheEntry *entry = allocate(cache, sizeof *entry + size);
+        *entry = (CacheEntry){.next = *link, .hash = hash, .key = key};
+        *link = entry;
     } else if (*is_new) {
         memset((*link)->value, 0, size);
     }

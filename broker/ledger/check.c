@@ -132,8 +132,11 @@ static void open_if_room(Ledger *ledger, const Check *check, Ruling *ruling) {
     Verdict *verdict = &ruling->verdict;
     const ApprovalState *approvals = ruling->state.approvals;
     CLEANUP(buffer_deinit) Buffer json = {0};
-    if (ruling->args.redacted.value)
-        value_to_json(&json, ruling->args.redacted.value);
+    const Value *args = ruling->args.redacted.value;
+    ruling->is_too_large = ruling->args.secrets.gave_up || value_count_floats(args) > MAX_APPROVAL_FLOATS ||
+                           (args && !value_to_json_within(&json, args, MAX_APPROVAL_JSON_BYTES));
+    if (ruling->is_too_large)
+        return;
     if (ledger_queue_is_full(ledger, &check->call, approvals->latest, (int64_t)json.size)) {
         verdict->code = CODE_APPROVAL_QUEUE_FULL;
         return;
@@ -155,7 +158,7 @@ static Ruling rule_on(Ledger *ledger, const Check *check, Plan plan) {
     if (check->dry_run || ruling.verdict.code || ruling.verdict.tiers.count)
         ruling.parts = ruling_parts(&ruling, &ledger->active->policy->masking, &ledger->arena);
     ruling.verdict.differences = ledger_differences(ledger, &ruling);
-    if (ruling.verdict.opens_approval && !ruling.args.secrets.gave_up)
+    if (ruling.verdict.opens_approval)
         open_if_room(ledger, check, &ruling);
     return ruling;
 }

@@ -24,6 +24,7 @@ typedef struct Ruling {
     State state;
     Verdict verdict;
     int64_t event_id;          /* NO_NUMBER if nothing was logged */
+    bool is_too_large;         /* for the approval that it needs, so it must not be applied */
     TextList inherited_labels; /* from its request and session, if any rule asked */
     const Value *enforced;     /* in shadow mode, the refusal that an allowed call was spared; else NULL */
     const Value *parts;        /* see parts.h; NULL for a plain allow */

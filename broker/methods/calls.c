@@ -124,14 +124,11 @@ static bool answer(Rpc *rpc, const Check *check) {
         return true;
     }
     Ruling ruling = ledger_decide(ledger, check, plan);
-    if (ruling.verdict.opens_approval && ruling.args.secrets.gave_up)
-        return FAIL(
-            &rpc->fault, FAULT_INVALID_PARAMS,
-            "`args` holds too much text to be searched for secrets, so it cannot be shown to an approver");
-    if (ruling.verdict.cause && ruling.verdict.cause->is_recounting && rpc->may_wait) {
-        rpc->after_commit = AFTER_COMMIT_RETRY;
-        return true;
-    }
+    if (ruling.is_too_large)
+        return FAIL(&rpc->fault, FAULT_INVALID_PARAMS,
+                    "`args` holds %s, so it cannot be shown to an approver",
+                    ruling.args.secrets.gave_up ? "too much text to be searched for secrets"
+                                                : "more than 4 MiB of JSON or 20,000 floats");
     answer_pack(&rpc->result, &ruling.verdict, &ruling.plan, &ledger->arena);
     group_value(&rpc->result, "would", ruling.enforced);
     if (check->dry_run) {

@@ -24,6 +24,18 @@ static bool has_key_at(const Params *params, size_t index, Text key) {
     return own->size == key.size && text_equal(key_at(params, index), key);
 }
 
+static uint64_t bit_of_start(const char *key) {
+    return UINT64_C(1) << ((uint8_t)key[0] + 5 * (uint8_t)key[1]) % 64;
+}
+
+/* Most keys that are asked for are absent, and this tells so quickly. No method has a key of one letter. */
+static void note_starts(Params *params) {
+    params->absent = UINT64_MAX;
+    for (size_t i = 0; i < member_count(params); i++)
+        if (key_at(params, i).size > 1)
+            params->absent &= ~bit_of_start(key_at(params, i).data);
+}
+
 static void refuse_key(Params *params, Text key, const char *problem) {
     if (!params->fault->code)
         fault_set(params->fault, FAULT_INVALID_PARAMS, "`%s%.*s` %s", params->prefix,
@@ -61,10 +73,13 @@ bool params_open(Params *params, Value *array, Arena *arena, Fault *fault) {
         if (problem)
             refuse_key(params, key_at(params, i), problem);
     }
+    note_starts(params);
     return !fault->code;
 }
 
 static Value *take(Params *params, const char *key) {
+    if (params->absent & bit_of_start(key))
+        return NULL;
     Text wanted = text_of(key);
     size_t count = member_count(params) < MAX_KEYS ? member_count(params) : MAX_KEYS;
     for (size_t i = 0; i < count; i++)
@@ -84,7 +99,9 @@ Params params_within(Params *params, const char *key, const char *prefix) {
     Value *map = take(params, key);
     if (map && !value_is(map, MSGPACK_OBJECT_MAP) && !is_empty_array(map))
         params_refuse(params, key, "must be a map");
-    return (Params){value_is(map, MSGPACK_OBJECT_MAP) ? map : NULL, prefix, 0, params->arena, params->fault};
+    Params within = {value_is(map, MSGPACK_OBJECT_MAP) ? map : NULL, prefix, 0, params->arena, params->fault};
+    note_starts(&within);
+    return within;
 }
 
 bool params_close(Params *params) {

@@ -14,6 +14,7 @@ typedef struct Params {
     uint64_t read;      /* a bit for each member */
     Arena *arena;
     Fault *fault;
+    uint64_t absent; /* a bit for each start that no key has, as far as is known */
 } Params;
 
 /* Also makes each member canonical. False if that cannot be done, or a key is repeated. */

@@ -109,6 +109,7 @@ void batch_run(Connection *connection, Message *message, int64_t received_us) {
     Batch *batch = connection->server->batch;
     if (!batch->opened_us)
         batch->opened_us = received_us;
+    batch->messages++;
     Rpc rpc;
     rpc.service = connection->server->service;
     rpc.caller = connection->caller;

@@ -12,6 +12,7 @@ typedef struct Connection Connection;
 typedef struct Batch {
     Buffer entries;
     Buffer replies;
+    size_t messages; /* that were run in it, notifications too */
     size_t gathered; /* entries at the last look */
     int64_t opened_us;
 
@@ -19,7 +20,7 @@ typedef struct Batch {
     STAILQ_ENTRY(Batch) link;
     int64_t commit; /* what must be flushed before it is answered, or NO_NUMBER */
     int64_t head;   /* the last event that it saw or logged */
-    bool is_flush_started;
+    int64_t committed_us;
 } Batch;
 
 Batch *batch_new(void);

@@ -21,18 +21,19 @@ static FlushState flush_state(Server *server, const Batch *batch, Fault *fault) 
                                       : ledger_flush_state(server->service->ledger, batch->commit, fault);
 }
 
-bool pipeline_is_flushing(Server *server) {
-    const Batch *oldest = STAILQ_FIRST(&server->pipeline.batches);
-    Fault fault;
-    return oldest && flush_state(server, oldest, &fault) == FLUSH_PENDING;
+bool pipeline_has_open_batch(const Server *server) {
+    return batch_count(server->batch) || server->shared.count || server->service->ledger->is_open;
 }
 
 void pipeline_commit(Server *server) {
     Pipeline *pipeline = &server->pipeline;
     Batch *batch = server->batch;
-    if (!batch_count(batch) && !server->shared.count && !server->service->ledger->is_open)
+    if (!pipeline_has_open_batch(server)) {
+        batch->messages = batch->opened_us = 0;
         return;
+    }
     batch_commit(server);
+    batch->committed_us = clock_micros(CLOCK_MONOTONIC);
     STAILQ_INSERT_TAIL(&pipeline->batches, batch, link);
     pipeline->bytes += batch_bytes(batch);
     server->batch = pipeline->spare ? pipeline->spare : batch_new();
@@ -52,31 +53,20 @@ static void answer_flushed(Server *server) {
             batch_fail(server, batch, &fault);
         else if (batch->commit != NO_NUMBER)
             pipeline->flushed_head = batch->head;
+        if (batch->messages)
+            pipeline->last_wait_us = clock_micros(CLOCK_MONOTONIC) - batch->committed_us;
         batch_answer(server, batch);
         batch_free(pipeline->spare);
         pipeline->spare = batch;
     }
 }
 
-/* Handing a flush to the helper and hearing back takes two wake-ups, which only pays if others are asking. */
-static bool holds_a_lone_call(const Pipeline *pipeline) {
-    const Batch *oldest = STAILQ_FIRST(&pipeline->batches);
-    return oldest && !STAILQ_NEXT(oldest, link) && !oldest->is_flush_started && batch_count(oldest) == 1;
-}
-
 void pipeline_advance(Server *server) {
-    Pipeline *pipeline = &server->pipeline;
     Ledger *ledger = server->service->ledger;
-    Fault fault;
-    if (holds_a_lone_call(pipeline) && !ledger->is_open)
-        ledger_flush(ledger, &fault);
-    else
-        ledger_start_flush(ledger);
+    ledger_start_flush(ledger);
     answer_flushed(server);
     /* A flush may have ended between the two steps above, and then the next has yet to be started. */
     ledger_start_flush(ledger);
-    if (!pipeline_is_empty(pipeline))
-        STAILQ_FIRST(&pipeline->batches)->is_flush_started = true;
 }
 
 void pipeline_drain(Server *server) {

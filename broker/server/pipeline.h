@@ -10,6 +10,7 @@ typedef struct Pipeline {
     STAILQ_HEAD(, Batch) batches;
     size_t bytes;
     int64_t flushed_head; /* the last event that waiters and watchers may hear of */
+    int64_t last_wait_us; /* from a commit to its answer */
     Batch *spare;
 } Pipeline;
 
@@ -17,8 +18,7 @@ void pipeline_init(Pipeline *pipeline, int64_t head);
 void pipeline_deinit(Pipeline *pipeline);
 
 bool pipeline_is_empty(const Pipeline *pipeline);
-/* Whether the oldest batch is still waiting for the disk. */
-bool pipeline_is_flushing(Server *server);
+bool pipeline_has_open_batch(const Server *server);
 
 /* Commits the open batch, and adds it. Nothing is sent. */
 void pipeline_commit(Server *server);

@@ -13,8 +13,10 @@ enum {
     /* How long a stop waits for peers to take their replies. */
     LINGER_MS = 1000,
     QUIET_AFTER_COMPLAINT_MS = 5000,
-    /* While a flush runs the next batch stays open, to share one commit, unless it has this many requests. */
-    WORTH_A_COMMIT = 64,
+    WORTH_A_COMMIT = 32,
+    /* Waking the helper and being woken by it takes about as long as such a flush, so the loop makes it
+     * itself. */
+    QUICK_FLUSH_MICROS = 1000,
     /* A batch decides by the time at which it began, so it must not stay open for a slow disk. */
     OLDEST_BATCH_MICROS = 5000,
     /* Past this the loop waits for the disk. */
@@ -66,17 +68,37 @@ static void between_batches(Server *server) {
         server_report_failure(server, fault);
 }
 
+/* A batch that took long to decide may have written much. */
+static bool would_flush_quickly(const Server *server) {
+    return (server->batch->messages == 1 || server->pipeline.last_wait_us < QUICK_FLUSH_MICROS) &&
+           clock_micros(CLOCK_MONOTONIC) - server->batch->opened_us < OLDEST_BATCH_MICROS;
+}
+
+/*
+ * A large batch is flushed by the helper, and the loop goes on to the next. A small one waits for the flush
+ * before it, and for the peers whom that answers, since one commit for all is cheaper than several. Returns
+ * whether to look at the sockets again at once.
+ */
+static bool move_batches_on(Server *server) {
+    Pipeline *pipeline = &server->pipeline;
+    if (server->batch->messages >= WORTH_A_COMMIT)
+        pipeline_commit(server);
+    else if (pipeline_is_empty(pipeline) && batch_should_gather(server->batch))
+        return true;
+    else if (pipeline_is_empty(pipeline) && would_flush_quickly(server))
+        pipeline_drain(server);
+    else if (pipeline_is_empty(pipeline))
+        pipeline_commit(server);
+    pipeline_advance(server);
+    return pipeline_is_empty(pipeline) && pipeline_has_open_batch(server);
+}
+
 static void end_pass(evutil_socket_t fd, short what, void *context) {
     (void)fd, (void)what;
     Server *server = context;
     Ledger *ledger = server->service->ledger;
-    if (pipeline_is_empty(&server->pipeline) && batch_should_gather(server->batch)) {
+    if (move_batches_on(server))
         evtimer_add(server->next_pass, &(struct timeval){0});
-        return;
-    }
-    if (!pipeline_is_flushing(server) || batch_count(server->batch) >= WORTH_A_COMMIT)
-        pipeline_commit(server);
-    pipeline_advance(server);
     if (!ledger->is_open)
         between_batches(server);
     free_closed(server);

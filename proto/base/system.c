@@ -3,6 +3,7 @@
 #include "proto/base/file.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +21,14 @@ Millis system_uptime(void) {
 
 char *system_own_path(void) {
     return realpath("/proc/self/exe", NULL);
+}
+
+bool system_file_id(const char *path, FileId *id) {
+    struct statx status;
+    if (statx(AT_FDCWD, path, 0, STATX_INO, &status) < 0)
+        return false;
+    *id = (FileId){(uint64_t)status.stx_dev_major << 32 | status.stx_dev_minor, status.stx_ino};
+    return true;
 }
 
 bool system_peer(int socket, Peer *peer) {

@@ -12,6 +12,16 @@ Millis system_uptime(void);
 /* The path of the running program, to be freed. NULL, with errno set, if it cannot be found. */
 char *system_own_path(void);
 
+typedef struct FileId {
+    uint64_t device, inode;
+} FileId;
+
+/*
+ * Which file a path leads to. stat() would ask for its times too, and Linux then gives the next write a finer
+ * time, which the next sync must put on the disk.
+ */
+bool system_file_id(const char *path, FileId *id);
+
 /* The process at the other end of a Unix socket, as it was when it connected. */
 typedef struct Peer {
     pid_t pid;

@@ -15,4 +15,7 @@ enum {
     MAX_NOTE_BYTES = 4096,
     MAX_TOOL_BYTES = 128,
     MAX_AUDIT_JSON_BYTES = 16 << 10,
+    /* An approval stores its arguments whole, in one step of the loop. A float is slow to write out. */
+    MAX_APPROVAL_JSON_BYTES = 4 << 20,
+    MAX_APPROVAL_FLOATS = 20000,
 };

@@ -64,6 +64,15 @@ const char *value_canonicalize(Value *value) {
     }
 }
 
+size_t value_count_floats(const Value *value) {
+    size_t count = value_is(value, MSGPACK_OBJECT_FLOAT32) || value_is(value, MSGPACK_OBJECT_FLOAT64);
+    for (size_t i = 0; value_is(value, MSGPACK_OBJECT_ARRAY) && i < value->via.array.size; i++)
+        count += value_count_floats(&value->via.array.ptr[i]);
+    for (size_t i = 0; value_is(value, MSGPACK_OBJECT_MAP) && i < value->via.map.size; i++)
+        count += value_count_floats(&value->via.map.ptr[i].val);
+    return count;
+}
+
 bool value_equal(const Value *a, const Value *b) {
     return a && b ? msgpack_object_equal(*a, *b) : a == b;
 }

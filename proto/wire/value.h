@@ -15,6 +15,9 @@ bool value_decode(Text bytes, Arena *arena, Value *value);
  * Returns NULL, or why it is not a JSON value.
  */
 const char *value_canonicalize(Value *value);
+/* At any depth. Takes NULL. */
+size_t value_count_floats(const Value *value);
+
 /* For canonical values. */
 bool value_equal(const Value *a, const Value *b);
 

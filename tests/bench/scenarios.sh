@@ -159,7 +159,7 @@ stall_round() {
 scenario_stall() {
     local name
     each_round stall_round
-    table 'The costliest calls within the limits' Argument 'Judged and denied, ms' 'Stored whole for approval, ms'
+    table 'The costliest calls within the limits' Argument '16 MiB, denied, ms' '4 MiB, for approval, ms'
     for name in $(printf '%s\n' "${!samples[@]}" | cut -d/ -f2 | sort -u); do
         row "$name" "$(figure denied "$name")" "$(figure held "$name")"
     done

@@ -73,16 +73,16 @@ static Arena *fresh_arena(void) {
     return &arena;
 }
 
-const Value *wire_result(int fd) {
+Message wire_reply(int fd) {
     static Buffer input;
     Scan scan = {0};
     for (input.size = 0; scan_message(&scan, buffer_text(&input), REPLY_BOUNDS) == SCAN_INCOMPLETE;)
         if (!wire_receive(fd, &input))
             errx(1, "the broker closed the connection");
     Message reply = {0};
-    if (!message_decode(buffer_text(&input), fresh_arena(), &reply) || reply.error)
-        errx(1, "the broker refused: %.*s", TEXT_ARGS(value_text(value_get(reply.error, "message"))));
-    return reply.result;
+    if (!message_decode(buffer_text(&input), fresh_arena(), &reply))
+        errx(1, "that is no reply");
+    return reply;
 }
 
 const Value *wire_ask(int fd, const char *method, const char *format, ...) {
@@ -99,7 +99,10 @@ const Value *wire_ask(int fd, const char *method, const char *format, ...) {
     message_begin_request(&request, 1, method);
     pack_value(&request, &params);
     wire_send(fd, buffer_text(&request));
-    return wire_result(fd);
+    Message reply = wire_reply(fd);
+    if (reply.error)
+        errx(1, "the broker refused: %.*s", TEXT_ARGS(value_text(value_get(reply.error, "message"))));
+    return reply.result;
 }
 
 int64_t clock_nanos(void) {

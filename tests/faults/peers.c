@@ -246,10 +246,10 @@ Test(peers, the_queue_of_approvals_ends_at_100000) {
 
 Test(peers, the_queue_of_approvals_ends_at_1_gib) {
     Daemon *daemon = DAEMON(.policy = "require_approval: [pay]", .simulated = true);
-    for (long i = 1; i <= quick_or_soak(3, 129); i++) {
+    for (long i = 1; i <= quick_or_soak(3, 257); i++) {
         const Value *answer =
-            decide(daemon, "'tool':'pay','request_id':'r%ld','args':'%s'", i, repeated("x", 8 * MIB - 2));
-        assert_like(answer, "{'code':'%s'}", i <= 128 ? "APPROVAL_REQUIRED" : "APPROVAL_QUEUE_FULL");
+            decide(daemon, "'tool':'pay','request_id':'r%ld','args':'%s'", i, repeated("x", 4 * MIB - 2));
+        assert_like(answer, "{'code':'%s'}", i <= 256 ? "APPROVAL_REQUIRED" : "APPROVAL_QUEUE_FULL");
         scratch_clear();
     }
     assert_memory_below(daemon, 128);

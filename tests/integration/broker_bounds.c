@@ -186,3 +186,19 @@ Test(broker_bounds, a_page_has_100_rows_unless_it_asks_for_up_to_1000) {
     assert_like(ask(daemon->admin, "events", "{'limit':1001}"), "{'next':1000}");
     daemon_stop(daemon);
 }
+
+Test(broker_bounds, arguments_too_large_to_store_open_no_approval) {
+    Daemon *daemon = DAEMON(.policy = "require_approval: [pay]");
+    const char *large[] = {formatted("'%s'", repeated("x", (4 << 20) - 1)),
+                           formatted("'%s'", repeated("\\u0001", 700000)),
+                           formatted("{'a':[%s0.5]}", repeated("0.5,", 20000))};
+    for (size_t i = 0; i < COUNT_OF(large); i++) {
+        assert_contains(assert_error(daemon->agent, "INVALID_PARAMS", "check",
+                                     "{'tool':'pay','request_id':'r','args':%s}", large[i]),
+                        "4 MiB");
+        assert_allowed(daemon, "'tool':'other','args':%s", large[i]);
+    }
+    assert_held(daemon, "'tool':'pay','args':[%s1]", repeated("0.5,", 20000));
+    cr_assert_eq(daemon_sql_integer(daemon, "SELECT count(*) FROM approvals"), 1);
+    daemon_stop(daemon);
+}

@@ -99,7 +99,7 @@ Test(broker_sqlite, by_default_every_commit_does) {
 /* It outgrows SQLite's cache, so pages go to the log early and some of its frames are written twice. */
 Test(broker_sqlite, a_transaction_larger_than_the_cache_survives_a_crash) {
     enum {
-        SIZE = 15 << 20
+        SIZE = (4 << 20) - 2
     };
     Daemon *daemon = DAEMON(.sqlite = true, .policy = "require_approval: [pay]");
     const char *id = assert_held(daemon, "'tool':'pay','args':'%s'", repeated("x", SIZE));

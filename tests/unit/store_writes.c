@@ -1,4 +1,4 @@
-/* Writes are put off within a transaction, and nobody can tell. */
+/* What a transaction writes, it reads back. */
 #include "broker/store/inspect.h"
 #include "broker/store/sql.h"
 #include "tests/support/suite.h"

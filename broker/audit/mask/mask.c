@@ -5,7 +5,7 @@
 
 enum {
     /* Enough for a whole message of long words, or a few MiB of dense JSON in a string. */
-    WORK_ON_MASKING = 24 << 20,
+    WORK_ON_MASKING = 12 << 20,
 };
 
 static const Value MASKED = {.type = MSGPACK_OBJECT_STR, .via.str = {sizeof MASK - 1, MASK}};

@@ -1,13 +1,13 @@
 /* A SQLite file as a store. */
 #pragma once
 
+#include "broker/store/driver.h"
 #include "broker/store/sqlite/checkpoint.h"
 #include "broker/store/sqlite/files.h"
 #include "broker/store/sqlite/flush.h"
 #include "broker/store/sqlite/log_index.h"
 #include "broker/store/sqlite/scrub.h"
 #include "broker/store/sqlite/space.h"
-#include "broker/store/sqlite/write_queue.h"
 
 #include <sqlite3.h>
 
@@ -23,7 +23,6 @@ typedef struct Sqlite {
     bool checkpoint_at_close;
     sqlite3_stmt *prepared[MAX_STATEMENTS];
     uint64_t bound[MAX_STATEMENTS]; /* a bit for each parameter that is not NULL */
-    WriteQueue queue;
 
     /* The rest is only for the writer of a real file. */
     sqlite3_file *file, *log;

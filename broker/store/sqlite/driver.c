@@ -96,38 +96,13 @@ static void end_rows(Store *store, Statement statement) {
     sqlite3_reset(((Sqlite *)store)->prepared[statement.slot]);
 }
 
-static void write_now(Store *store, Statement statement, Cells params) {
+static void write_row(Store *store, Statement statement, Cells params) {
+    for (size_t i = 0; i < params.count; i++)
+        ((Sqlite *)store)->space.bytes_bound += (int64_t)cell_text(&params.items[i]).size;
     bind_params(store, statement, params);
     if (!store_fault(store))
         next_row(store, statement, NULL, 0);
     end_rows(store, statement);
-}
-
-static void catch_up(Store *store) {
-    WriteQueue *queue = &((Sqlite *)store)->queue;
-    for (size_t i = 0; i < queue->count; i++)
-        write_now(store, queue->writes[i].statement, queue->writes[i].params);
-    write_queue_clear(queue);
-}
-
-static void write_later(Store *store, Statement statement, Cells params) {
-    Sqlite *sqlite = (Sqlite *)store;
-    bool in_transaction = !sqlite3_get_autocommit(sqlite->db);
-    if (in_transaction && write_queue_add(&sqlite->queue, statement, params))
-        return;
-    catch_up(store);
-    write_now(store, statement, params);
-}
-
-static void query(Store *store, Statement statement, Cells params) {
-    catch_up(store);
-    bind_params(store, statement, params);
-}
-
-static void inspect(Store *store, const Inspection *inspection) {
-    catch_up(store);
-    if (!store_fault(store))
-        sqlite_inspect(store, inspection);
 }
 
 static Millis begin(Store *store) {
@@ -160,13 +135,11 @@ static void check_before_commit(Sqlite *sqlite, bool durable) {
 
 static void commit(Store *store, bool durable) {
     Sqlite *sqlite = (Sqlite *)store;
-    catch_up(store);
     if (sqlite->log) {
         check_before_commit(sqlite, durable);
         log_file_put_off_syncs(sqlite->log, true);
     }
     sql_write(store, "COMMIT", NO_CELLS);
-    catch_up(store);
     if (!sqlite->log)
         return;
     log_file_put_off_syncs(sqlite->log, false);
@@ -182,7 +155,6 @@ static void commit(Store *store, bool durable) {
 
 static void rollback(Store *store) {
     Sqlite *sqlite = (Sqlite *)store;
-    write_queue_clear(&sqlite->queue);
     /* After some errors SQLite has rolled back by itself. */
     if (!sqlite3_get_autocommit(sqlite->db))
         sqlite3_exec(sqlite->db, "ROLLBACK", NULL, NULL, NULL);
@@ -259,11 +231,11 @@ const Driver SQLITE_DRIVER = {
     .commit = commit,
     .rollback = rollback,
     .begin_reading = begin_reading,
-    .write = write_later,
-    .query = query,
+    .write = write_row,
+    .query = bind_params,
     .next_row = next_row,
     .end_rows = end_rows,
-    .inspect = inspect,
+    .inspect = sqlite_inspect,
     .news_fd = news_fd,
     .take_news = take_news,
     .last_durable_commit = sqlite_last_durable_commit,

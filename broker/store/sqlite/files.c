@@ -2,14 +2,10 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 static bool note_file(KnownFile *file, const char *path) {
-    struct stat status;
-    if (stat(path, &status) < 0)
-        return false;
-    *file = (KnownFile){text_duplicate(text_of(path)), status.st_dev, status.st_ino};
-    return true;
+    file->path = text_duplicate(text_of(path));
+    return system_file_id(path, &file->id);
 }
 
 bool files_init(Files *files, const char *database, const char *log) {
@@ -22,9 +18,9 @@ void files_deinit(Files *files) {
 }
 
 static bool is_in_place(const KnownFile *file, Fault *fault) {
-    struct stat status;
-    bool exists = stat(file->path, &status) == 0;
-    if (exists && status.st_dev == file->device && status.st_ino == file->inode)
+    FileId id;
+    bool exists = system_file_id(file->path, &id);
+    if (exists && id.device == file->id.device && id.inode == file->id.inode)
         return true;
     if (!exists && errno != ENOENT && errno != ENOTDIR)
         return FAIL(fault, FAULT_STORE_FAILED, "cannot reach %s: %s", file->path, strerror(errno));

@@ -2,13 +2,11 @@
 #pragma once
 
 #include "proto/base/fault.h"
-
-#include <sys/types.h>
+#include "proto/base/system.h"
 
 typedef struct KnownFile {
     char *path;
-    dev_t device;
-    ino_t inode;
+    FileId id;
 } KnownFile;
 
 typedef struct Files {

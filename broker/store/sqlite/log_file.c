@@ -10,22 +10,35 @@
 enum {
     /* The default VFS takes less than 128 KiB in one write. */
     MOST_GATHERED = 120 << 10,
+    ZEROS_AHEAD = 120 << 10,
 };
 
 typedef struct LogFile {
     sqlite3_file base;
     Buffer gathered;
     sqlite3_int64 gathered_at;
+    sqlite3_int64 written_to; /* by this connection, frames or zeros */
     bool puts_off_syncs;
     bool has_new_header;
     sqlite3_file real[];
 } LogFile;
 
+/* Syncing a block for the first time takes twice as long, so a growing log gets many blocks at once. */
+static void write_zeros_ahead(LogFile *log, sqlite3_int64 end) {
+    static char zeros[ZEROS_AHEAD];
+    log->written_to = end + ZEROS_AHEAD;
+    log->real->pMethods->xWrite(log->real, zeros, ZEROS_AHEAD, end);
+}
+
 static int write_gathered(LogFile *log) {
     int size = (int)log->gathered.size;
+    if (!size)
+        return SQLITE_OK;
     log->gathered.size = 0;
-    return size ? log->real->pMethods->xWrite(log->real, log->gathered.data, size, log->gathered_at)
-                : SQLITE_OK;
+    int code = log->real->pMethods->xWrite(log->real, log->gathered.data, size, log->gathered_at);
+    if (code == SQLITE_OK && log->gathered_at + size > log->written_to)
+        write_zeros_ahead(log, log->gathered_at + size);
+    return code;
 }
 
 static int log_write(sqlite3_file *file, const void *data, int size, sqlite3_int64 offset) {
@@ -63,6 +76,8 @@ static int log_read(sqlite3_file *file, void *data, int size, sqlite3_int64 offs
 }
 
 static int log_truncate(sqlite3_file *file, sqlite3_int64 size) {
+    if (size < ((LogFile *)file)->written_to)
+        ((LogFile *)file)->written_to = size;
     AFTER_WRITING(file, xTruncate, size);
 }
 

@@ -21,7 +21,10 @@ enum {
     RESERVE_PAGES = 64,
     /* A healthy store has room for a few calls beside that. */
     HEALTHY_PAGES = 32,
-    /* The file grows by an eighth of its size, up to this. */
+    /* The pages are counted only when the rows since the last count could have taken all the slack. */
+    BYTES_FOR_A_ROW = 1024,
+    /* The file grows by an eighth of its size, within these bounds. */
+    SHORTEST_STEP_PAGES = 32,
     LONGEST_STEP_PAGES = 1024,
     LEAST_LOG_BYTES = 1 << 20,
     MOST_LOG_BYTES = 8 << 20,
@@ -52,6 +55,7 @@ static int64_t pages_in_use(Sqlite *sqlite) {
 
 static void take_measure(Space *space, int64_t used) {
     struct stat status;
+    space->slack = 0;
     space->size = fstat(space->file, &status) == 0 ? status.st_size : 0;
     space->is_marked = used >= 0 && space->size / space->page_size > used && write_mark(space);
 }
@@ -67,7 +71,7 @@ static int make_room(Sqlite *sqlite, int64_t used, int64_t more) {
     int64_t needed = used + more + RESERVE_PAGES;
     if (space->size / space->page_size >= needed || store_fault(&sqlite->store))
         return 0;
-    int64_t step = used / 8 < LONGEST_STEP_PAGES ? used / 8 : LONGEST_STEP_PAGES;
+    int64_t step = used / 8 < LONGEST_STEP_PAGES ? SHORTEST_STEP_PAGES + used / 8 : LONGEST_STEP_PAGES;
     int error = grow_to(space, needed + step) == 0 ? 0 : grow_to(space, needed);
     take_measure(space, used);
     int64_t pages = space->size / space->page_size;
@@ -119,12 +123,16 @@ void space_check_mark(Sqlite *sqlite) {
 }
 
 void space_check_commit(Sqlite *sqlite) {
+    Space *space = &sqlite->space;
     int64_t changes = sqlite3_total_changes64(sqlite->db);
-    if (changes == sqlite->space.changes)
+    int64_t most_added = (changes - space->changes) * BYTES_FOR_A_ROW + 2 * space->bytes_bound;
+    if (changes == space->changes || most_added < space->slack)
         return;
-    sqlite->space.changes = changes;
     int64_t used = pages_in_use(sqlite);
     int error = make_room(sqlite, used, 0);
+    space->changes = changes;
+    space->bytes_bound = 0;
+    space->slack = error ? 0 : space->size - (used + RESERVE_PAGES) * space->page_size;
     if (error && !(sqlite->store.may_use_reserve && used < sqlite->space.size / sqlite->space.page_size))
         fail_as_full(sqlite, error);
 }

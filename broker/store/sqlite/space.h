@@ -8,8 +8,12 @@ typedef struct Sqlite Sqlite;
 typedef struct Space {
     int file; /* the database; closing it drops SQLite's locks, so that comes last */
     int64_t page_size;
-    int64_t size;    /* of the file, as we last made it */
-    int64_t changes; /* SQLite's count of changed rows, at the last check */
+    int64_t size; /* of the file, as we last made it */
+
+    /* As of the last count of its pages: */
+    int64_t slack;       /* unused bytes, beside the reserve */
+    int64_t changes;     /* SQLite's count of changed rows */
+    int64_t bytes_bound; /* to statements since then */
 
     uint8_t mark[16];
     bool is_marked;
