@@ -188,7 +188,7 @@ Test(flushes, a_checkpoint_that_fails_is_logged_and_fails_the_health_check) {
     Daemon *daemon = started();
     daemon->machine->only_database_fails = true;
     disk_fail(daemon, 1, UNTIL_HEALED, EIO);
-    while (!daemon->machine->failures)
+    for (int round = 0; round < 7; round++)
         load_bulk(&(Load){daemon}, 100);
     eventually(strstr(daemon_log(daemon), "cannot copy the log"));
     cr_assert_not(is_healthy(daemon));
