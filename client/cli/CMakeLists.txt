@@ -3,8 +3,6 @@ embed_files(${CMAKE_CURRENT_BINARY_DIR}/starter_policy.c STARTER_POLICY ${CMAKE_
 embed_files(${CMAKE_CURRENT_BINARY_DIR}/coding_agent_policy.c CODING_AGENT_POLICY
             ${PROJECT_SOURCE_DIR}/docs/examples/coding-agent.yaml)
 
-pkg_check_modules(evhttp REQUIRED IMPORTED_TARGET libevent_extra)
-
 add_executable(callwarden ${sources} ${CMAKE_CURRENT_BINARY_DIR}/starter_policy.c
                           ${CMAKE_CURRENT_BINARY_DIR}/coding_agent_policy.c)
-target_link_libraries(callwarden PRIVATE client_objects mcp PkgConfig::evhttp PkgConfig::event)
+target_link_libraries(callwarden PRIVATE client_objects mcp)

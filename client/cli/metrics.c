@@ -1,15 +1,14 @@
 /* The /metrics endpoint. It is a process of its own so that the broker needs no network. */
 #include "client/cli/commands.h"
 #include "client/cli/prometheus.h"
+#include "client/console/serving.h"
 #include "proto/cli/terminal.h"
 
 #include <errno.h>
 #include <event2/buffer.h>
 #include <event2/event.h>
 #include <event2/http.h>
-#include <event2/listener.h>
 #include <netdb.h>
-#include <signal.h>
 #include <stdlib.h>
 
 #define DEFAULT_ADDRESS "127.0.0.1:9469"
@@ -17,13 +16,13 @@
 enum {
     MAX_HEADER_BYTES = 16 << 10,
     IDLE_SECONDS = 90,
-    ACCEPT_PAUSE_US = 100000,
     /* Requests that come this soon after a scrape share its figures, so a flood does not reach the broker. */
     FRESH_MS = 250,
 };
 
 typedef struct Exporter {
     const Invocation *invocation;
+    int fd; /* that it listens on */
     Buffer page;
     bool is_answered;
     Millis stale_at;
@@ -61,45 +60,18 @@ static void on_other_path(struct evhttp_request *request, void *context) {
     reply(request, HTTP_NOTFOUND, TEXT("The metrics are at /metrics.\n"));
 }
 
-static void resume_accepting(evutil_socket_t fd, short what, void *listener) {
-    (void)fd, (void)what;
-    evconnlistener_enable(listener);
-}
-
-/* Out of descriptors, the listener would spin. */
-static void pause_accepting(struct evconnlistener *listener, void *context) {
-    (void)context;
-    evconnlistener_disable(listener);
-    event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, resume_accepting, listener,
-                    &(struct timeval){.tv_usec = ACCEPT_PAUSE_US});
-}
-
-static void print_address(const Invocation *invocation, int fd) {
+static void print_address(const void *context) {
+    const Exporter *exporter = context;
+    const Invocation *invocation = exporter->invocation;
     struct sockaddr_storage address = {0};
     socklen_t size = sizeof address;
     char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";
-    getsockname(fd, (struct sockaddr *)&address, &size);
+    getsockname(exporter->fd, (struct sockaddr *)&address, &size);
     getnameinfo((struct sockaddr *)&address, size, host, sizeof host, port, sizeof port,
                 NI_NUMERICHOST | NI_NUMERICSERV);
     const char *shown = strchr(host, ':') ? text_format(invocation->arena, "[%s]", host).data : host;
     print_line(invocation->json ? "{\"url\":\"http://%s:%s/metrics\"}" : "http://%s:%s/metrics", shown, port);
     fflush(stdout);
-}
-
-static void on_stop(evutil_socket_t number, short what, void *base) {
-    (void)number, (void)what;
-    event_base_loopbreak(base);
-}
-
-static void serve_until_stopped(struct event_base *base) {
-    struct event *stops[] = {evsignal_new(base, SIGINT, on_stop, base),
-                             evsignal_new(base, SIGTERM, on_stop, base)};
-    for (size_t i = 0; i < COUNT_OF(stops); i++)
-        event_add(stops[i], NULL);
-    signal(SIGPIPE, SIG_IGN);
-    event_base_dispatch(base);
-    for (size_t i = 0; i < COUNT_OF(stops); i++)
-        event_free(stops[i]);
 }
 
 static int export(const Invocation *invocation, const char *host, uint16_t port) {
@@ -115,9 +87,8 @@ static int export(const Invocation *invocation, const char *host, uint16_t port)
     errno = EADDRNOTAVAIL;
     struct evhttp_bound_socket *bound = evhttp_bind_socket_with_handle(http, host, port);
     if (bound) {
-        evconnlistener_set_error_cb(evhttp_bound_socket_get_listener(bound), pause_accepting);
-        print_address(invocation, evhttp_bound_socket_get_fd(bound));
-        serve_until_stopped(base);
+        exporter.fd = evhttp_bound_socket_get_fd(bound);
+        serve_until_stopped(evhttp_bound_socket_get_listener(bound), print_address, &exporter);
     } else {
         print_error("cannot listen on port %d of %s: %s", port, host, strerror(errno));
     }

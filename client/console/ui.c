@@ -3,6 +3,7 @@
 #include "client/console/gate.h"
 #include "client/console/relay.h"
 #include "client/console/reply.h"
+#include "client/console/serving.h"
 #include "proto/base/socket_file.h"
 #include "proto/cli/terminal.h"
 #include "proto/wire/json.h"
@@ -12,7 +13,6 @@
 #include <event2/listener.h>
 #include <netinet/in.h>
 #include <pwd.h>
-#include <signal.h>
 #include <sodium.h>
 #include <unistd.h>
 
@@ -20,10 +20,10 @@ enum {
     MAX_HEADER_BYTES = 64 << 10, /* other programs on localhost set cookies, which are sent here too */
     MAX_BODY_BYTES = 64 << 10,
     IDLE_SECONDS = 60,
-    ACCEPT_PAUSE_US = 100000,
 };
 
 typedef struct Console {
+    const Invocation *invocation;
     Gate gate;
     Relay *relay;
     const char *socket_path; /* NULL to listen on the port */
@@ -63,19 +63,6 @@ static void on_request(struct evhttp_request *request, void *context) {
         reply_file(request, visit.path[1] ? visit.path + 1 : "index.html");
     else
         redirect_to_page(request, &console->gate);
-}
-
-static void resume_accepting(evutil_socket_t fd, short what, void *listener) {
-    (void)fd, (void)what;
-    evconnlistener_enable(listener);
-}
-
-/* Out of descriptors, the listener would spin. */
-static void pause_accepting(struct evconnlistener *listener, void *context) {
-    (void)context;
-    evconnlistener_disable(listener);
-    event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, resume_accepting, listener,
-                    &(struct timeval){.tv_usec = ACCEPT_PAUSE_US});
 }
 
 /* Port 0 takes a free one, which is then written back. */
@@ -118,12 +105,9 @@ static struct evhttp *http_new(struct event_base *base, Console *console) {
     return http;
 }
 
-static void on_stop(evutil_socket_t number, short what, void *base) {
-    (void)number, (void)what;
-    event_base_loopbreak(base);
-}
-
-static void print_link(const Invocation *invocation, const Console *console) {
+static void print_link(const void *context) {
+    const Console *console = context;
+    const Invocation *invocation = console->invocation;
     const Gate *gate = &console->gate;
     const char *origin = gate->origin
                              ? gate->origin
@@ -143,20 +127,6 @@ static void print_link(const Invocation *invocation, const Console *console) {
               stderr);
 }
 
-static void serve(const Invocation *invocation, struct event_base *base, const Console *console) {
-    struct event *stops[] = {evsignal_new(base, SIGINT, on_stop, base),
-                             evsignal_new(base, SIGTERM, on_stop, base)};
-    for (size_t i = 0; i < COUNT_OF(stops); i++)
-        event_add(stops[i], NULL);
-    signal(SIGPIPE, SIG_IGN);
-    print_link(invocation, console);
-    event_base_dispatch(base);
-    for (size_t i = 0; i < COUNT_OF(stops); i++)
-        event_free(stops[i]);
-    if (console->socket_path)
-        unlink(console->socket_path);
-}
-
 static int run_console(const Invocation *invocation, Console *console) {
     const callwarden_options *options = CALLWARDEN_OPTIONS(.admin = true, .dir = invocation->dir,
                                                            .socket = option_text(invocation, "admin-socket"));
@@ -169,8 +139,10 @@ static int run_console(const Invocation *invocation, Console *console) {
                              : listen_on_loopback(base, &console->port, &fault);
     bool is_listening = listener && evhttp_bind_listener(http, listener);
     if (is_listening) {
-        evconnlistener_set_error_cb(listener, pause_accepting);
-        serve(invocation, base, console);
+        console->invocation = invocation;
+        serve_until_stopped(listener, print_link, console);
+        if (console->socket_path)
+            unlink(console->socket_path);
     } else {
         print_error("%s", fault.message);
     }

@@ -36,6 +36,12 @@ static void add_plain(Buffer *out, const Value *value) {
         buffer_format(out, "%s%.*s", i ? ", " : "", TEXT_ARGS(value_text(value_at(value, i))));
 }
 
+static bool has_default_resource(const Notice *notice) {
+    CLEANUP(buffer_deinit) Buffer usual = {0};
+    buffer_format(&usual, "tool:%.*s", TEXT_ARGS(notice_text(notice, "tool")));
+    return text_equal(notice_text(notice, "resource"), buffer_text(&usual));
+}
+
 static void add_member(Buffer *out, const Notice *notice, const char *key) {
     const Text minute = TEXT("2026-01-31T09:30");
     Text text = notice_text(notice, key);
@@ -43,6 +49,8 @@ static void add_member(Buffer *out, const Notice *notice, const char *key) {
         buffer_format(out, "%.10s %.5s UTC", text.data, text.data + strlen("2026-01-31T"));
         return;
     }
+    if (strcmp(key, "resource") == 0 && has_default_resource(notice))
+        return;
     add_plain(out, value_get(notice->approval, key));
     if (strcmp(key, "amount") == 0 && out->size && notice_text(notice, "currency").data)
         buffer_format(out, " %.*s", TEXT_ARGS(notice_text(notice, "currency")));
