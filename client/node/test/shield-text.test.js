@@ -3,6 +3,7 @@ import { describe, it } from "node:test";
 import { compileDetectors } from "../dist/ai/detectors.js";
 import { JsonRepairer } from "../dist/ai/json-repair.js";
 import { Redactor } from "../dist/ai/redactor.js";
+import { compileRails, Screen } from "../dist/ai/screen.js";
 import { seeded } from "./support/broker.js";
 
 const redactor = ({ underMode, ...guardrails }) =>
@@ -148,5 +149,19 @@ describe("JSON repair", () => {
       const { text: kept, outcome } = repair([...text]);
       assert.deepEqual([kept, outcome], [text, "failed"]);
     }
+  });
+});
+
+it("keys that are redacted alike all keep their values", async () => {
+  const screen = new Screen(compileRails("output", { guardrails: { output: { pii: {} } } }));
+  const owed = {
+    "ann@example.com": 1,
+    "bo@example.com": { "cy@example.com": "{" },
+    "di@example.com": 3,
+  };
+  assert.deepEqual(await screen.value(owed), {
+    "[redacted]": 1,
+    "[redacted] 2": { "[redacted]": "{" },
+    "[redacted] 3": 3,
   });
 });

@@ -60,6 +60,16 @@ export function holding(rewrite: (text: string) => Promise<string>): TextFilter 
   };
 }
 
+/** A string, a number or a brace. The group is set for a string that is a key. */
+const JSON_TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"(?=(\s*:)|)|-?\d[\d.eE+-]*|[{}]/g;
+
+/** Keys that are redacted alike are numbered, or all but one would lose their values. */
+function unusedKey(key: string, used: Set<string>): string {
+  let unused = key;
+  for (let number = used.size + 1; used.has(unused); number++) unused = `${key} ${number}`;
+  return unused;
+}
+
 /** Applies guardrails to the texts of one call. A block is thrown as a `ShieldBlockedError`. */
 export class Screen {
   readonly #rails: Rails;
@@ -105,9 +115,16 @@ export class Screen {
   async json(source: string): Promise<string> {
     let screened = "";
     let copied = 0;
-    for (const { 0: token, index } of source.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g)) {
+    const keysByObject = [new Set<string>()];
+    for (const { 0: token, 1: colon, index } of source.matchAll(JSON_TOKEN)) {
+      if (token === "{") keysByObject.push(new Set());
+      if (token === "}") keysByObject.pop();
+      if (token === "{" || token === "}") continue;
       const before = token.startsWith('"') ? (JSON.parse(token) as string) : token;
-      const after = await this.text(before);
+      const text = await this.text(before);
+      const keys = colon ? keysByObject.at(-1) : undefined;
+      const after = keys && text !== before ? unusedKey(text, keys) : text;
+      keys?.add(after);
       if (after === before) continue;
       screened += source.slice(copied, index) + JSON.stringify(after);
       copied = index + token.length;
