@@ -29,7 +29,7 @@ export interface Approval extends Subject {
   decidedUid: number | null;
   note: string | null;
   requirement: Requirement;
-  approvedBy: string[] | null;
+  approvedBy: string[];
   revokedBy: string | null;
   grantId: string | null;
   callId: string | null;
@@ -258,7 +258,12 @@ export interface Status {
   retainMs: number | null;
   connections: number;
   decisions: Record<"allow" | "deny" | "escalate", number>;
+  /** By code. */
+  refusals: Record<string, number>;
+  /** If they were asked for: the decisions that each rule and limit has caused. */
+  rules?: ({ name: string } & Record<"allow" | "deny" | "escalate" | "noted", number>)[];
   pending: number;
+  oldestPendingMs?: number | null;
   pauses: ({ scope: string; since: string } & Nullable<"value" | "by" | "note", string>)[];
   auditHead: { id: number; hash: string };
   store: { kind: string; bytes: number; walBytes: number };

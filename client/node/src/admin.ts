@@ -105,8 +105,8 @@ export class Admin extends Warden {
     }
   }
 
-  status(): Promise<Wire.Status> {
-    return this.connection.repeatable("status", {});
+  status(query: { rules?: boolean } = {}): Promise<Wire.Status> {
+    return this.connection.repeatable("status", query);
   }
 
   tally(query: Wire.TallyQuery): Promise<Wire.Tally> {

@@ -7,7 +7,7 @@ export interface Hello {
   protocol: number;
   version: string;
   methods: string[];
-  role: "agent" | "admin";
+  role: "agent" | "admin" | "auditor";
 }
 
 /** Text only where a number would round it: with a fraction, and over 15 digits. */

@@ -75,8 +75,8 @@ export function encodeMessage(message: unknown[]): Uint8Array {
   return Buffer.from(bytes);
 }
 
-/** What is under these keys is the caller's own data, or paths. */
-const KEPT_AS_GIVEN = new Set(["args", "details", "value", "files", "key"]);
+/** What is under these keys is data, whose keys are not the protocol's. */
+const KEPT_AS_GIVEN = new Set(["args", "details", "value", "files", "key", "refusals"]);
 
 function keyRenamer(rename: (key: string) => string): (value: unknown) => unknown {
   const names = new Map<string, string>();

@@ -104,6 +104,8 @@ describe("the admin client", () => {
     assert.equal((await warden.check({ tool: "a", agentId: "a" })).code, "PAUSED");
     assert.equal((await admin.status()).pauses[0].note, "runaway");
     await admin.resume({ agentId: "a" });
+    const { refusals, rules } = await admin.status({ rules: true });
+    assert.deepEqual([refusals.POLICY_AGENT_INACTIVE, rules[0].name], [1, "wire"]);
     assert.equal((await warden.check({ tool: "a", agentId: "a" })).decision, "allow");
   });
 

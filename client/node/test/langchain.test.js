@@ -96,7 +96,7 @@ describe("a headless tool", () => {
     assert.equal((await invoke(asking([{ amount: 1 }]))).__interrupt__[0].value.type, "tool");
     assert.deepEqual(results(await invoke(new langgraph.Command({ resume: "paid" }))), ["paid"]);
     const types = (await broker.trail("headless")).map((row) => row.type);
-    assert.deepEqual(types, ["tool.executed", "tool.completed"]);
+    assert.deepEqual(types, ["tool.executed"]);
   });
 
   it("does not reach the application when it is refused", async () => {

@@ -70,7 +70,7 @@ async function handOn(gate: Gate, call: Invocation, body: Body, read: ReadResult
     if ((interrupt as Error).name !== "GraphInterrupt") throw interrupt;
     const pass = await admitOrPause(gate, call);
     if (!(pass instanceof Pass)) return refuse(pass);
-    pass.completed();
+    // No outcome is logged, since how the call ends is not known here.
     throw interrupt;
   }
   return gate.observed(call, result, read);
