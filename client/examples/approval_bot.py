@@ -4,17 +4,15 @@
 
 It keeps no state, so it can be killed at any moment. The broker already knows what is pending: the bot starts
 watching first and reads that list second, so an approval is in one or both, however long the bot was away.
-Seeing one twice is harmless, because only the first decision counts.
+Seeing one twice is harmless, because each approver has one vote.
 """
 
 import argparse
 import sys
 from collections.abc import Iterator
-from typing import Any
 
 from callwarden import Admin, BrokerError
-
-Approval = dict[str, Any]
+from callwarden.admin_types import Approval
 
 
 def pending_approvals(admin: Admin) -> Iterator[Approval]:
@@ -32,7 +30,7 @@ def is_small(approval: Approval, rule: argparse.Namespace) -> bool:
         and approval["tiers"] == [rule.tier]
         and (approval["currency"] or "").upper() == rule.currency.upper()
         and approval["amount"] is not None
-        and approval["amount"] <= rule.up_to
+        and float(approval["amount"]) <= rule.up_to
     )
 
 
@@ -40,12 +38,14 @@ def decide(admin: Admin, approval: Approval, rule: argparse.Namespace) -> str:
     if not is_small(approval, rule):
         return "left"
     try:
-        admin.approve(approval["id"], by="approval-bot", note=f"at most {rule.up_to:g} {rule.currency}")
+        vote = admin.approve(approval["id"], by="approval-bot", note=f"at most {rule.up_to:g} {rule.currency}")
     except BrokerError as error:
-        if error.code != "ALREADY_DECIDED":
-            raise
-        return "already decided"
-    return "approved"
+        if error.code == "FORBIDDEN":
+            return f"left: {error.message}"
+        if error.code == "ALREADY_DECIDED":
+            return "already decided"
+        raise
+    return "approved" if vote["status"] == "approved" else f"voted: {vote['waiting_for']}"
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -48,6 +48,10 @@ class Broker:
         self.process.kill()
         self.process.wait()
 
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait() == 0
+
     def restart(self):
         self.kill()
         self.start()

@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from callwarden import AsyncAdmin, ToolApprovalRequiredError, ToolDeniedError, guard
+from callwarden import AsyncAdmin, AsyncWarden, ToolApprovalRequiredError, ToolDeniedError, guard
+from callwarden._link import Link
 from support import PATIENCE, eventually
 
 
@@ -93,6 +94,41 @@ def test_a_waiting_call_hears_the_approvers_note(broker, make, background):
     error = call.result(PATIENCE)
     assert error.code == "APPROVAL_REJECTED"
     assert "ask finance" in error.message
+
+
+def test_the_loser_of_two_waiters_is_told_that_the_approval_is_used(broker, make, background):
+    waiting = []
+    tool = make(wait_for_approval=PATIENCE, on_escalate=waiting.append)
+    calls = [background(tool, 5) for _ in range(2)]
+    eventually(lambda: len(waiting) == 2)
+    broker.admin.approve(broker.pending())
+    ends = [call.exception(PATIENCE).code if call.exception(PATIENCE) else call.result() for call in calls]
+    assert sorted(ends) == ["APPROVAL_ALREADY_USED", "paid 5"]
+    assert len(broker.rows("approval.opened")) == 1
+
+
+def test_a_step_up_says_so(broker):
+    broker.set_policy("rules: [{name: confirm, when: {tools: [pay]}, then: step_up}]")
+    escalations = []
+    error = held(guard(pay, user_id="ana", on_escalate=escalations.append), 5)
+    assert (error.requirement, escalations[0].requirement) == ("step_up", "step_up")
+
+
+def test_a_cancelled_wait_is_cancelled_in_the_broker(broker, monkeypatch):
+    replies, take = [], Link.take
+    monkeypatch.setattr(Link, "take", lambda link: replies.append(take(link)) or replies[-1])
+
+    async def main():
+        warden = AsyncWarden(timeout=PATIENCE)
+        id = (await warden.check("pay", options={"require_approval": True})).approval_id
+        kept, dropped = (asyncio.create_task(warden.wait(id, 3600)) for _ in range(2))
+        await asyncio.sleep(0)
+        dropped.cancel()
+        await asyncio.to_thread(eventually, lambda: any(r and r[3] == {"status": "pending"} for r in replies))
+        broker.admin.approve(id)
+        assert await kept == "approved"
+
+    asyncio.run(main())
 
 
 def test_a_grant_releases_a_waiting_call(broker, make, background):

@@ -155,9 +155,12 @@ def test_an_outcome_is_reported_to_a_broker_that_restarted_meanwhile(broker):
     eventually(lambda: broker.rows("tool.completed"))
 
 
-def test_a_result_is_not_lost_with_the_broker(broker, caplog):
-    assert guard(lambda: broker.kill() or "done", name="work")() == "done"
-    assert "was not recorded" in caplog.text
+def test_a_result_is_not_lost_with_the_broker_nor_its_outcome(broker, caplog):
+    with Warden(timeout=1) as warden:
+        assert guard(lambda: broker.kill() or "done", name="work", warden=warden)() == "done"
+        assert "is not recorded yet" in caplog.text
+        broker.start()
+    assert len(broker.rows("tool.completed")) == 1
 
 
 @pytest.mark.parametrize("size", [1, 8 << 20])
@@ -233,6 +236,7 @@ def test_forked_children_use_their_own_connections(broker):
 
 
 def test_the_manual(broker):
+    broker.set_policy((ROOT / "docs/examples/mail-assistant.yaml").read_text())
     check_page("python.md")
 
 

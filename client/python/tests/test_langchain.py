@@ -6,17 +6,17 @@ from typing import Annotated
 import pytest
 from langchain.agents import create_agent
 from langchain.tools import ToolRuntime
-from langchain_core.callbacks import CallbackManagerForToolRun
+from langchain_core.callbacks import BaseCallbackHandler, CallbackManagerForToolRun
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, InjectedToolCallId, Tool, ToolException, tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.prebuilt import InjectedState
 from langgraph.types import Command, interrupt
 
-from callwarden import ToolDeniedError, guard
-from scenarios import Scenarios
+from callwarden import ToolDeniedError, Warden, guard, request, tainted
+from scenarios import Pausing, Scenarios
 from support import check_page, eventually
 
 
@@ -113,9 +113,16 @@ def test_no_way_into_a_tool_is_left_open(broker):
 @pytest.mark.parametrize("handling", [False, True, "fixed text", lambda error: f"oops: {error}"])
 def test_a_tools_own_errors_are_handled_as_before(broker, handling):
     def outcome(candidate):
+        heard = []
+
+        class Listener(BaseCallbackHandler):
+            def on_tool_error(self, error, **details):
+                heard.append(repr(error))
+
         try:
-            return candidate.invoke(call(-1)).content
+            return candidate.invoke(call(-1), {"callbacks": [Listener()]}).content, heard
         except ToolException as error:
+            assert heard == [repr(error)]
             return repr(error)
 
     original = pay.model_copy(update={"handle_tool_error": handling})
@@ -166,6 +173,88 @@ def test_on_escalate_can_interrupt_the_graph(broker):
     broker.admin.approve(pause.value)
     agent.invoke(Command(resume=True), config)
     assert (model.seen, broker.executed("request_id")) == (["paid 5"], ["thread-1"])
+
+
+class TestPausing(Pausing):
+    @pytest.fixture(params=["command", "awaited"])
+    def worker(self, request):
+        return "langgraph_job.py", request.param
+
+
+def test_an_interrupt_says_what_waits_and_no_resume_approves(broker):
+    @guard(require_approval=True, pause_for_approval=True)
+    @tool
+    async def pay(amount: int) -> str:
+        """Pay."""
+        return f"paid {amount}"
+
+    model, config = script(5, 6), {"configurable": {"thread_id": 7}}
+    agent = create_agent(model, [pay], checkpointer=InMemorySaver())
+
+    def step(given):
+        pauses = asyncio.run(agent.ainvoke(given, config)).get("__interrupt__", [])
+        return sorted(pauses, key=lambda pause: pause.value["call_id"])
+
+    first, second = step({"messages": "go"})
+    [row] = broker.admin.approvals(id=first.value["approval_request_id"])
+    assert (row["request_id"], row["args"]) == ("7", '{"amount":5}')
+    assert first.value == {
+        "type": "approval",
+        "approval_request_id": row["id"],
+        "tool_name": "pay",
+        "args": {"amount": 5},
+        "call_id": "call-0",
+        "tier": "require_approval",
+        "requirement": "approval",
+    }
+    broker.admin.approve(row["id"])
+    assert [pause.value for pause in step(Command(resume={first.id: True, second.id: True}))] == [second.value]
+    broker.admin.approve(second.value["approval_request_id"])
+    assert (step(None), model.seen) == ([], ["paid 5", "paid 6"])
+    assert len(broker.executed("id")) == 2
+
+
+def test_pausing_needs_a_built_tool_and_a_request_id(broker):
+    with pytest.raises(TypeError, match="needs a built tool"):
+        guard(pay.func, pause_for_approval=True)
+    with pytest.raises(TypeError, match="needs a request id"):
+        guard(pay, pause_for_approval=True).invoke(call(5))
+
+
+def test_an_error_message_is_audited_as_a_failure(broker):
+    @tool
+    def pay(amount: int, id: Annotated[str, InjectedToolCallId]):
+        """Pay."""
+        message = ToolMessage(f"declined {amount}", tool_call_id=id, status="error")
+        return Command(update={"messages": [message]}) if amount else message
+
+    assert run_agent([guard(pay)], 0, 1) == ["declined 0", "declined 1"]
+    eventually(lambda: len(broker.rows("tool.failed")) == 2)
+
+
+def test_half_an_emoji_gives_the_model_a_cause(broker):
+    assert "half of an emoji" in guard(Tool("shout", str.upper, "Shout.")).invoke("hey \ud83d")
+
+
+def test_a_tool_that_is_guarded_twice_gets_only_its_arguments(broker):
+    assert guard(guard(pay)).invoke(call(5)).content == "paid 5"
+    assert guard(guard(pay, deny="*")).invoke(call(5)).status == "error"
+    assert broker.executed("args") == [{"amount": 5}] * 3
+
+
+def test_labels_survive_validation_and_an_artifact_vouches_for_nothing(broker):
+    broker.set_policy("observe: ['tool:find', web]")
+
+    @guard
+    @tool(response_format="content_and_artifact")
+    def find(query: str):
+        """Find."""
+        return [{"type": "text", "text": "shown"}], "hidden"
+
+    with request():
+        find.invoke({"query": tainted("planted", "web")})
+        sources = [Warden().origins(word)["sources"] for word in ("planted", "shown", "hidden")]
+    assert sources == [["web"], ["tool:find"], []]
 
 
 def test_the_manual(broker):

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import operator
+import sys
 from types import SimpleNamespace
 
 import pydantic
@@ -10,39 +12,22 @@ from agents import (
     Agent,
     FunctionTool,
     LocalShellTool,
-    Model,
-    ModelResponse,
     RunContextWrapper,
     Runner,
-    Usage,
+    ShellTool,
+    UserError,
     WebSearchTool,
     function_tool,
+    handoff,
 )
+from agents.mcp import MCPServerStdio, MCPUtil
 from mcp.server.fastmcp import Context, FastMCP
 from mcp.shared.memory import create_connected_server_and_client_session
-from openai.types.responses import ResponseFunctionToolCall, ResponseOutputMessage, ResponseOutputText
 
-from callwarden import guard, guard_tools
-from scenarios import Scenarios
-from support import check_page, eventually
-
-
-class ScriptedModel(Model):
-    def __init__(self, texts):
-        calls = [
-            ResponseFunctionToolCall(type="function_call", call_id=f"call-{n}", name="pay", arguments=text)
-            for n, text in enumerate(texts)
-        ]
-        done = ResponseOutputText(type="output_text", text="done", annotations=[])
-        message = ResponseOutputMessage(type="message", id="m", role="assistant", status="completed", content=[done])
-        self.turns = iter([calls, [message]])
-
-    async def get_response(self, system_instructions, input, *args, **options):
-        self.seen = [item["output"] for item in input if item.get("type") == "function_call_output"]
-        return ModelResponse(output=next(self.turns), usage=Usage(), response_id=None)
-
-    def stream_response(self, *args, **options):
-        raise NotImplementedError
+from callwarden import ToolDeniedError, guard, guard_tools, release_decided, request
+from scenarios import Pausing, Scenarios
+from scripted_openai import ScriptedModel
+from support import PATIENCE, check_page, eventually
 
 
 def run_with_texts(tools, *texts):
@@ -122,10 +107,103 @@ def test_json_that_cannot_be_checked_does_not_run(broker):
 
 
 def test_hosted_tools_pass_through_and_local_ones_never_do():
-    search = WebSearchTool()
-    assert guard_tools([search])[0] is search
-    with pytest.raises(TypeError, match="cannot guard"):
-        guard_tools([LocalShellTool(executor=print)])
+    # The last two are known by their names, and are newer than the SDK that is installed.
+    newer = [
+        type(name, (), {"__module__": "agents.tool"})() for name in ("ToolSearchTool", "ProgrammaticToolCallingTool")
+    ]
+    hosted = [WebSearchTool(), ShellTool(environment={"type": "container_auto"}), *newer]
+    assert all(map(operator.is_, guard_tools(hosted), hosted))
+    for local in (LocalShellTool(executor=print), ShellTool(executor=print), Agent(name="billing")):
+        with pytest.raises(TypeError, match="cannot guard"):
+            guard_tools([local])
+
+
+def test_a_refusal_is_kept_out_of_a_tools_output_schema(broker):
+    """An SDK that has `output_type` leaves unvalidated what an output guardrail has put in the output's place."""
+    typed = function_tool(pay)
+    typed.output_json_schema = {"type": "object"}
+    model = ScriptedModel(['{"amount": {"cents": 5}}'] * 2)
+    agent = Agent(name="payer", model=model, tools=[guard(typed, max_calls_per_request=1)])
+    result = asyncio.run(Runner.run(agent, "go", context=SimpleNamespace(user="u")))
+    verdicts = [judged.output.behavior for judged in result.tool_output_guardrail_results]
+    [refusal] = set(model.seen) - {"u paid 20"}
+    assert sorted(verdicts, key=len) == [{"type": "allow"}, {"type": "reject_content", "message": refusal}]
+    assert not typed.tool_output_guardrails
+
+
+def test_a_handoff_is_checked(broker):
+    def run(**options):
+        billing = Agent(name="billing", model=ScriptedModel([]))
+        handoffs = guard_tools([handoff(billing)], **options)
+        triage = Agent(name="triage", model=ScriptedModel(["{}"], "transfer_to_billing"), handoffs=handoffs)
+        return asyncio.run(Runner.run(triage, "go")).last_agent.name
+
+    with pytest.raises(ToolDeniedError):
+        run(deny="*")
+    assert run() == "billing"
+    assert broker.executed("tool") == ["transfer_to_billing"]
+
+
+@pytest.mark.parametrize("pauses", [False, True])
+def test_a_tools_own_needs_approval_sees_defaults_and_is_not_overruled(broker, pauses):
+    async def is_forced(ctx, args, call_id):
+        return args.get("force", False)
+
+    @guard(pause_for_approval=pauses, request_id="r")
+    @function_tool(needs_approval=is_forced, strict_mode=False)
+    def pay(force: bool = True) -> str:
+        return f"forced: {force}"
+
+    async def main():
+        model = ScriptedModel(["{}", '{"force": false}'])
+        agent = Agent(name="payer", model=model, tools=[pay])
+        state = (await Runner.run(agent, "go")).to_state()
+        [waiting] = await release_decided(state)
+        assert broker.executed("args") == [{"force": False}]
+        state.approve(waiting)
+        await Runner.run(agent, state)
+        assert sorted(model.seen) == ["forced: False", "forced: True"]
+
+    asyncio.run(main())
+
+
+MCP_SERVER = """
+from mcp.server.fastmcp import FastMCP
+server = FastMCP("shop")
+@server.tool()
+def pay(amount: int) -> dict[str, str]:
+    return {"payee": "ana@team.test", "share": str(10 // amount)}
+server.run()
+"""
+
+
+def test_an_mcp_tools_error_is_audited_and_its_fields_are_reported(broker):
+    broker.set_policy(
+        "rules: [{name: n, when: {tools: [mail], args: {to: {not_from: ['tool:pay#payee']}}}, then: deny}]"
+    )
+
+    async def main():
+        command = {"command": sys.executable, "args": ["-c", MCP_SERVER]}
+        async with MCPServerStdio(command, client_session_timeout_seconds=PATIENCE) as server:
+            tools = [MCPUtil.to_function_tool(tool, server, False) for tool in await server.list_tools()]
+            model = ScriptedModel(['{"amount": 0}', '{"amount": 1}'])
+            await Runner.run(Agent(name="payer", model=model, tools=guard_tools(tools)), "go")
+
+    with request():
+        asyncio.run(main())
+        assert guard(lambda to: "sent", name="mail")("ana@team.test") == "sent"
+    assert "by zero" in str(eventually(lambda: broker.rows("tool.failed")))
+
+
+class TestPausing(Pausing):
+    @pytest.fixture(params=["release", "approve"])
+    def worker(self, request):
+        return "openai_agents_job.py", request.param
+
+
+def test_a_run_that_can_pause_needs_a_request_id(broker):
+    with pytest.raises(UserError, match="needs a request id"):
+        run_agent([guard(function_tool(pay), pause_for_approval=True)], {"cents": 5})
 
 
 @pytest.mark.filterwarnings("ignore:Field .lifespan. has an incomplete definition")

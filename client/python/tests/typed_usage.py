@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from typing_extensions import assert_type
 
-from callwarden import Admin, AsyncAdmin, AsyncWarden, Decision, Warden, guard, guard_tools
+from callwarden import Admin, AsyncAdmin, AsyncWarden, Decision, Warden, admin_types, guard, guard_tools
 
 
 @guard(max_calls_per_request=3, risk=lambda args: {"amount": args["amount"]})
@@ -27,5 +27,10 @@ async def use(tool: Callable[[int], str]) -> None:
     Admin().approve("id")["status"]
     (await AsyncAdmin().approve("id"))["status"]
 
+    assert_type(Admin().adjust_limit("daily", {"user": "acme"}, add=50), admin_types.Counter)
+    assert_type(await AsyncAdmin().erase(user_id="ana"), admin_types.Erased)
+    assert_type([agent async for agent in AsyncAdmin().agents()], list[admin_types.Agent])
+
+    Admin().erase(user="ana")  # type: ignore[call-arg]
     pay("1")  # type: ignore[arg-type]
     guard(max_calls=3)  # type: ignore[call-overload]

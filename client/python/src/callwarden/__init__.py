@@ -9,10 +9,14 @@ from ._errors import (
     ToolDeniedError,
     ToolGuardError,
     ToolGuardFailedError,
+    ToolResultWithheldError,
 )
 from ._guard import guard, guard_tools
+from ._labels import derive_labels, labels_of, tainted, untaint
+from ._openai_agents import release_decided
 from ._options import AuditLog, DecisionEvent, Escalation, GuardOptions, Risk
 from ._request import Request, current_request, new_request_id, request
+from ._tracker import ProvenanceTracker
 from ._warden import AsyncWarden, Decision, Warden
 from ._watch import AsyncWatch, Watch
 
@@ -30,6 +34,7 @@ __all__ = [
     "DecisionEvent",
     "Escalation",
     "GuardOptions",
+    "ProvenanceTracker",
     "Request",
     "Risk",
     "ShieldToolError",
@@ -37,11 +42,17 @@ __all__ = [
     "ToolDeniedError",
     "ToolGuardError",
     "ToolGuardFailedError",
+    "ToolResultWithheldError",
     "Warden",
     "Watch",
     "current_request",
+    "derive_labels",
     "guard",
     "guard_tools",
+    "labels_of",
     "new_request_id",
+    "release_decided",
     "request",
+    "tainted",
+    "untaint",
 ]

@@ -1,104 +1,188 @@
 """The admin socket's clients, for approval UIs and bots."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from typing import Any, Generic, TypeVar
+from __future__ import annotations
 
+import functools
+import math
+import time
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+from . import admin_types as types
+from ._channel import RETRY_DELAY
 from ._client import AsyncClient, Client, SyncClient, to_params
-from ._link import Params, Result
+from ._dialogue import Ask, Blocking, Dialogue
+from ._link import Result
+from ._methods import Listing, paged, sync_or_async
 from ._request import new_attempt
 from ._watch import AsyncWatch, Watch
 
-_R = TypeVar("_R")
-_Rows = TypeVar("_Rows")
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 
-class _AdminMethods(Client, Generic[_R, _Rows]):
-    """`_R` is a result, or an awaitable of one; `_Rows` is an iterator, sync or async."""
+def _ask(method: str, /, **params: Any) -> Dialogue[Any]:
+    return (yield Ask(method, to_params(params)))
 
+
+class _AdminMethods(Client):
     _role = "admin"
-    call: Callable[..., _R]
-    _rows: Callable[[str, Params], _Rows]
 
-    def approvals(self, **filters: Any) -> _Rows:
+    @paged
+    def approvals(self, /, **filters: Any) -> Listing[types.Approval]:
         """Every approval that matches `id`, `status`, `request_id` and `session_id`, oldest first."""
-        return self._rows("approvals", filters)
+        return Listing("approvals", filters)
 
-    def grants(self, **filters: Any) -> _Rows:
-        """Every grant that matches `status`, oldest first."""
-        return self._rows("grants", filters)
+    @paged
+    def grants(self, /, **filters: Any) -> Listing[types.Grant]:
+        """Every grant that matches `id` and `status`, oldest first."""
+        return Listing("grants", filters)
 
-    def events(self, **filters: Any) -> _Rows:
+    @paged
+    def events(self, /, **filters: Any) -> Listing[Result]:
         """Every audit row that matches the protocol's filters, oldest first unless `newest_first`."""
-        return self._rows("events", filters)
+        return Listing("events", filters)
 
-    def approve(self, id: str, *, by: str | None = None, note: str | None = None) -> _R:
-        """Let the call run once. A BrokerError with the code ALREADY_DECIDED means that it is too late."""
-        return self.call("approve", id=id, by=by, note=note)
+    @paged
+    def agents(self, *, owner: str | None = None, status: types.AgentStatus | None = None) -> Listing[types.Agent]:
+        """The agents that were added at run time, in the order of their ids."""
+        return Listing("agents", {"owner": owner, "status": status})
 
-    def reject(self, id: str, *, by: str | None = None, note: str | None = None) -> _R:
+    @sync_or_async
+    def outlook(self, id: str) -> Dialogue[types.Outlook | None]:
+        """What a pending call would meet if it were approved now. None if it is not pending."""
+        outlook: types.Outlook | None = (yield from _ask("approvals", id=id, outlook=True)).get("outlook")
+        return outlook
+
+    @sync_or_async
+    def approve(self, id: str, **signature: Unpack[types.Signature]) -> Dialogue[types.VoteResult]:
+        """Cast one person's vote. The status stays "pending" while more votes are needed."""
+        return _ask("approve", id=id, **signature)
+
+    @sync_or_async
+    def reject(self, id: str, **signature: Unpack[types.Signature]) -> Dialogue[types.VoteResult]:
         """Refuse the call. The model sees the note."""
-        return self.call("reject", id=id, by=by, note=note)
+        return _ask("reject", id=id, **signature)
 
-    def grant(self, **params: Any) -> _R:
-        """Mark a `request_id` or `session_id` approved for `tiers`."""
-        return self.call("grant", **{"attempt": new_attempt(), **params})
+    @sync_or_async
+    def grant(self, **terms: Unpack[types.NewGrant]) -> Dialogue[types.GrantResult]:
+        """Mark a `request_id` or `session_id` approved for `tiers`. A `dry_run` says what that would release."""
+        return _ask("grant", **{"attempt": new_attempt(), **terms})
 
-    def revoke(self, id: str) -> _R:
+    @sync_or_async
+    def revoke(self, id: str, **signature: Unpack[types.Signature]) -> Dialogue[Result]:
         """Take back a grant, or an approval that is not yet spent."""
-        return self.call("revoke", id=id)
+        return _ask("revoke", id=id, **signature)
 
-    def pause(self, **scope: Any) -> _R:
-        """Refuse every call of an `agent_id`, `session_id`, `request_id` or `tool`, or `all=True`."""
-        return self.call("pause", **scope)
+    @sync_or_async
+    def pause(self, **scope: Unpack[types.PauseScope]) -> Dialogue[Result]:
+        """Refuse every call in the scope. The result has `warnings` if no recent call matches."""
+        return _ask("pause", **scope)
 
-    def resume(self, **scope: Any) -> _R:
+    @sync_or_async
+    def resume(self, **scope: Unpack[types.PauseScope]) -> Dialogue[Result]:
         """Lift the identical pause."""
-        return self.call("resume", **scope)
+        return _ask("resume", **scope)
 
-    def reload(self) -> _R:
-        """Read the policy file again."""
-        return self.call("reload")
+    @sync_or_async
+    def reload(self, *, dry_run: bool = False, **signature: Unpack[types.Signature]) -> Dialogue[types.Reloaded]:
+        """Read the policy file again, or only say what that would change."""
+        return _ask("reload", dry_run=dry_run, **signature)
 
-    def status(self) -> _R:
+    @sync_or_async
+    def status(self) -> Dialogue[Result]:
         """The broker's policy, counts, pauses and warnings."""
-        return self.call("status")
+        return _ask("status")
+
+    @sync_or_async
+    def add_agent(
+        self, owner: str, permissions: Sequence[types.Permission], **agent: Unpack[types.NewAgent]
+    ) -> Dialogue[types.Agent]:
+        """Store an agent, for every host. Without `id` the broker makes one up."""
+        return _ask("add_agent", owner=owner, permissions=permissions, **agent)
+
+    @sync_or_async
+    def revoke_agent(self, id: str, **signature: Unpack[types.Signature]) -> Dialogue[types.Agent]:
+        """Refuse the agent's calls for good."""
+        return _ask("revoke_agent", id=id, **signature)
+
+    @sync_or_async
+    def limits(
+        self,
+        name: str | None = None,
+        *,
+        key: types.CounterKey | None = None,
+        search: str | None = None,
+        top: int = 10,
+        all: bool = False,
+    ) -> Dialogue[list[types.Limit]]:
+        """Each limit with its `top` fullest counters, or `all` of them, however many pages that takes."""
+        query = {"name": name, "key": key, "search": search, **({"all": True} if all else {"top": top})}
+        limits: dict[str, types.Limit] = {}
+        page: Result = {"next": None}
+        while "next" in page:
+            page = yield from _ask("limits", after=page["next"], **query)
+            for part in page["limits"]:
+                part.pop("partial", None)
+                if (whole := limits.setdefault(part["name"], part)) is not part:
+                    whole["counters"] += part["counters"]
+                    whole["counter_count"] += part["counter_count"]
+                    whole["exhausted"] += part["exhausted"]
+        for whole in limits.values():
+            whole["counters"] = sorted(whole["counters"], key=_share_used, reverse=True)[: None if all else top]
+        return list(limits.values())
+
+    @sync_or_async
+    def adjust_limit(
+        self,
+        name: str,
+        key: types.CounterKey | None = None,
+        *,
+        add: types.Amount | Decimal,
+        ttl_ms: int | None = None,
+        **signature: Unpack[types.Signature],
+    ) -> Dialogue[types.Counter]:
+        """Raise one counter's maximum, by default for the limit's window."""
+        return _ask("adjust_limit", name=name, key=key, add=add, ttl_ms=ttl_ms, **signature)
+
+    @sync_or_async
+    def reset_limit(
+        self, name: str, key: types.CounterKey | None = None, **signature: Unpack[types.Signature]
+    ) -> Dialogue[types.Counter]:
+        """Set one counter back to zero."""
+        return _ask("reset_limit", name=name, key=key, **signature)
+
+    @sync_or_async
+    def erase(self, **scope: Unpack[types.ErasureScope]) -> Dialogue[types.Erased]:
+        """Remove stored arguments and details. The broker works in short steps, and this takes them all."""
+        events = approvals = 0
+        step: Result = {"next": None}
+        while "next" in step:
+            if step.get("waiting"):
+                yield Blocking(functools.partial(time.sleep, RETRY_DELAY))
+            step = yield from _ask("erase", after=step["next"], **scope)
+            events += step["events"]
+            approvals += step["approvals"]
+        return {"events": events, "approvals": approvals, "scrubbed": step["scrubbed"]}
 
 
-def _next_page(params: Params, page: Result) -> Params | None:
-    if page.get("next") is None:
-        return None
-    backwards = params.get("newest_first")
-    if backwards is None:
-        backwards = params.get("before") is not None and params.get("after") is None
-    return {**params, "before" if backwards else "after": page["next"]}
+def _share_used(counter: types.Counter) -> float:
+    most = float(counter["max"])
+    return float(counter["used"]) / most if most else math.inf
 
 
-class Admin(SyncClient, _AdminMethods[Result, Iterator[Result]]):
+class Admin(SyncClient, _AdminMethods):
     """A blocking client of the admin socket. Threads may share it, and it survives a fork."""
 
     def watch(self, *, after: int | None = None, **filters: Any) -> Watch:
         """Audit rows as they are written, from now or from the event `after`, with no gap."""
         return Watch(self._channel, to_params(filters), after)
 
-    def _rows(self, method: str, filters: Params) -> Iterator[Result]:
-        params: Params | None = filters
-        while params is not None:
-            page = self.call(method, **params)
-            yield from page[method]
-            params = _next_page(params, page)
 
-
-class AsyncAdmin(AsyncClient, _AdminMethods[Awaitable[Result], AsyncIterator[Result]]):
+class AsyncAdmin(AsyncClient, _AdminMethods):
     """An asyncio client of the admin socket."""
 
     def watch(self, *, after: int | None = None, **filters: Any) -> AsyncWatch:
         """As `Admin.watch`. "Now" is when `async with` is entered, or else when iteration starts."""
         return AsyncWatch(self._channel, to_params(filters), after)
-
-    async def _rows(self, method: str, filters: Params) -> AsyncIterator[Result]:
-        params: Params | None = filters
-        while params is not None:
-            page = await self.call(method, **params)
-            for row in page[method]:
-                yield row
-            params = _next_page(params, page)

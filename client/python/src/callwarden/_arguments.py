@@ -18,6 +18,10 @@ class Call(NamedTuple):
     args: Args
     ctx: Any = None
     call_id: Any = None
+    run_id: str | None = None
+    """Names the run in every process, for a call that can pause and has no other request id."""
+    unvalidated: Any = None
+    """The arguments before the framework's validation, which takes off what `tainted` put on."""
 
 
 _CONTEXT_CLASSES = (

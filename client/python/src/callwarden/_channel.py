@@ -6,8 +6,9 @@ import time
 from collections import deque
 from typing import Literal
 
-from ._errors import BrokerUnavailableError
+from ._errors import BrokerError, BrokerUnavailableError
 from ._link import Link, Params, Result, result_of
+from ._outbox import Outbox
 from ._pipeline import Pipeline
 
 Role = Literal["agent", "admin"]
@@ -24,8 +25,11 @@ _NOBODY_LISTENS = (FileNotFoundError, ConnectionRefusedError)
 
 # Asking for one of these twice does no harm. `check` and `grant` carry an attempt token to that end.
 _REPEATABLE = frozenset(
-    "hello check wait finish approvals grant grants events pause reload status tally limits".split()
+    "hello check wait finish observe origins".split()
+    + "agents approvals events grant grants limits pause reload status tally".split()
 )
+# Told that it is a resend, the broker looks for the first.
+_RESENT = ("check", "finish")
 
 
 def default_socket(role: Role) -> str:
@@ -33,6 +37,14 @@ def default_socket(role: Role) -> str:
     state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
     directory = os.environ.get("CALLWARDEN_DIR") or os.path.join(state, "callwarden")
     return os.environ.get(variable) or os.path.join(directory, name)
+
+
+def _after_store_failure(method: str, params: Params, error: BrokerError, deadline: float) -> Params:
+    """A batch that failed may yet turn out committed, and only a resend can tell. Any other error is raised."""
+    # The last try is left time for its answer, which says more than a timeout would.
+    if error.code != "STORE_FAILED" or method not in _RESENT or time.monotonic() + 4 * RETRY_DELAY >= deadline:
+        raise error
+    return {**params, "resend": True}
 
 
 class Channel:
@@ -49,13 +61,15 @@ class Channel:
         self._idle: deque[Link] = deque()
         self._pipelines: dict[asyncio.AbstractEventLoop, Pipeline] = {}
         self._was_up = False
+        self.outbox = Outbox(self)
 
     @property
     def path(self) -> str:
         return default_socket(self._role) if self._socket is None else self._socket
 
     def close(self) -> None:
-        while (link := self._take_idle()) is not None:
+        self.outbox.flush()
+        while (link := self.take_idle()) is not None:
             link.close()
 
     def call(self, method: str, params: Params, extra_time: float = 0) -> Result:
@@ -68,6 +82,9 @@ class Channel:
             except OSError as error:
                 params = self._prepare_retry(method, params, error, link is not None, deadline)
                 time.sleep(0 if isinstance(error, BrokenPipeError) else RETRY_DELAY)
+            except BrokerError as error:
+                params = _after_store_failure(method, params, error, deadline)
+                time.sleep(RETRY_DELAY)
 
     async def call_async(self, method: str, params: Params, extra_time: float = 0) -> Result:
         deadline = time.monotonic() + self.timeout + extra_time
@@ -79,20 +96,9 @@ class Channel:
             except OSError as error:
                 params = self._prepare_retry(method, params, error, pipeline is not None, deadline)
                 await asyncio.sleep(0 if isinstance(error, BrokenPipeError) else RETRY_DELAY)
-
-    def notify(self, method: str, params: Params, on_loop: bool) -> None:
-        """Send without waiting for an answer, or for a broker that is away."""
-        for last_try in (False, True):
-            try:
-                if on_loop:
-                    self._pipeline().tell(method, params)
-                else:
-                    self._tell(self._borrow(), method, params)
-                return
-            except OSError as error:
-                if last_try:
-                    raise self.unavailable(error) from error
-                self.close()
+            except BrokerError as error:
+                params = _after_store_failure(method, params, error, deadline)
+                await asyncio.sleep(RETRY_DELAY)
 
     def unavailable(self, error: OSError) -> BrokerUnavailableError:
         hint = " (is `callwarden serve` running?)" if isinstance(error, _NOBODY_LISTENS) else ""
@@ -108,14 +114,6 @@ class Channel:
             raise
         self._give_back(link)
         return reply
-
-    def _tell(self, link: Link, method: str, params: Params) -> None:
-        try:
-            link.write(link.notification(method, params), time.monotonic() + self.timeout)
-        except BaseException:
-            link.close()
-            raise
-        self._give_back(link)
 
     def _prepare_retry(self, method: str, params: Params, error: OSError, connected: bool, deadline: float) -> Params:
         """The params to send again, or an exception when the request ends here.
@@ -134,19 +132,21 @@ class Channel:
         elif isinstance(error, BrokenPipeError):
             return params
         elif method in _REPEATABLE:
-            return {**params, "resend": True} if method == "check" else params
+            return {**params, "resend": True} if method in _RESENT else params
         raise self.unavailable(error) from error
 
-    def _take_idle(self) -> Link | None:
+    def take_idle(self) -> Link | None:
+        """A link that has been used before. One that a fork has closed is passed over."""
         try:
-            return self._idle.pop()
+            while (link := self._idle.pop()).closed:
+                continue
         except IndexError:
             return None
+        return link
 
     def _borrow(self) -> Link:
-        while (link := self._take_idle()) is not None:
-            if not link.closed:
-                return link
+        if (link := self.take_idle()) is not None:
+            return link
         link = Link(self.path)
         self._was_up = True
         return link

@@ -1,5 +1,6 @@
 """What the worker's and the admin's clients share."""
 
+import asyncio
 from typing import Any, ClassVar, TypeVar
 
 from ._channel import Channel, Location, Role
@@ -25,7 +26,7 @@ class Client:
         self._request_id = new_request_id()
 
     def close(self) -> None:
-        """Close the idle connections. A later call opens a new one."""
+        """Wait until the broker has every outcome, and close the idle connections. A later call opens a new one."""
         self._channel.close()
 
     def __enter__(self: _Self) -> _Self:
@@ -50,7 +51,7 @@ class AsyncClient(Client):
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        self.close()
+        await asyncio.to_thread(self.close)
 
 
 def to_params(values: Params) -> Params:

@@ -26,6 +26,20 @@ class BrokerUnavailableError(BrokerError):
         super().__init__("UNAVAILABLE", message)
 
 
+class UnsendableError(BrokerError):
+    """The request cannot be written as a message."""
+
+
+class ToolResultWithheldError(_Error):
+    """The tool ran, but the broker could not be told its result, so the model must not see it."""
+
+    def __init__(self, tool_name: str, reason: str) -> None:
+        self.message = f"Tool '{tool_name}' ran, but its result is withheld, because it could not be recorded."
+        super().__init__(self.message)
+        self.tool_name = tool_name
+        self.reason = reason
+
+
 class ToolGuardError(_Error):
     """A guarded tool did not run. `message` is written for the model, and `reason` for people."""
 
@@ -40,6 +54,9 @@ class ToolGuardError(_Error):
 
 class ShieldToolError(ToolGuardError):
     """The broker refused the call, for good or until someone approves it."""
+
+    provenance: str | None = None
+    """Where the arguments that a rule asked about came from, in words for people."""
 
 
 class ToolDeniedError(ShieldToolError):

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import AsyncGenerator, Callable, Generator
-from contextlib import aclosing
+from contextlib import aclosing, closing
 from typing import Any
 
 from ._arguments import Binder, Call
@@ -51,9 +51,19 @@ def _guard_coroutine(function: Function, gate: Gate, bind: Bind) -> Function:
 
 def _guard_generator(function: Function, gate: Gate, bind: Bind) -> Function:
     def guarded(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
-        with gate.admit(bind(args, kwargs)) as run:
-            run.result = yield from function(*args, **kwargs)
-        return run.result
+        with gate.admit(bind(args, kwargs)) as run, closing(function(*args, **kwargs)) as items:
+            # Each item is reported before it is handed on, so what the consumer sends or throws is passed by hand.
+            step = functools.partial(items.send, None)
+            while True:
+                try:
+                    item = run.yielded(step())
+                except StopIteration as end:
+                    run.result = end.value
+                    return run.result
+                try:
+                    step = functools.partial(items.send, (yield item))
+                except Exception as error:
+                    step = functools.partial(items.throw, error)
 
     return guarded
 
@@ -61,11 +71,10 @@ def _guard_generator(function: Function, gate: Gate, bind: Bind) -> Function:
 def _guard_async_generator(function: Function, gate: Gate, bind: Bind) -> Function:
     async def guarded(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
         async with await gate.admit_async(bind(args, kwargs)) as run, aclosing(function(*args, **kwargs)) as items:
-            # There is no `yield from` here, so what the consumer sends or throws is passed on by hand.
             step = items.asend(None)
             while True:
                 try:
-                    run.result = await step
+                    run.result = await run.yielded_async(await step)
                 except StopAsyncIteration:
                     return
                 try:

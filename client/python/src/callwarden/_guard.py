@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from ._functions import guard_function
 from ._gate import Gate
-from ._openai_agents import guard_openai_tool
+from ._openai_agents import guard_handoff, guard_openai_tool
 from ._options import GuardOptions, checked_options
 from ._request import new_request_id
 from ._values import comes_from
@@ -19,7 +19,15 @@ if TYPE_CHECKING:
 _Tool = TypeVar("_Tool")
 
 # These run at the model's provider. There is no call in this process to stand before.
-_HOSTED_TOOLS = ("WebSearchTool", "FileSearchTool", "CodeInterpreterTool", "ImageGenerationTool", "HostedMCPTool")
+_HOSTED_TOOLS = (
+    "CodeInterpreterTool",
+    "FileSearchTool",
+    "HostedMCPTool",
+    "ImageGenerationTool",
+    "ProgrammaticToolCallingTool",
+    "ToolSearchTool",
+    "WebSearchTool",
+)
 
 
 @overload
@@ -41,14 +49,26 @@ def guard_tools(tools: Mapping[str, _Tool], /, **options: Unpack[GuardOptions]) 
 @overload
 def guard_tools(tools: Iterable[_Tool], /, **options: Unpack[GuardOptions]) -> list[_Tool]: ...
 def guard_tools(tools: Any, /, **options: Unpack[GuardOptions]) -> Any:
-    """Guard a list of tools, or a dict whose keys are their names. Unless told otherwise they share one request."""
+    """Guard a list of tools, or a dict whose keys are their names. Either may hold more of both.
+
+    Unless told otherwise, the tools share one request.
+    """
     checked = checked_options(options)
     if "name" in checked:
         raise TypeError("name is for one tool: give guard_tools a dict of names to tools")
-    request_id = new_request_id()
+    return _guard_all(tools, checked, new_request_id())
+
+
+def _guard_all(tools: Any, options: dict[str, Any], request_id: str) -> Any:
+    unnamed = {key: value for key, value in options.items() if key != "name"}
     if isinstance(tools, Mapping):
-        return {name: _guard_one(tool, checked | {"name": name}, request_id) for name, tool in tools.items()}
-    return [_guard_one(tool, checked, request_id) for tool in tools]
+        return {name: _guard_member(tool, unnamed | {"name": name}, request_id) for name, tool in tools.items()}
+    return [_guard_member(tool, unnamed, request_id) for tool in tools]
+
+
+def _guard_member(member: Any, options: dict[str, Any], request_id: str) -> Any:
+    is_group = isinstance(member, list | tuple | Mapping) and not _is_declaration(member)
+    return (_guard_all if is_group else _guard_one)(member, options, request_id)
 
 
 def _guard_one(tool: Any, options: dict[str, Any], request_id: str) -> Any:
@@ -58,26 +78,37 @@ def _guard_one(tool: Any, options: dict[str, Any], request_id: str) -> Any:
 
         return guard_langchain_tool(tool, LangChainGate(_name(tool, options), options, request_id))
     if comes_from(kind, "agents", "FunctionTool"):
+        if (qualified := getattr(tool, "qualified_name", tool.name)) != tool.name:
+            options = options | {"alias": qualified}
         return guard_openai_tool(tool, Gate(_name(tool, options), options, request_id))
+    if comes_from(kind, "agents", "Handoff"):
+        return guard_handoff(tool, Gate(options.get("name", tool.tool_name), options, request_id))
     if kind is staticmethod or kind is classmethod:
         return kind(_guard_one(tool.__func__, options, request_id))
     if callable(tool) and not isinstance(tool, type):
+        if options.get("pause_for_approval"):
+            raise TypeError("pause_for_approval needs a built tool: put @guard above @tool or @function_tool")
         return guard_function(tool, Gate(_name(tool, options), options, request_id))
     if _is_declaration(tool):
         return tool
     raise TypeError(
-        f"cannot guard {tool!r}: a tool is a function, a LangChain BaseTool or an OpenAI Agents FunctionTool"
+        f"cannot guard {tool!r}: a tool is a function, a LangChain BaseTool, "
+        "or an OpenAI Agents FunctionTool or Handoff"
     )
 
 
 def _is_declaration(tool: Any) -> bool:
     if isinstance(tool, Mapping):
-        return not _holds_function(tool)
+        return _is_data(tool)
+    if comes_from(type(tool), "agents", "ShellTool"):
+        return tool.executor is None
     return any(comes_from(type(tool), "agents", name) for name in _HOSTED_TOOLS)
 
 
-def _holds_function(value: Any) -> bool:
-    return any(map(_holds_function, value.values())) if isinstance(value, Mapping) else callable(value)
+def _is_data(value: Any) -> bool:
+    if isinstance(value, Mapping | list | tuple):
+        return all(map(_is_data, value.values() if isinstance(value, Mapping) else value))
+    return value is None or isinstance(value, str | int | float)
 
 
 def _name(tool: Any, options: dict[str, Any]) -> str:

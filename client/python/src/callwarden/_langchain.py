@@ -1,59 +1,159 @@
-"""Built LangChain tools. This module is imported only when one is guarded."""
+"""Built LangChain tools, and LangGraph's interrupts. This module is imported only when such a tool is guarded."""
 
-from collections.abc import Callable
-from typing import Any
+import functools
+import inspect
+from typing import Any, NamedTuple, NoReturn
 
+from langchain_core.messages import ToolMessage
 from langchain_core.runnables import ensure_config
+from langchain_core.runnables.config import set_config_context
 from langchain_core.tools import BaseTool, ToolException
 from langchain_core.tools.base import get_all_basemodel_annotations
 
 from ._arguments import Binder, Call, has_langchain_marker
-from ._errors import ToolGuardError
+from ._dialogue import Dialogue
+from ._errors import ToolApprovalRequiredError, ToolGuardError, ToolResultWithheldError
 from ._functions import Bind, Function, guard_function
-from ._gate import Gate, for_the_model
+from ._gate import Gate, for_the_model, is_held
+from ._results import read_result
 from ._run import Run
+from ._values import to_json
+
+# LangChain does not show `_run` the model's call, so the guard passes it along as one more keyword.
+_TOOL_CALL = "callwarden tool call"
+
+
+class _ToolCall(NamedTuple):
+    id: str | None = None
+    input: Any = None
 
 
 class _Refusal(ToolException):  # type: ignore[misc]
-    """LangChain shows the model a ToolException that its tool handles. Other exceptions end the run."""
+    """The model's answer, on its way out of the gate."""
 
 
 class LangChainGate(Gate):
-    def admit(self, call: Call) -> Run:
-        try:
-            return super().admit(call)
-        except ToolGuardError as error:
-            raise _Refusal(for_the_model(error)) from error
+    returns_artifact = False
 
-    async def admit_async(self, call: Call) -> Run:
+    def _admit(self, call: Call) -> Dialogue[Run]:
         try:
-            return await super().admit_async(call)
+            # A resumed graph starts the tool again, and so comes here again.
+            if self.pauses and (refusal := (yield from self._prepare(call))):
+                raise refusal
+            run = yield from super()._admit(call)
         except ToolGuardError as error:
+            if self.pauses and isinstance(error, ToolApprovalRequiredError) and is_held(error):
+                _interrupt(call, error)
+            self.raise_if_resumable(error)
             raise _Refusal(for_the_model(error)) from error
+        if self.returns_artifact:
+            run.read = lambda pair: read_result(pair[0] if isinstance(pair, tuple) and pair else pair)
+        return run
+
+
+def _interrupt(call: Call, held: ToolApprovalRequiredError) -> NoReturn:
+    from langgraph.types import interrupt
+
+    pause = {
+        "type": "approval",
+        "approval_request_id": held.approval_request_id,
+        "tool_name": held.tool_name,
+        "args": to_json(call.args),
+        "call_id": call.call_id,
+        "tier": held.tier,
+        "requirement": held.requirement,
+    }
+    # Before Python 3.11, an async tool does not inherit the config.
+    with set_config_context(_config_of(call.ctx)) as context:
+        while True:
+            # It returns once for each value that the graph has been resumed with, and none of those approves.
+            context.run(interrupt, pause)
+
+
+def _config_of(ctx: Any) -> Any:
+    return ensure_config(ctx if isinstance(ctx, dict) else getattr(ctx, "config", None))
 
 
 def guard_langchain_tool(tool: Any, gate: LangChainGate) -> Any:
     """A copy whose every way in leads through the gate to the original, so that a call is checked once."""
     _refuse_own_entry_points(tool)
+    gate.returns_artifact = tool.response_format == "content_and_artifact"
     functions = {field: function for field in ("func", "coroutine") if (function := getattr(tool, field, None))}
     injected = [*gate.ignored_args, *_injected_fields(tool), "run_manager"]
     for function in functions.values():
         injected += Binder(function, ()).ignored
 
+    def to_args_and_kwargs(tool_input: Any, tool_call_id: str | None) -> tuple[Any, dict[str, Any]]:
+        args, kwargs = tool._to_args_and_kwargs(tool_input, tool_call_id)
+        written = {k: v for k, v in tool_input.items() if k not in injected} if isinstance(tool_input, dict) else None
+        return args, {**kwargs, _TOOL_CALL: _ToolCall(tool_call_id, written or tool_input)}
+
     # LangChain fills the parameters of `_run` when a tool has no `_arun` of its own.
     signed = tool._run if type(tool)._arun is BaseTool._arun else tool._arun
     changes = {field: guard_function(function, gate) for field, function in functions.items()}
-    changes["_arun"] = guard_function(tool._arun, gate, _binder(tool, signed, injected))
-    if "func" in functions or not functions:
-        changes["_run"] = guard_function(tool._run, gate, _binder(tool, tool._run, injected))
-    guarded = tool.model_copy(update={"handle_tool_error": _error_handler(tool.handle_tool_error)})
+    changes["_to_args_and_kwargs"] = to_args_and_kwargs
+    changes["_arun"] = _guard_arun(tool, gate, _binder(tool, signed, injected))
+    # For a tool that has only a coroutine, LangChain's own `_run` just raises.
+    if list(functions) != ["coroutine"] or not _is_langchains(tool, "_run"):
+        changes["_run"] = _guard_run(tool, gate, _binder(tool, tool._run, injected))
+    guarded = tool.model_copy()
     vars(guarded).update(changes)
     return guarded
 
 
+def _guard_run(tool: Any, gate: LangChainGate, bind: Bind) -> Function:
+    guarded = guard_function(lambda *args, **kwargs: tool._run(*args, **_own_keywords(tool, kwargs)), gate, bind)
+
+    @functools.wraps(tool._run)
+    def run(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return guarded(*args, **kwargs)
+        except (_Refusal, ToolResultWithheldError) as error:
+            return _answer(tool, error, kwargs)
+
+    return run
+
+
+def _guard_arun(tool: Any, gate: LangChainGate, bind: Bind) -> Function:
+    async def body(*args: Any, **kwargs: Any) -> Any:
+        return await tool._arun(*args, **_own_keywords(tool, kwargs))
+
+    guarded = guard_function(body, gate, bind)
+
+    @functools.wraps(tool._arun)
+    async def arun(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return await guarded(*args, **kwargs)
+        except (_Refusal, ToolResultWithheldError) as error:
+            return _answer(tool, error, kwargs)
+
+    return arun
+
+
+def _own_keywords(tool: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
+    is_guarded_too = "_to_args_and_kwargs" in vars(tool)
+    return kwargs if is_guarded_too else _without_tool_call(kwargs)
+
+
+def _without_tool_call(kwargs: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in kwargs.items() if name != _TOOL_CALL}
+
+
+def _answer(tool: Any, error: Exception, kwargs: dict[str, Any]) -> Any:
+    """A refusal is a result, so that `handle_tool_error` and `on_tool_error` are left to the tool's own errors."""
+    answer = for_the_model(error) if isinstance(error, ToolResultWithheldError) else str(error)
+    if (call_id := kwargs.get(_TOOL_CALL, _ToolCall()).id) is not None:
+        answer = ToolMessage(answer, tool_call_id=call_id, name=tool.name, status="error")
+    return (answer, None) if tool.response_format == "content_and_artifact" else answer
+
+
+def _is_langchains(tool: Any, method: str) -> bool:
+    return bool(inspect.getattr_static(tool, method).__module__.startswith("langchain_core."))
+
+
 def _refuse_own_entry_points(tool: Any) -> None:
     for method in ("invoke", "ainvoke", "run", "arun"):
-        if not getattr(type(tool), method).__module__.startswith("langchain_core."):
+        if not _is_langchains(tool, method):
             raise TypeError(
                 f"{type(tool).__name__} overrides {method}(), which could go round the guard: "
                 "guard a @tool function that calls it"
@@ -71,24 +171,15 @@ def _binder(tool: Any, method: Function, injected: list[str]) -> Bind:
     binder = Binder(method, injected)
 
     def bind(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
-        named, ctx, call_id = binder(args, kwargs)
-        if len(args) == 1 and named.get("args") == args:
+        tool_call = kwargs.get(_TOOL_CALL, _ToolCall())
+        call = binder(args, _without_tool_call(kwargs))
+        if len(args) == 1 and call.args.get("args") == args:
             # A bare string stands for the tool's first argument.
-            del named["args"]
-            named[next(iter(tool.args), "tool_input")] = args[0]
-        return Call(named, ensure_config() if ctx is None else ctx, call_id or kwargs.get("tool_call_id"))
+            del call.args["args"]
+            call.args[next(iter(tool.args), "tool_input")] = args[0]
+        ctx = ensure_config() if call.ctx is None else call.ctx
+        thread_id = _config_of(ctx)["configurable"].get("thread_id")
+        run_id = None if thread_id is None else str(thread_id)
+        return Call(call.args, ctx, tool_call.id or call.call_id, run_id, tool_call.input)
 
     return bind
-
-
-def _error_handler(own: bool | str | Callable[[Exception], Any] | None) -> Callable[[Exception], Any]:
-    """Handles refusals, and leaves the tool's other errors to its own `handle_tool_error`."""
-
-    def handle(error: Exception) -> Any:
-        if isinstance(error, _Refusal) or own is True:
-            return str(error)
-        if not own:
-            raise error
-        return own(error) if callable(own) else own
-
-    return handle

@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import msgpack
 
-from ._errors import BrokerError
+from ._errors import BrokerError, UnsendableError
 
 Params = dict[str, Any]
 Result = dict[str, Any]
@@ -19,7 +19,7 @@ REPLY = 1
 NOTIFICATION = 2
 
 _MAX_BYTES = 16 << 20
-_MAX_VALUES = 100_000
+MAX_VALUES = 100_000
 _MAX_REPLY_BYTES = 129 << 20
 _READ_BYTES = 1 << 16
 _INCOMPLETE = object()
@@ -84,12 +84,13 @@ class Link:
         try:
             data: bytes = self._packer.pack(message)
         except UnicodeEncodeError:
-            raise BrokerError("INVALID_PARAMS", "a string is not valid Unicode: it has a lone surrogate") from None
-        if len(data) > _MAX_VALUES:
+            problem = "a string is not valid Unicode: it has a lone surrogate, such as half of an emoji"
+            raise UnsendableError("INVALID_PARAMS", problem) from None
+        if len(data) > MAX_VALUES:
             if len(data) > _MAX_BYTES:
                 raise BrokerError("TOO_LARGE", f"the call has {len(data):,} bytes, and the limit is 16 MiB")
-            if _count_values(message) > _MAX_VALUES:
-                raise BrokerError("TOO_LARGE", f"the call has more than {_MAX_VALUES:,} values")
+            if _count_values(message) > MAX_VALUES:
+                raise BrokerError("TOO_LARGE", f"the call has more than {MAX_VALUES:,} values")
         return data
 
     def write_some(self, data: bytes | bytearray | memoryview) -> int:

@@ -5,13 +5,17 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from pathlib import PurePath
 from typing import Any, Literal, TypedDict
 
+from ._tracker import ProvenanceTracker
 from ._warden import AsyncWarden, Decision, Warden
 
 Args = dict[str, Any]
 Amount = int | float | Decimal | str
 Patterns = str | Collection[str]
+Folder = str | PurePath
+Provenance = Mapping[str, Patterns | None]
 Id = str | Callable[[Any, Args], str | None] | None
 
 
@@ -80,6 +84,11 @@ class GuardOptions(TypedDict, total=False):
     approval_id: Id
     open_approval: bool | None
     wait_for_approval: float | None
+    pause_for_approval: bool | None
+    provenance: Provenance | Callable[[Args, Any], Provenance | None] | None
+    tracker: ProvenanceTracker | None
+    cwd: Folder | Callable[[Any, Args], Folder | None] | None
+    home: Folder | None
     spent: Callable[[Any], Amount | None] | None
     ignore_args: Patterns | None
     on_blocked: Callable[[str, str], object] | None
@@ -101,6 +110,8 @@ def _is_patterns(value: Any) -> bool:
 
 _KINDS: dict[str, Callable[[Any], bool]] = {
     "a Warden or AsyncWarden": lambda value: isinstance(value, Warden | AsyncWarden),
+    "a ProvenanceTracker": lambda value: isinstance(value, ProvenanceTracker),
+    "a path": lambda value: isinstance(value, str | PurePath),
     "a string": lambda value: isinstance(value, str),
     "a list of strings": _is_patterns,
     "a boolean": lambda value: isinstance(value, bool),
@@ -118,6 +129,11 @@ _EXPECTED: dict[str, tuple[str, ...]] = {
     "risk": ("a dict", "a function"),
     "labels": ("a list of strings", "a function"),
     "open_approval": ("a boolean",),
+    "pause_for_approval": ("a boolean",),
+    "provenance": ("a dict", "a function"),
+    "tracker": ("a ProvenanceTracker",),
+    "cwd": ("a path", "a function"),
+    "home": ("a path",),
     "wait_for_approval": ("a number of seconds",),
     **dict.fromkeys(("name", "action"), ("a string",)),
     **dict.fromkeys(("allow", "deny", "ignore_args"), ("a list of strings",)),

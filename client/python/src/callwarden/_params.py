@@ -9,12 +9,16 @@ from ._options import as_list
 from ._request import add_ambient_ids
 from ._values import to_json
 
-_FROM_CONTEXT = ("agent_id", "request_id", "session_id", "user_id", "approval_id", "approved", "labels")
+_FROM_CONTEXT = ("agent_id", "request_id", "session_id", "user_id", "approval_id", "approved", "labels", "cwd")
 _FROM_ARGS = ("resource", "risk")
-_FIXED = ("action", "open_approval", "allow", "deny", "max_calls_per_request", "require_approval")
+_FIXED = ("action", "alias", "home", "open_approval", "allow", "deny", "max_calls_per_request", "require_approval")
 _WORKER_POLICY = frozenset(("allow", "deny", "max_calls_per_request", "require_approval", "approved"))
 _LISTS = frozenset(("allow", "deny", "require_approval", "labels"))
 _MAX_ID_BYTES = 256
+
+
+class NoRequestIdError(TypeError):
+    """A mistake in the program, so it is raised and not shown to the model as a refusal."""
 
 
 class CheckParams:
@@ -23,7 +27,8 @@ class CheckParams:
     def __init__(self, tool_name: str, options: dict[str, Any], fallback_request_id: str) -> None:
         given = [(key, options[key]) for key in (*_FROM_CONTEXT, *_FROM_ARGS, *_FIXED) if key in options]
         self._callbacks = [(key, value) for key, value in given if callable(value)]
-        self._fallback_request_id = fallback_request_id
+        # An id that this process made up would mean nothing to the one that resumes.
+        self._fallback_request_id = None if options.get("pause_for_approval") else fallback_request_id
         self._fixed: Params = {"tool": tool_name}
         for key, value in given:
             if not callable(value):
@@ -31,10 +36,15 @@ class CheckParams:
 
     def fill(self, params: Params, call: Call) -> None:
         params.update(self._fixed)
-        add_ambient_ids(params, self._fallback_request_id)
+        add_ambient_ids(params, self._fallback_request_id or call.run_id)
         params["args"] = to_json(call.args)
         if self._callbacks:
             self._ask_callbacks(params, call)
+        if params["request_id"] is None:
+            raise NoRequestIdError(
+                "a run that can pause needs a request id that its resume will have too: "
+                "use `with request(ID)` or the guard's request_id"
+            )
         if call.call_id is not None and _is_id(call.call_id):
             params["call_id"] = call.call_id
 

@@ -1,6 +1,7 @@
 """Many requests in flight on one link, for an event loop."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
@@ -30,15 +31,20 @@ class Pipeline:
         try:
             message_id, data = self.link.request(method, params)
             self._write(data)
-            return await self._reply(message_id, timeout)
+            try:
+                return await self._reply(message_id, timeout)
+            except asyncio.CancelledError:
+                if method == "wait":
+                    self._cancel(message_id)
+                raise
         finally:
             self._end_if_idle()
 
-    def tell(self, method: str, params: Params) -> None:
-        try:
-            self._write(self.link.notification(method, params))
-        finally:
-            self._end_if_idle()
+    def _cancel(self, message_id: int) -> None:
+        """Other tasks may keep the link open for long, and the broker would hold the wait for them."""
+        if not self._ended:
+            with contextlib.suppress(OSError):
+                self._write(self.link.notification("cancel", {"id": message_id}))
 
     async def _reply(self, message_id: int, timeout: float) -> list[Any]:
         reply: asyncio.Future[list[Any]] = self.loop.create_future()

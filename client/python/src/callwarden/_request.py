@@ -65,7 +65,12 @@ def new_attempt() -> str:
     return os.urandom(16).hex()
 
 
-def add_ambient_ids(params: dict[str, object], fallback_request_id: str) -> None:
+def scope_of(params: dict[str, object]) -> dict[str, object]:
+    """The ids under which the broker keeps what was observed."""
+    return {key: params[key] for key in ("request_id", "session_id") if key in params}
+
+
+def add_ambient_ids(params: dict[str, object], fallback_request_id: str | None) -> None:
     """Fill in the ids that `params` lacks."""
     ambient = _current.get()
     if ambient is None:

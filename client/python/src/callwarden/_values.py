@@ -100,6 +100,12 @@ def _depth(value: Any) -> int:
     return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
 
 
+def parts_of(value: Any) -> Any:
+    """What a value of another type holds or reads as, with no tag around it."""
+    simple = _simplify(value)
+    return simple.content if type(simple) is _Tagged else simple
+
+
 def _simplify(value: Any) -> Any:
     """One step towards JSON's types."""
     if isinstance(value, enum.Enum):

@@ -4,9 +4,12 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, fields
 from typing import Any, Generic, TypeVar
 
-from ._client import AsyncClient, Client, SyncClient
+from . import _files
+from ._client import AsyncClient, Client, SyncClient, to_params
+from ._dialogue import Dialogue, drive, drive_async
 from ._link import Params, Result
-from ._request import add_ambient_ids, new_attempt
+from ._request import add_ambient_ids, new_attempt, scope_of
+from ._results import observation
 
 _R = TypeVar("_R")
 
@@ -30,6 +33,9 @@ class Decision:
     repeated: bool = False
     limit: dict[str, Any] | None = None
     explain: dict[str, Any] | None = None
+    would: dict[str, Any] | None = None
+    observe: list[str] | None = None
+    provenance: str | None = None
 
     @property
     def allowed(self) -> bool:
@@ -64,13 +70,32 @@ class _WorkerMethods(Client, Generic[_R]):
         """Add an event of your own, such as `request.start`, to the audit trail."""
         return self.call("record", type=type, details=details, **self._with_ids(ids))
 
+    def observe(
+        self,
+        source: str,
+        value: Any = None,
+        *,
+        request_id: str | None = None,
+        session_id: str | None = None,
+        event_id: int | None = None,
+    ) -> _R:
+        """Say that a value came from a source, such as `user`. With no value, only learn whether it is `wanted`."""
+        scope = scope_of(self._with_ids({"request_id": request_id, "session_id": session_id}))
+        seen = {} if value is None else observation(value)
+        return self.call("observe", source=source, event_id=event_id, **scope, **seen)
+
+    def origins(self, value: str | float, *, request_id: str | None = None, session_id: str | None = None) -> _R:
+        """The `sources` that vouch for a value."""
+        scope = scope_of(self._with_ids({"request_id": request_id, "session_id": session_id}))
+        return self.call("origins", value=value, **scope)
+
     def _with_ids(self, given: Params) -> Params:
         params = {key: value for key, value in given.items() if value is not None}
         add_ambient_ids(params, self._request_id)
         return params
 
-    def _check(self, tool: str | None, params: Params) -> _R:
-        return self.call("check", **self._with_ids({"tool": tool, "attempt": new_attempt(), **params}))
+    def _check(self, tool: str | None, params: Params) -> Dialogue[Result]:
+        return _files.check(to_params(self._with_ids({"tool": tool, "attempt": new_attempt(), **params})))
 
     def _wait(self, approval_id: str | None, timeout: float) -> _R:
         return self.call("wait", approval_id=approval_id, timeout_ms=round(timeout * 1000))
@@ -81,7 +106,7 @@ class Warden(SyncClient, _WorkerMethods[Result]):
 
     def check(self, tool: str | None = None, **params: Any) -> Decision:
         """Ask whether a call may run, with the protocol's parameters. A model call gives `model` for `tool`."""
-        return to_decision(self._check(tool, params))
+        return to_decision(drive(self._channel, self._check(tool, params)))
 
     def wait(self, approval_id: str | None, timeout: float) -> str:
         """An approval's status once it is decided, or "pending" after `timeout` seconds."""
@@ -93,8 +118,15 @@ class AsyncWarden(AsyncClient, _WorkerMethods[Awaitable[Result]]):
 
     async def check(self, tool: str | None = None, **params: Any) -> Decision:
         """As `Warden.check`."""
-        return to_decision(await self._check(tool, params))
+        return to_decision(await drive_async(self._channel, self._check(tool, params)))
 
     async def wait(self, approval_id: str | None, timeout: float) -> str:
         """As `Warden.wait`."""
         return str((await self._wait(approval_id, timeout))["status"])
+
+
+_default_warden = Warden()
+
+
+def default_warden() -> Warden:
+    return _default_warden
