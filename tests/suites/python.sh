@@ -14,4 +14,4 @@ python -m pytest --quiet $tests --ignore $tests/test_openai_agents.py "$@"
 
 need_python_with_openai_agents
 # Also what depends most on the version of Python: asyncio, fork and inspection.
-python -m pytest --quiet $tests/test_{openai_agents,connections,functions}.py "$@"
+python -m pytest --quiet $tests/test_{openai_agents,connections,functions,provenance}.py "$@"

@@ -79,6 +79,10 @@ class Scenarios:
         assert (broker.executed("call_id"), len(broker.rows("tool.blocked"))) == (["call-0"], 1)
 
 
+def denials(broker):
+    return [row["code"] for row in broker.rows("tool.blocked") if row["decision"] == "deny"]
+
+
 class Pausing:
     """The `worker` fixture names a program in workers/ and its style. Each step of a run is a new process."""
 
@@ -98,7 +102,7 @@ class Pausing:
         broker.admin.approve(broker.pending())
         assert step() == "paid 5"
         assert "denied" in step()
-        assert [row["code"] for row in broker.rows("tool.blocked")] == ["APPROVAL_ALREADY_USED"]
+        assert denials(broker) == ["APPROVAL_ALREADY_USED"]
         assert (broker.executed("request_id"), len(broker.rows("approval.opened"))) == (["run-1"], 1)
         assert broker.admin.limits()[0]["counters"][0]["used"] == 5
 
@@ -120,4 +124,4 @@ class Pausing:
         assert step() == "paused"
         broker.admin.reject(broker.pending(), note="ask finance")
         assert "ask finance" in step()
-        assert (broker.executed("id"), len(broker.rows("tool.blocked"))) == ([], 1)
+        assert (broker.executed("id"), denials(broker)) == ([], ["APPROVAL_REJECTED"])

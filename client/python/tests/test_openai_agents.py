@@ -167,6 +167,26 @@ def test_a_tools_own_needs_approval_sees_defaults_and_is_not_overruled(broker, p
     asyncio.run(main())
 
 
+class Wipe(pydantic.BaseModel):
+    force: bool = True
+
+
+@pytest.mark.parametrize(
+    ("wipes", "asks"), [([{"force": False}], False), (None, False), ([{}], True), ([{"force": "yes"}], True)]
+)
+def test_a_tools_own_no_does_not_count_for_values_that_validation_would_change(broker, wipes, asks):
+    async def is_forced(ctx, args, call_id):
+        return any(wipe.get("force") is True for wipe in args["wipes"] or ())
+
+    @guard
+    @function_tool(needs_approval=is_forced, strict_mode=False)
+    def pay(wipes: list[Wipe] | None) -> str:
+        return "wiped"
+
+    agent = Agent(name="payer", model=ScriptedModel([json.dumps({"wipes": wipes})]), tools=[pay])
+    assert bool(asyncio.run(Runner.run(agent, "go")).interruptions) == asks
+
+
 MCP_SERVER = """
 from mcp.server.fastmcp import FastMCP
 server = FastMCP("shop")

@@ -17,6 +17,7 @@ from ._gate import Gate, for_the_model, is_held
 from ._options import Args
 from ._results import Reading, read_result
 from ._run import Run
+from ._schemas import defaults_of, stays_as_written
 from ._values import UnusableValueError
 
 Invoke = Callable[[Any, str], Awaitable[Any]]
@@ -37,12 +38,13 @@ class _GuardedTool:
         self.gate = gate
         self._invoke = _noting_errors(tool.on_invoke_tool)
         self._own_needs_approval = tool.needs_approval
-        properties = tool.params_json_schema.get("properties", {})
-        self._defaults = {name: item["default"] for name, item in properties.items() if _has_default(item)}
+        self._schema = tool.params_json_schema
+        self._defaults = defaults_of(self._schema)
         # What prepared checks have denied. To ask again for the real call would log each one twice.
         self._refusals: dict[tuple[int, Any], tuple[object, ToolGuardError]] = {}
 
     def __deepcopy__(self, memo: object) -> "_GuardedTool":
+        """As with a function, a copy of the tool shares it. Its connection cannot be copied."""
         return self
 
     async def on_invoke_tool(self, ctx: Any, text: str) -> Any:
@@ -84,16 +86,23 @@ class _GuardedTool:
         self, ctx: Any, written: Any, call_id: str, refusal: ToolGuardError | None
     ) -> bool:
         """If not, the call is made next, and so the refusal is kept for it."""
-        own = self._own_needs_approval
-        if callable(own):
-            own = own(ctx, self._defaults | written if isinstance(written, dict) else written, call_id)
-        if await own if inspect.isawaitable(own) else own:
+        if await self._asks_for_itself(ctx, written, call_id):
             return True
         if refusal is not None:
             if len(self._refusals) >= _MAX_KEPT_REFUSALS:
                 self._refusals.clear()
             self._refusals[_key(ctx, call_id)] = ctx.usage, refusal
         return False
+
+    async def _asks_for_itself(self, ctx: Any, written: Any, call_id: str) -> bool:
+        if not callable(self._own_needs_approval):
+            return bool(self._own_needs_approval)
+        args = self._defaults | written if isinstance(written, dict) else written
+        # Its "no" counts only if it is about the very values that the tool will be given.
+        if not stays_as_written(args, self._schema, self._schema):
+            return True
+        answer = self._own_needs_approval(ctx, args, call_id)
+        return bool(await answer if inspect.isawaitable(answer) else answer)
 
     def _call(self, ctx: Any, written: Args, call_id: str | None) -> Call:
         args = self._defaults | written
@@ -182,10 +191,6 @@ def guard_handoff(handoff: Any, gate: Gate) -> Any:
     guarded = copy.copy(handoff)
     guarded.on_invoke_handoff = on_invoke_handoff
     return guarded
-
-
-def _has_default(schema: Any) -> bool:
-    return isinstance(schema, dict) and "default" in schema
 
 
 def _parse(text: str | None, gate: Gate) -> Args:
