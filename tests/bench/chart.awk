@@ -22,9 +22,9 @@ END {
         }
         width = 520 * value[i] / most
         colour = server[i] == "callwarden" ? "#0969da" : "#afb8c1"
-        printf "<text x=\"112\" y=\"%d\" text-anchor=\"end\">%s</text>\n", y + 13, server[i]
-        printf "<rect x=\"120\" y=\"%d\" width=\"%.1f\" height=\"17\" fill=\"%s\"/>\n", y, width, colour
-        printf "<text x=\"%.1f\" y=\"%d\">%s</text>\n", 126 + width, y + 13, label[i]
+        printf "<text x=\"122\" y=\"%d\" text-anchor=\"end\">%s</text>\n", y + 13, server[i]
+        printf "<rect x=\"130\" y=\"%d\" width=\"%.1f\" height=\"17\" fill=\"%s\"/>\n", y, width, colour
+        printf "<text x=\"%.1f\" y=\"%d\">%s</text>\n", 136 + width, y + 13, label[i]
         y += 22
     }
     print "</svg>"

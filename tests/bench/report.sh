@@ -91,3 +91,13 @@ describe_machine() {
     echo "SQLite $(sqlite3 --version | cut -d' ' -f1), Redis $(redis-server --version | sed 's/.* v=\([^ ]*\).*/\1/')."
     echo "Medians of $rounds alternating rounds of $seconds s, and of $((2 * rounds - 1)) for the first table. Load average at the start: $(cut -d' ' -f1 /proc/loadavg)."
 }
+
+# Puts the tables in place of what stands between the page's comment and its next section.
+write_page() {
+    awk -v tables="$work/tables" '
+        /^## / { is_old = 0 }
+        !is_old
+        /^<!-- `.\/run bench/ { is_old = 1; print ""; while ((getline line <tables) > 0) print line; print "" }
+    ' "$page" >"$work/page"
+    cat "$work/page" >"$page"
+}

@@ -9,7 +9,7 @@ readonly ALL_SCENARIOS=(throughput loads policy provenance growth clients hook s
 
 usage() {
     cat <<END
-Usage: ./run bench [--quick] [--rounds N] [--seconds S] [--chart FILE.svg] [SCENARIO...]
+Usage: ./run bench [--quick] [--rounds N] [--seconds S] [--page FILE.md] [SCENARIO...]
 
   throughput  1, 8 and 64 connections, beside a socket echo, Redis and OPA
   loads       16 calls in flight on each connection, and an outcome after each allow, beside Redis
@@ -26,18 +26,19 @@ Usage: ./run bench [--quick] [--rounds N] [--seconds S] [--chart FILE.svg] [SCEN
   fleet       48 hosts on one budget, against 2; and hosts beside a busy one that is far from PostgreSQL
 
 With no scenario it runs them all, in under 8 minutes. --quick takes one short round on small stores: it shows
-that the benchmark works, and its figures mean little. --chart draws the throughput scenario.
+that the benchmark works, and its figures mean little.
+--page also writes the tables into that page, and draws their chart beside it.
 Stores are made under \$TMPDIR, or else /var/tmp, which should be on a real disk.
 END
 }
 
-rounds=3 seconds=1 warmup=0.3 scale=1 chart='' scenarios=()
+rounds=3 seconds=1 warmup=0.3 scale=1 page='' scenarios=()
 while (($#)); do
     case $1 in
     --quick) rounds=1 seconds=0.2 warmup=0.05 scale=200 ;;
     --rounds) rounds=${2:?needs a number} && shift ;;
     --seconds) seconds=${2:?needs a number} && shift ;;
-    --chart) chart=$(realpath "${2:?needs a file}") && shift ;;
+    --page) page=$(realpath "${2:?needs a file}") && shift ;;
     --help) usage && exit ;;
     *)
         [[ " ${ALL_SCENARIOS[*]} " == *" $1 "* ]] || { echo "Unknown scenario or option: $1" >&2 && usage >&2 && exit 2; }
@@ -47,7 +48,7 @@ while (($#)); do
     shift
 done
 ((${#scenarios[@]})) || scenarios=("${ALL_SCENARIOS[@]}")
-[[ -z $chart || " ${scenarios[*]} " == *" throughput "* ]] || scenarios=(throughput "${scenarios[@]}")
+[[ -z $page || " ${scenarios[*]} " == *" throughput "* ]] || scenarios=(throughput "${scenarios[@]}")
 
 callwarden=$(realpath "${CALLWARDEN:-$(dirname "$0")/../../build/bin/callwarden}")
 bin=$(dirname "$callwarden")
@@ -68,8 +69,15 @@ ulimit -Sn "$(ulimit -Hn)"
 work=$(mktemp -d "${TMPDIR:-/var/tmp}/callwarden-bench.XXXXXX")
 trap 'stop_servers || true; postgres_stop "$work/postgres"; rm -rf "$work"' EXIT
 
-describe_machine
+# Each part is printed as it ends, and kept for the page.
+show_part() {
+    "$@" >"$work/part"
+    tee -a "$work/tables" <"$work/part"
+}
+
+show_part describe_machine
 for scenario in "${scenarios[@]}"; do
     forget_samples
-    "scenario_$scenario"
+    show_part "scenario_$scenario"
 done
+[[ -z $page ]] || write_page

@@ -34,7 +34,7 @@ draw_chart() {
             printf '%s\t%s\t%s\t%s\n' "$connections" "$rival" "$(median "$rival, $connections" rate)" \
                 "$(figure "$rival, $connections" rate)"
         done
-    done | awk -f tests/bench/chart.awk >"$chart"
+    done | awk -f tests/bench/chart.awk >"${page%.md}.svg"
 }
 
 scenario_throughput() {
@@ -49,7 +49,7 @@ scenario_throughput() {
         row "$connections" "$(lead "callwarden, $connections" "Redis, always, $connections")" \
             "$(lead "callwarden, $connections" "Redis, everysec, $connections")"
     done
-    [[ -z $chart ]] || draw_chart
+    [[ -z $page ]] || draw_chart
 }
 
 # against_redis LOAD [OPTION...]

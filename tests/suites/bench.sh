@@ -5,9 +5,10 @@ callwarden=${CALLWARDEN:-build/bin/callwarden}
 work=$(mktemp -d /tmp/callwarden-bench.XXXXXX)
 trap 'jobs -p | xargs -r kill; wait; rm -rf "$work"' EXIT
 
-tests/bench/run.sh --quick --chart "$work/chart.svg" loads policy provenance growth hook replay large memory postgres fleet \
+cp docs/performance.md "$work/page.md"
+tests/bench/run.sh --quick --page "$work/page.md" loads policy provenance growth hook replay large memory postgres fleet \
     >"$work/tables" 2>"$work/log" || { cat "$work/log" && exit 1; }
-[[ $(grep -c '^### ' "$work/tables") == 12 && $(grep -c '<rect' "$work/chart.svg") == 16 ]]
+[[ $(grep -c '^### ' "$work/page.md") == 12 && $(grep -c '<rect' "$work/page.svg") == 16 ]]
 
 echo 'max_calls_per_request: 9' >"$work/policy.yaml"
 "$callwarden" serve --dir "$work" 2>/dev/null &

@@ -23,7 +23,10 @@ typedef struct LogFile {
     sqlite3_file real[];
 } LogFile;
 
-/* Syncing a block for the first time takes twice as long, so a growing log gets many blocks at once. */
+/*
+ * Syncing a block for the first time takes twice as long, so a growing log gets many blocks at once. Not
+ * before a new header is synced, though: until then the old frames count.
+ */
 static void write_zeros_ahead(LogFile *log, sqlite3_int64 end) {
     static char zeros[ZEROS_AHEAD];
     log->written_to = end + ZEROS_AHEAD;
@@ -36,7 +39,7 @@ static int write_gathered(LogFile *log) {
         return SQLITE_OK;
     log->gathered.size = 0;
     int code = log->real->pMethods->xWrite(log->real, log->gathered.data, size, log->gathered_at);
-    if (code == SQLITE_OK && log->gathered_at + size > log->written_to)
+    if (code == SQLITE_OK && !log->has_new_header && log->gathered_at + size > log->written_to)
         write_zeros_ahead(log, log->gathered_at + size);
     return code;
 }
