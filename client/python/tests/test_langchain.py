@@ -12,7 +12,8 @@ from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool, InjectedToolCallId, Tool, ToolException, tool
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.prebuilt import InjectedState
+from langgraph.graph import MessagesState, StateGraph
+from langgraph.prebuilt import InjectedState, ToolNode
 from langgraph.types import Command, interrupt
 
 from callwarden import ToolDeniedError, Warden, guard, request, tainted
@@ -212,6 +213,34 @@ def test_an_interrupt_says_what_waits_and_no_resume_approves(broker):
     broker.admin.approve(second.value["approval_request_id"])
     assert (step(None), model.seen) == ([], ["paid 5", "paid 6"])
     assert len(broker.executed("id")) == 2
+
+
+@pytest.mark.parametrize("awaited", [False, True])
+def test_a_node_with_several_calls_is_not_paused_and_so_runs_none_twice(broker, awaited):
+    broker.set_policy("{tools: {pay: {amount_arg: amount}}, rules: [{name: r, when: {min_amount: 6}, then: approval}]}")
+    builder = StateGraph(MessagesState).add_node("tools", ToolNode([guard(pay, pause_for_approval=True)]))
+    graph, config = builder.set_entry_point("tools").compile(InMemorySaver()), {"configurable": {"thread_id": "t"}}
+
+    def step(*calls):
+        given = {"messages": [AIMessage("", tool_calls=list(calls))]} if calls else None
+        return asyncio.run(graph.ainvoke(given, config)) if awaited else graph.invoke(given, config)
+
+    small, large = step(call(5), call(6, "call-1"))["messages"][-2:]
+    assert (small.content, "as the only tool call" in large.content) == ("paid 5", True)
+    [pause] = step(call(6, "call-2"))["__interrupt__"]
+    assert pause.value["approval_request_id"] in large.content
+    broker.admin.approve(broker.pending())
+    assert step()["messages"][-1].content == "paid 6"
+    assert broker.executed("amount") == [5, 6]
+
+
+def test_a_node_that_calls_a_tool_itself_can_pause(broker):
+    guarded = guard(pay, require_approval=True, pause_for_approval=True)
+    builder = StateGraph(dict).add_node("pay", lambda state: {"said": guarded.invoke(call(state["amount"])).content})
+    graph, config = builder.set_entry_point("pay").compile(InMemorySaver()), {"configurable": {"thread_id": "t"}}
+    graph.invoke({"amount": 5}, config)
+    broker.admin.approve(broker.pending())
+    assert graph.invoke(None, config) == {"said": "paid 5"}
 
 
 def test_pausing_needs_a_built_tool_and_a_request_id(broker):

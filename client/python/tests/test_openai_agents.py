@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import operator
 import sys
 from types import SimpleNamespace
 
@@ -106,16 +105,15 @@ def test_json_that_cannot_be_checked_does_not_run(broker):
     assert broker.executed("id") == []
 
 
-def test_hosted_tools_pass_through_and_local_ones_never_do():
-    # The last two are known by their names, and are newer than the SDK that is installed.
-    newer = [
-        type(name, (), {"__module__": "agents.tool"})() for name in ("ToolSearchTool", "ProgrammaticToolCallingTool")
-    ]
-    hosted = [WebSearchTool(), ShellTool(environment={"type": "container_auto"}), *newer]
-    assert all(map(operator.is_, guard_tools(hosted), hosted))
-    for local in (LocalShellTool(executor=print), ShellTool(executor=print), Agent(name="billing")):
+def test_only_hosted_tools_that_lead_to_other_tools_pass_through():
+    # These are known by their names, and are newer than the SDK that is installed.
+    for name in ("ToolSearchTool", "ProgrammaticToolCallingTool"):
+        leading = type(name, (), {"__module__": "agents.tool"})()
+        assert guard_tools([leading])[0] is leading
+    hosted = [WebSearchTool(), ShellTool(environment={"type": "container_auto"}), {"type": "web_search"}]
+    for other in (*hosted, LocalShellTool(executor=print), ShellTool(executor=print), Agent(name="billing")):
         with pytest.raises(TypeError, match="cannot guard"):
-            guard_tools([local])
+            guard_tools([other])
 
 
 def test_a_refusal_is_kept_out_of_a_tools_output_schema(broker):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
@@ -18,16 +19,10 @@ if TYPE_CHECKING:
 
 _Tool = TypeVar("_Tool")
 
-# These run at the model's provider. There is no call in this process to stand before.
-_HOSTED_TOOLS = (
-    "CodeInterpreterTool",
-    "FileSearchTool",
-    "HostedMCPTool",
-    "ImageGenerationTool",
-    "ProgrammaticToolCallingTool",
-    "ToolSearchTool",
-    "WebSearchTool",
-)
+# These only lead the model to other tools, which are checked when they are called.
+_LEADING_TOOLS = ("ToolSearchTool", "ProgrammaticToolCallingTool")
+# A dict of any other type asks the model's provider to run a tool.
+_DECLARED_TYPES = re.compile("(function|custom|object)$|tool_search|programmatic_tool_calling")
 
 
 @overload
@@ -67,7 +62,7 @@ def _guard_all(tools: Any, options: dict[str, Any], request_id: str) -> Any:
 
 
 def _guard_member(member: Any, options: dict[str, Any], request_id: str) -> Any:
-    is_group = isinstance(member, list | tuple | Mapping) and not _is_declaration(member)
+    is_group = not _is_data(member) if isinstance(member, Mapping) else isinstance(member, list | tuple)
     return (_guard_all if is_group else _guard_one)(member, options, request_id)
 
 
@@ -93,16 +88,15 @@ def _guard_one(tool: Any, options: dict[str, Any], request_id: str) -> Any:
         return tool
     raise TypeError(
         f"cannot guard {tool!r}: a tool is a function, a LangChain BaseTool, "
-        "or an OpenAI Agents FunctionTool or Handoff"
+        "or an OpenAI Agents FunctionTool or Handoff. To let another kind run unchecked, "
+        "hand it to the framework separately"
     )
 
 
 def _is_declaration(tool: Any) -> bool:
     if isinstance(tool, Mapping):
-        return _is_data(tool)
-    if comes_from(type(tool), "agents", "ShellTool"):
-        return tool.executor is None
-    return any(comes_from(type(tool), "agents", name) for name in _HOSTED_TOOLS)
+        return _is_data(tool) and _DECLARED_TYPES.match(str(tool.get("type", "function"))) is not None
+    return any(comes_from(type(tool), "agents", name) for name in _LEADING_TOOLS)
 
 
 def _is_data(value: Any) -> bool:

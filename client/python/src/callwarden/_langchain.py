@@ -1,12 +1,11 @@
-"""Built LangChain tools, and LangGraph's interrupts. This module is imported only when such a tool is guarded."""
+"""Built LangChain tools. This module is imported only when one is guarded."""
 
 import functools
 import inspect
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 from langchain_core.messages import ToolMessage
 from langchain_core.runnables import ensure_config
-from langchain_core.runnables.config import set_config_context
 from langchain_core.tools import BaseTool, ToolException
 from langchain_core.tools.base import get_all_basemodel_annotations
 
@@ -15,12 +14,17 @@ from ._dialogue import Dialogue
 from ._errors import ToolApprovalRequiredError, ToolGuardError, ToolResultWithheldError
 from ._functions import Bind, Function, guard_function
 from ._gate import Gate, for_the_model, is_held
+from ._langgraph import config_of, interrupt_for, shares_its_node
 from ._results import read_result
 from ._run import Run
-from ._values import to_json
 
 # LangChain does not show `_run` the model's call, so the guard passes it along as one more keyword.
 _TOOL_CALL = "callwarden tool call"
+
+_CALL_IT_ALONE = (
+    "The call to {} was not run: it needs approval {}. "
+    "Make the same call again, as the only tool call of your turn, and the run will wait for the decision."
+)
 
 
 class _ToolCall(NamedTuple):
@@ -36,42 +40,23 @@ class LangChainGate(Gate):
     returns_artifact = False
 
     def _admit(self, call: Call) -> Dialogue[Run]:
+        # To pause a node that has other calls in it would run those once more for each resume.
+        can_pause = self.pauses and not shares_its_node(call)
         try:
-            # A resumed graph starts the tool again, and so comes here again.
-            if self.pauses and (refusal := (yield from self._prepare(call))):
+            if can_pause and (refusal := (yield from self._prepare(call))):
                 raise refusal
             run = yield from super()._admit(call)
         except ToolGuardError as error:
+            if can_pause:
+                self.raise_if_resumable(error)
             if self.pauses and isinstance(error, ToolApprovalRequiredError) and is_held(error):
-                _interrupt(call, error)
-            self.raise_if_resumable(error)
+                if can_pause:
+                    interrupt_for(call, error)
+                raise _Refusal(_CALL_IT_ALONE.format(self.tool_name, error.approval_request_id)) from error
             raise _Refusal(for_the_model(error)) from error
         if self.returns_artifact:
             run.read = lambda pair: read_result(pair[0] if isinstance(pair, tuple) and pair else pair)
         return run
-
-
-def _interrupt(call: Call, held: ToolApprovalRequiredError) -> NoReturn:
-    from langgraph.types import interrupt
-
-    pause = {
-        "type": "approval",
-        "approval_request_id": held.approval_request_id,
-        "tool_name": held.tool_name,
-        "args": to_json(call.args),
-        "call_id": call.call_id,
-        "tier": held.tier,
-        "requirement": held.requirement,
-    }
-    # Before Python 3.11, an async tool does not inherit the config.
-    with set_config_context(_config_of(call.ctx)) as context:
-        while True:
-            # It returns once for each value that the graph has been resumed with, and none of those approves.
-            context.run(interrupt, pause)
-
-
-def _config_of(ctx: Any) -> Any:
-    return ensure_config(ctx if isinstance(ctx, dict) else getattr(ctx, "config", None))
 
 
 def guard_langchain_tool(tool: Any, gate: LangChainGate) -> Any:
@@ -178,7 +163,7 @@ def _binder(tool: Any, method: Function, injected: list[str]) -> Bind:
             del call.args["args"]
             call.args[next(iter(tool.args), "tool_input")] = args[0]
         ctx = ensure_config() if call.ctx is None else call.ctx
-        thread_id = _config_of(ctx)["configurable"].get("thread_id")
+        thread_id = config_of(ctx)["configurable"].get("thread_id")
         run_id = None if thread_id is None else str(thread_id)
         return Call(call.args, ctx, tool_call.id or call.call_id, run_id, tool_call.input)
 
