@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Prints today's public names, in the form of names.txt. Run it from the repository root.
+# Prints today's public names, in the form of names.txt. That file pins only those that a released manual shows.
+# Run it from the repository root.
 set -euo pipefail
 # shellcheck source=tests/support/node.sh
 source tests/support/node.sh

@@ -96,7 +96,7 @@ test_the_readme_with_the_tarball_and_the_wheel() (
     export HOME=$work/home
     trap 'jobs -p | xargs -r kill; wait' EXIT
     cd "$work/clone"
-    eval "$(blocks README.md sh 2)" &>"$work/log"
+    eval "$(blocks README.md sh 2 && blocks README.md sh 3)" &>"$work/log"
     cd "$work/project"
     { node search.mjs && venv/bin/python search.py; } | diff -u <(printf 'results for %s\n' owls bats) -
     node search.mjs &>again.txt || venv/bin/python search.py &>>again.txt || callwarden audit >audit.txt
