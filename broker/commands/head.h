@@ -1,4 +1,4 @@
-/* How commands tell of the end of the chain, which is what `verify --head` takes later. */
+/* Prints the id and hash of the last event, which is what `verify --head` takes later. */
 #pragma once
 
 #include "broker/store/events.h"

@@ -94,7 +94,7 @@ static bool read_setup(const Invocation *invocation, Setup *setup) {
 static void prepare_process(void) {
     umask(0077);
     signal(SIGPIPE, SIG_IGN);
-    /* A file size limit is a full disk like any other, and no reason to die. */
+    /* Treat a file size limit like a full disk: let the write fail, and do not kill the broker. */
     signal(SIGXFSZ, SIG_IGN);
     struct rlimit descriptors;
     if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {

@@ -39,7 +39,10 @@ Status status_at(Status stored, Millis expires_at, Millis now) {
 }
 
 bool approval_covers(const Approval *approval, Tiers tiers) {
-    /* Both lists are in file order unless a reload came between, so each search starts at the last find. */
+    /*
+     * Both lists are in file order, unless a reload came between. So each search starts where the last one
+     * ended.
+     */
     size_t at = 0, count = approval->tiers.count;
     for (size_t i = 0; i < tiers.count; i++) {
         size_t tried = 0;
@@ -56,7 +59,7 @@ bool approval_is_promised(const Approval *approval) {
 }
 
 bool grant_covers(const Grant *grant, Allowance allowance, const Claim *claim) {
-    /* Only a pattern that takes any name takes a call that names no agent. */
+    /* A call with no agent id is covered only by a pattern that matches every name. */
     if (allowance.uses == 0 || !patterns_permit(grant->tools, claim->tool) ||
         !patterns_permit(grant->agents, text_or(claim->agent_id, TEXT(""))))
         return false;

@@ -1,4 +1,4 @@
-/* Approvals and grants: what they cover, and the steps of their lives. */
+/* Approvals and grants: which calls they cover, and how their status may change. */
 #pragma once
 
 #include "broker/decide/votes.h"
@@ -22,7 +22,7 @@ typedef enum Status {
 Text status_name(Status status);
 Status status_named(Text name);
 bool status_can_become(Status from, Status to);
-/* What a stored status means now: a thing has expired when its time is up, noted or not. */
+/* The status as of now. Once its time is up it reads as expired, even if the store does not say so yet. */
 Status status_at(Status stored, Millis expires_at, Millis now);
 
 typedef struct Approval {
@@ -78,7 +78,7 @@ bool approval_covers(const Approval *approval, Tiers tiers);
 /* Whether a grant has promised to pay for its call, and has yet to. It takes NULL. */
 bool approval_is_promised(const Approval *approval);
 
-/* What is left of a grant. NO_NUMBER and NO_AMOUNT are without bound. */
+/* What is left of a grant. NO_NUMBER and NO_AMOUNT mean that there is no limit. */
 typedef struct Allowance {
     int64_t uses;
     Amount amount;

@@ -1,6 +1,7 @@
 /*
- * What a limit has admitted. A rolling window is cut into slices of 1/60 of its length, and all that is
- * charged in one slice expires a whole window after the slice ends: never early, and at most 1/60 late.
+ * What has been charged to a limit. A rolling window is cut into 60 slices. All the charges of a slice expire
+ * together, one whole window after the slice ends. So with a window of an hour, a charge never expires early,
+ * and at most a minute late.
  */
 #pragma once
 

@@ -94,7 +94,9 @@ static Code judge_risk(Verdict *verdict, const Plan *plan) {
     return CODE_NONE;
 }
 
-/* Rules come before limits among the findings, as they do among the steps. */
+/*
+ * The findings list rules before limits, so a rule's denial is found first, as the order of steps requires.
+ */
 static Code judge_denials(Verdict *verdict, const Plan *plan, const State *state, Millis now) {
     for (size_t i = 0; i < verdict->finding_count; i++) {
         const Finding *finding = &verdict->findings[i];

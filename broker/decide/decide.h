@@ -44,7 +44,7 @@ typedef enum Code {
     CODE_MAX_CALLS_EXCEEDED,
 } Code;
 
-/* All that can be said of a call without state. */
+/* What the policy says about a call before any stored state is read. */
 typedef struct Plan {
     const Call *call;
     Code refusal;  /* by the name, the lists or the permissions */
@@ -56,7 +56,7 @@ typedef struct Plan {
     Files *files; /* what matching asked about them, or NULL. With any answer missing, the plan is a guess */
     bool needs_labels;
     bool listed_for_approval;
-    bool approval_asserted; /* the worker's own list asks, and the worker says that it has been met */
+    bool approval_asserted; /* the worker's options require approval, and the worker says that it has it */
     int64_t max_calls;
     unsigned max_calls_line; /* 0 unless the policy file sets it */
     bool shadow;             /* the policy's rules and limits are only noted */
@@ -69,7 +69,7 @@ bool agent_has_ended(const Call *call);
 /* Whether one of these restricting patterns meets the tool, by either of its names. */
 bool call_is_listed(const Call *call, TextList patterns);
 
-/* What bears on a call that has tiers. Statuses are as of now. */
+/* The approvals and grants that matter to a call that needs one. Their statuses are as of now. */
 typedef struct ApprovalState {
     Text binding;           /* of this call */
     const Approval *named;  /* by the call's approval_id */
@@ -96,7 +96,7 @@ typedef struct Finding {
     size_t candidate;
     bool fires;   /* a rule always does, and a limit when the call would exceed it */
     bool shadow;  /* it changes no answer */
-    Text unfit;   /* why a limit cannot measure the call; else absent */
+    Text unfit;   /* why a limit cannot count this call, such as a missing amount; else absent */
     int64_t used; /* before the call */
     int64_t cost;
     Text currency;      /* of its charge */
@@ -122,7 +122,7 @@ typedef struct Verdict {
     Text differences;           /* from an approval of a like call, in words; the ledger fills it in */
     const Approval *supersedes; /* what gives way to a new approval, or to the grant */
     bool nobody_to_ask;         /* a step-up, and the call names no user */
-    bool hopeless;              /* nobody is asked, because the last step would refuse it */
+    bool hopeless;              /* nobody is asked, because the call is past its maximum of calls anyway */
 } Verdict;
 
 /* Whether the call can have a tier, so that decide() needs State.approvals. It reads only the counters. */

@@ -64,7 +64,9 @@ static Plan match_tool(const Policy *policy, const Call *call, bool shadow, Aren
     return plan;
 }
 
-/* A session's model costs are added up whether or not this worker has a maximum: the next one may. */
+/*
+ * A session's model costs are counted even if this worker sets no maximum, since another worker may set one.
+ */
 static Candidates with_session_cost(Candidates others, const Call *call, Arena *arena) {
     Clause *limit = arena_new(arena, sizeof *limit);
     *limit = (Clause){.kind = CLAUSE_MAX_AMOUNT,

@@ -190,7 +190,9 @@ void ledger_move_approval(Ledger *ledger, const Approval *approval, Status statu
     if (moved.status == STATUS_PENDING)
         store_change_queue(ledger->store, (Queue){-1, -moved.size});
     moved.status = status;
-    /* A refusal quotes the note, so that of a yes must not outlast its revocation. */
+    /*
+     * The model reads the note with a refusal, so a revocation must replace the note that came with the yes.
+     */
     moved.note = status == STATUS_REVOKED ? author->note : text_or(author->note, moved.note);
     if (status == STATUS_REVOKED)
         moved.revoked_by = author->by;

@@ -4,7 +4,10 @@
 
 enum {
     BUCKETS = 1 << 14,
-    /* Some thousands of busy requests. A larger cache misses the processor's, and is slower. */
+    /*
+     * Enough for some thousands of busy requests. A larger cache no longer fits the CPU's cache, and is
+     * slower.
+     */
     MAX_BYTES = 2 << 20,
 };
 
@@ -58,7 +61,7 @@ void *cache_extend(Cache *cache, void *items, size_t count, size_t item_size) {
     return count ? memcpy(larger, items, count * item_size) : larger;
 }
 
-/* Keyed, because peers choose the texts. */
+/* The hash has a secret key, so that a peer cannot choose texts that collide. */
 static uint64_t hash_key(const Cache *cache, CacheKey key) {
     uint64_t hash;
     crypto_shorthash((uint8_t *)&hash, (const uint8_t *)key.text.data, key.text.size, cache->seed);

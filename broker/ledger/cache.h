@@ -1,6 +1,7 @@
 /*
- * What the ledger remembers of the store. Nothing is evicted during a batch: between batches the whole is
- * dropped if it has grown too large. So pointers hold for a batch, and entries may speak for each other.
+ * The ledger's cache of the store. Nothing is evicted during a batch; between batches, the whole cache is
+ * dropped if it has grown too large. So a pointer into it stays valid for the batch, and one entry may rely
+ * on another still being there.
  */
 #pragma once
 

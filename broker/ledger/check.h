@@ -51,7 +51,11 @@ typedef struct Finish {
     Text error;
     Caller caller;
     bool is_resend; /* logs nothing if the call has an outcome already */
-    bool only_own;  /* event ids are easy to guess, and a report can free a budget */
+    /*
+     * Only the caller's own call may be finished: event ids are easy to guess, and a report can free a
+     * budget.
+     */
+    bool only_own;
 } Finish;
 
 /* The id of the event that it logs, or NO_NUMBER if the one it names is not an allowed call of the caller's.

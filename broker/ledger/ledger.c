@@ -100,7 +100,7 @@ bool ledger_commit(Ledger *ledger, Fault *fault) {
     /* A new policy is flushed at once, while the old one can still be put back. */
     if (committed && ledger->active != ledger->committed)
         committed = ledger_flush(ledger, fault);
-    /* If only the sync failed, the next batch sees these changes, and must not answer by them unsynced. */
+    /* If only the sync failed, the next batch sees these changes. It must sync them before it answers. */
     ledger->must_sync &= !committed;
     keep_only(ledger, committed ? ledger->active : ledger->committed);
     if (committed && store_is_shared(ledger->store))

@@ -6,7 +6,7 @@ struct Request {
     Text id; /* only in a shared store */
     int64_t key;
     int64_t length; /* events; exact only up to SHORT_REQUEST */
-    bool is_fresh;  /* the cache has seen all its life, so a count that is not cached is 0 */
+    bool is_fresh;  /* it has been cached since its first event, so a count that is not cached is 0 */
     uint64_t batch; /* the last that read it */
     Request *next_added;
 };
@@ -87,7 +87,7 @@ int64_t ledger_enter_request(Ledger *ledger, const Event *event) {
     return request->key;
 }
 
-/* Its counts are known by its address, and so go with it. */
+/* A request's counts are cached under its address, so forgetting the request forgets them too. */
 void ledger_forget_request(Ledger *ledger, int64_t key) {
     const Text *request_id = cache_find(&ledger->cache, id_by_key(key));
     if (request_id)

@@ -55,7 +55,10 @@ bool method_watch(Rpc *rpc) {
     int64_t pruned = ledger_pruned_through(ledger);
     if (after < pruned)
         return FAIL(&rpc->fault, FAULT_NOT_FOUND, "the events up to %" PRId64 " have been pruned", pruned);
-    /* A cursor from another store, or from before a restore: waiting for it would skip events in silence. */
+    /*
+     * This cursor is from another store, or from before a restore. Waiting to reach it would silently skip
+     * events.
+     */
     if (after > ledger->head.id)
         return FAIL(&rpc->fault, FAULT_NOT_FOUND, "there is no event %" PRId64 "; the last is %" PRId64,
                     after, ledger->head.id);

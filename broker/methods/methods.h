@@ -6,7 +6,7 @@
 enum {
     DEFAULT_PAGE_ROWS = 100,
     MAX_PAGE_ROWS = 1000,
-    /* A page ends once it has passed either, and says where to go on. */
+    /* A page ends once it has passed either of these limits, and says where the next one starts. */
     MAX_PAGE_BYTES = 1 << 20,
     MAX_PAGE_SCAN = 2000,
 };

@@ -63,7 +63,7 @@ Recorded recorded_call(const Event *event, Arena *arena) {
     recorded.check.call.prepare = value_is_true(value_get(recorded.details, "prepared"));
     recorded.cut = value_is_true(value_get(recorded.details, "cut")) ||
                    value_get(recorded.details, "folders_cut") || (event->args.data && !args);
-    /* What is left of cut arguments holds their digest, so it still tells one call from another. */
+    /* Cut arguments still hold a digest of the whole, so they still tell one call from another. */
     recorded.check.call.args = recorded.cut ? kept(value_of_text(event->args), arena) : args;
     return recorded;
 }
@@ -73,7 +73,10 @@ static bool row_names(const Recorded *recorded, const Clause *clause, Arena *are
            text_list_has(value_texts(value_get(recorded->details, "tiers"), arena), clause->name);
 }
 
-/* Masking makes different arguments look alike, so only a count that stays low enough can be trusted. */
+/*
+ * Masking can make different arguments look the same, and so put them on one counter. That count may be too
+ * high, so a replay can trust it only while it stays within the limit.
+ */
 static bool may_be_miscounted(Ledger *ledger, const Recorded *recorded, Plan plan,
                               const Candidate *candidate) {
     const Clause *limit = candidate->clause;
@@ -90,7 +93,7 @@ static bool may_be_miscounted(Ledger *ledger, const Recorded *recorded, Plan pla
            (verdict.finding_count && verdict.findings[0].fires);
 }
 
-/* A rule that does to the call what the clause did. */
+/* Makes a rule with the same effect as the clause had on the recorded call. */
 static const Clause *echo_of(const Clause *clause, Arena *arena) {
     Clause *echo = arena_new(arena, sizeof *echo);
     *echo = (Clause){.kind = CLAUSE_RULE, .name = clause->name, .then = clause->then, .tier = clause->tier};

@@ -15,8 +15,8 @@ typedef struct Recorded {
 Recorded recorded_call(const Event *event, Arena *arena);
 
 /*
- * The plan for it under the ledger's policy. Where a clause turns on something hidden, the plan follows what
- * the row says of that clause, and `doubts` names it.
+ * The plan for a recorded call under the ledger's policy. If a rule or limit depends on something that was
+ * masked or cut, the plan assumes that it did what the audit row says, and `doubts` names it.
  */
 typedef struct Reconstruction {
     Plan plan;

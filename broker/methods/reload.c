@@ -30,7 +30,7 @@ static bool is_left_alone(const Service *service) {
            change_time(&file) == service->unread_policy_time;
 }
 
-/* Gives the empty policy if there is rightly no file. */
+/* Returns the empty policy if there is no file and none is required. */
 static Policy *load_policy(const Service *service, Fault *fault) {
     const char *path = service->policy_path;
     Ledger *ledger = service->ledger;

@@ -86,7 +86,7 @@ static const Method *find_method(Text name) {
     return NULL;
 }
 
-/* What the attempt was aimed at, as far as its params are sound. */
+/* Logs the refused admin call, with as much of its target as can be read from its params. */
 static void log_forbidden(Rpc *rpc, const Method *method, Value *params, const char *reason) {
     Event event = event_of_type(TEXT("broker.forbidden"));
     event.reason = text_of(reason);

@@ -1,4 +1,7 @@
-/* The operator's policy, compiled. It never changes, and all that it says of a call needs no state. */
+/*
+ * The operator's policy, compiled. It never changes once loaded, and matching a call against it reads no
+ * stored state.
+ */
 #pragma once
 
 #include "broker/audit/mask/mask.h"
@@ -136,7 +139,7 @@ typedef struct Policy {
     PolicyIndex *index; /* agents, tools, and what finds the clauses for a tool */
 } Policy;
 
-/* Each gives NULL and a FAULT_POLICY_INVALID that reads "FILE:LINE: cause", unless the whole is sound. */
+/* On any error in the policy, each returns NULL with a FAULT_POLICY_INVALID that reads "FILE:LINE: cause". */
 Policy *policy_load(const char *path, Fault *fault);
 Policy *policy_parse(const char *name, Text source, Fault *fault);
 /* Restricts nothing, and has the default masking and times. */
@@ -156,7 +159,7 @@ const Permission *policy_find_permission(const Policy *policy, const Call *call)
 /* The entry of `max_calls_per_request` that holds for the call, or NULL. */
 const CallCap *policy_call_cap(const Policy *policy, const Call *call, Arena *arena);
 
-/* The call's risk with the `tools` entries laid over it, and the labels that it leaves if it is allowed. */
+/* The call's risk, as overridden by the `tools` entries, and the labels that it leaves if it is allowed. */
 Risk policy_assess(const Policy *policy, const Call *call, Arena *arena, TextList *leaves);
 
 /* The call's arguments without those that its `tools` entry ignores: the same pointer if it has none of them.
@@ -179,7 +182,7 @@ typedef struct Candidates {
     const Examined *examined; /* the commands and paths that were taken apart; or NULL */
 } Candidates;
 
-/* Does a bounded amount of work. A model call meets only the limits whose `when` has `models`. */
+/* Does a bounded amount of work. Only limits whose `when` has `models` apply to a model call. */
 Candidates policy_candidates(const Policy *policy, const Call *call, const Risk *risk, Files *files,
                              Arena *arena);
 /* `origins` has the phrases of its questions, and may be NULL if there are none. */

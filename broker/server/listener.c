@@ -49,7 +49,10 @@ static void complain(Listener *listener, int error) {
     print_error("new connections to %s must wait: %s", listener->path, strerror(error));
 }
 
-/* The socket stays ready while a peer cannot be accepted, and would spin the loop. */
+/*
+ * Stops accepting for a while. The socket stays readable while accept() fails, so the loop would otherwise
+ * spin.
+ */
 static void rest(Listener *listener, int error) {
     complain(listener, error);
     struct timeval delay = timeval_of(REST_WHEN_FULL_MS);

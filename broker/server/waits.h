@@ -1,4 +1,7 @@
-/* Requests that wait for an approval. They are woken from the log, so it is all one which broker decided. */
+/*
+ * Requests that wait for an approval. They are woken by reading the log, so it does not matter which broker
+ * took the decision.
+ */
 #pragma once
 
 #include "broker/ledger/ledger.h"

@@ -134,7 +134,7 @@ static bool send_stretch(Stretch *stretch, Ledger *ledger, int64_t head) {
     return was_read;
 }
 
-/* Rather than leave a gap, hang up: the peer's next `watch` is told why. */
+/* Closes the connection, so that the watcher never silently misses events. Its next `watch` is told why. */
 static void hang_up(Watch *watch) {
     set_state(watch, WATCH_IDLE);
     connection_end(watch->connection);

@@ -28,7 +28,10 @@ void store_note_activity(Store *store, int64_t after, int64_t through) {
 }
 
 int64_t store_prunable_through(Store *store, Millis cutoff, int64_t at_most) {
-    /* A full step goes whatever it holds, or a long run of audit.pruned rows would stop pruning for ever. */
+    /*
+     * A full step is pruned whatever it holds. Otherwise a long run of audit.pruned rows would stop pruning
+     * for ever.
+     */
     return sql_number(
         store,
         "SELECT CASE WHEN count(*) = ?2 OR count(*) FILTER (WHERE type <> 'audit.pruned') > 0"

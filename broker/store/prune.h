@@ -11,8 +11,10 @@
 int64_t store_activity_noted_through(Store *store);
 void store_note_activity(Store *store, int64_t after, int64_t through);
 
-/* The last of the first few events that are older than the cutoff. NO_NUMBER if they tell of nothing but
- * pruning. */
+/*
+ * The id of the last of the first few events that are older than the cutoff. NO_NUMBER if they are all
+ * audit.pruned events.
+ */
 int64_t store_prunable_through(Store *store, Millis cutoff, int64_t at_most);
 /*
  * Removes the events up to this one, and the counts and labels of the requests and sessions that this leaves

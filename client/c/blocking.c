@@ -1,4 +1,4 @@
-/* Each blocking call starts its non-blocking twin, and turns the client until that is answered. */
+/* Each blocking call starts its non-blocking version, and then runs the client until the answer arrives. */
 #include "client/c/client.h"
 
 const callwarden_result *callwarden_last_result(const callwarden_client *client) {
@@ -40,7 +40,9 @@ static bool await(callwarden_client *client) {
     return client->last.outcome == CALLWARDEN_ALLOWED || client->last.outcome == CALLWARDEN_DONE;
 }
 
-/* The context of keep() is the address of a parameter, which no caller can name to callwarden_cancel(). */
+/*
+ * The context given to keep() is the address of a parameter, so no caller can pass it to callwarden_cancel().
+ */
 
 bool callwarden_check(callwarden_client *client, const callwarden_call *call) {
     if (!may_block(client))
@@ -93,7 +95,10 @@ bool callwarden_guard(callwarden_client *client, const callwarden_call *call, ca
         return refuse(client, "INVALID_PARAMS", "a dry run or a prepared check cannot allow a tool to run");
     if (!callwarden_check(client, call))
         return false;
-    /* The report, and any call that the tool makes, replace the last result. */
+    /*
+     * Save the allow, since the report of the outcome, and any call that the tool makes, replace the last
+     * result.
+     */
     Buffer allow = {0};
     buffer_add_text(&allow, buffer_text(&client->last_packed));
     run_and_report(client, tool, context);

@@ -96,7 +96,10 @@ Connection *client_connection(callwarden_client *client) {
     Connection *connection = &client->connection;
     pid_t pid = getpid();
     if (pid != client->pid) {
-        /* The calls in flight are the parent's: an allow that both heard would run a tool twice. */
+        /*
+         * Drop the parent's calls in flight. If both processes heard the same allow, the tool would run
+         * twice.
+         */
         Connection parents = *connection;
         connection_deinit(connection);
         connection_init(connection, parents.path, parents.pipeline.timeout);

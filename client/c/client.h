@@ -19,5 +19,5 @@ struct callwarden_client {
     Arena last_arena;
 };
 
-/* The only way to the connection, since after a fork it has to be replaced. */
+/* Always get the connection through this, which replaces it after a fork. */
 Connection *client_connection(callwarden_client *client);

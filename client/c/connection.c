@@ -152,7 +152,7 @@ static void advance(Connection *connection, Millis now) {
 void connection_submit(Connection *connection, Request *request) {
     Millis now = clock_millis(CLOCK_MONOTONIC);
     pipeline_submit(&connection->pipeline, request, now);
-    /* What callbacks start goes out together, once they have all run. */
+    /* Requests that callbacks start are sent together, once all the callbacks have run. */
     if (!connection->pipeline.in_callback)
         advance(connection, now);
 }

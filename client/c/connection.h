@@ -7,7 +7,7 @@
 typedef struct Connection {
     const char *path;
     int socket;
-    bool was_reached; /* a broker that was never there fails a call at once; one that went away may be back */
+    bool was_reached;  /* if so, calls wait for the broker to come back; if not, they fail at once */
     bool cannot_write; /* the broker is stopping, but still answers what it has been sent */
     int error;         /* of the last try to connect */
     Millis retry_at;
@@ -18,7 +18,7 @@ typedef struct Connection {
 
 /* The path is borrowed. */
 void connection_init(Connection *connection, const char *path, Millis timeout);
-/* Tells nobody, and touches nothing that is shared with the other side of a fork. */
+/* Runs no callback, and leaves alone whatever is shared with the other side of a fork. */
 void connection_deinit(Connection *connection);
 
 /* Sends what it can, and runs no callback. */

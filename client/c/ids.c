@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 void random_fill(void *bytes, size_t size) {
-    /* Going on would let one call be mistaken for another. */
+    /* Without random ids, one call could be mistaken for another. */
     if (getentropy(bytes, size) != 0)
         abort();
 }

@@ -120,7 +120,7 @@ void params_add_call(Request *request, const callwarden_call *given, const Ident
     request->wait = call.wait_ms;
 }
 
-/* An error's text comes from anywhere, and must not cost the report its place in the audit trail. */
+/* An error's text may hold any bytes. Make it safe to send, so that the broker does not refuse the report. */
 static void add_error(Group *params, const char *error) {
     Text text = text_cut(text_of(error), MAX_NOTE_BYTES);
     CLEANUP(memory_release) char *ascii = text_is_utf8(text) ? NULL : text_duplicate(text);

@@ -1,9 +1,9 @@
-/* The public structs, as params. What is wrong with one fails its request. */
+/* Converts the public structs to params. A struct that is invalid fails its request. */
 #pragma once
 
 #include "client/c/request.h"
 
-/* Who is calling, where a call does not say. */
+/* The ids to use when a call does not give its own. */
 typedef struct Identity {
     const char *request_id;
     const char *agent_id;

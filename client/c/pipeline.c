@@ -173,7 +173,10 @@ static void expire(Pipeline *pipeline, Request *request, const char *unreachable
         fail(pipeline, request, "UNAVAILABLE", unreachable);
         return;
     }
-    /* A late reply is simply ignored. But half a message either way would hold up all that follow. */
+    /*
+     * A late reply is simply ignored. But a message that is half sent or half received would block all that
+     * follow it.
+     */
     bool watches = request->kind == REQUEST_WATCH || request->kind == REQUEST_STANDING_WATCH;
     pipeline->broken |= request->end > pipeline->sent || pipeline->input.size || watches;
     fail(pipeline, request, "TIMEOUT", "the broker did not answer in time");
@@ -212,7 +215,10 @@ static void conclude(Pipeline *pipeline, Request *request, callwarden_result res
 }
 
 void pipeline_tell_failures(Pipeline *pipeline) {
-    /* Only as many as there are now: a callback may start a call that fails at once, and so on for ever. */
+    /*
+     * Handle only those that are there now. A callback may start a call that fails at once, which could loop
+     * for ever.
+     */
     size_t count = 0;
     Request *request;
     TAILQ_FOREACH (request, &pipeline->failed, link)
@@ -225,7 +231,7 @@ void pipeline_tell_failures(Pipeline *pipeline) {
     }
 }
 
-/* Turns a check that a person has yet to decide into a wait, if its caller has time. */
+/* If a check needs approval and its caller is willing to wait, turns it into a `wait`. */
 static bool hold(Pipeline *pipeline, Request *request, const callwarden_result *refusal, Millis now) {
     if (now >= request->wait_until)
         return false;

@@ -1,6 +1,6 @@
 /*
- * Everything that a client knows of its calls, with no socket and no clock: bytes and the time go in, and
- * bytes and callbacks come out. The blocking API and the one for event loops are both this.
+ * The state of a client's calls, with no socket and no clock: bytes and the time go in, and bytes and
+ * callbacks come out. Both the blocking API and the one for event loops are built on this.
  */
 #pragma once
 

@@ -41,7 +41,10 @@ void poller_watch(Poller *poller, int socket, bool writing) {
 }
 
 void poller_wake_by(Poller *poller, Millis time, Millis now) {
-    /* An earlier alarm is left to go off, so that a stream of calls costs no system call here. */
+    /*
+     * If the timer is already set for an earlier time, leave it. Then a stream of calls needs no system call
+     * here.
+     */
     if (poller->set < 0 || (poller->armed <= time && poller->armed > now))
         return;
     if (time == NEVER)

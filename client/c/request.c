@@ -80,7 +80,10 @@ static bool is_id(Text text) {
     return text.data && text.size <= MAX_ID_BYTES && !memchr(text.data, 0, text.size);
 }
 
-/* Takes a param that may have to change. One of the wrong type is left for the broker to refuse. */
+/*
+ * Takes over a param that may differ when the request is resent. One of the wrong type is left for the broker
+ * to refuse.
+ */
 static bool take_changing(Request *request, Text key, const Value *value) {
     bool count = value_is(value, MSGPACK_OBJECT_POSITIVE_INTEGER), check = request->kind == REQUEST_CHECK;
     if (check && text_is(key, "approval_id") && is_id(value_text(value)) && !request->approval_id)
@@ -97,7 +100,7 @@ static bool take_changing(Request *request, Text key, const Value *value) {
     return true;
 }
 
-/* Nil means absent, and must not stand beside a param of the same name that is added later. */
+/* A nil param is left out. Otherwise its key would be repeated if we add a param of that name later. */
 static bool is_left_out(Text key, const Value *value) {
     static const char *const ADDED[] = {"attempt",    "resend",   "approval_id", "timeout_ms", "after",
                                         "request_id", "agent_id", "session_id",  "user_id",    "files"};

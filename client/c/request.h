@@ -23,7 +23,8 @@ typedef enum RequestKind {
     REQUEST_HELD_CHECK, /* a check that is waiting for a person: on the wire, a wait */
     REQUEST_WAIT,
     REQUEST_WATCH,
-    REQUEST_STANDING_WATCH, /* has been answered, and stays so that it can be taken up again */
+    /* A watch that has been answered, and is kept so that it can be sent again after a reconnect. */
+    REQUEST_STANDING_WATCH,
 } RequestKind;
 
 typedef struct Request {

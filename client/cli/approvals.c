@@ -126,7 +126,7 @@ static int approvals(const Invocation *invocation) {
     return list(&admin, status || option_given(invocation, "all") ? status : "pending");
 }
 
-/* The command's name is the method's. */
+/* Serves several commands. Each sends the method of its own name. */
 static int decide(const Invocation *invocation) {
     CLEANUP(admin_deinit) Admin admin;
     admin_init(&admin, invocation);

@@ -35,7 +35,9 @@ const Value *admin_ask(Admin *admin, const char *method);
 
 /* Returns false to stop. */
 typedef bool RowVisitor(void *context, const Value *row);
-/* Follows `next` through the pages of a list, sending it as this param. The first page is at start, if any.
+/*
+ * Reads every page of a list, sending each page's `next` as this param. It begins at `start`, if that is
+ * given.
  */
 void admin_visit(Admin *admin, const char *method, const char *cursor_key, const Value *start,
                  RowVisitor *visit, void *context);

@@ -162,7 +162,7 @@ static int audit(const Invocation *invocation) {
     bool follows = option_given(invocation, "follow");
     if (option_given(invocation, "after"))
         start_after(&audit, option_number(invocation, "after", 0));
-    /* Taken first, so that the history is sure to reach it. */
+    /* Get the head first, so that the events printed from history reach at least that far. */
     int64_t head = follows ? head_id(&audit.admin) : 0;
     show_history(&audit);
     if (follows && !audit.admin.status)

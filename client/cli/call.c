@@ -144,7 +144,10 @@ const char *decision_advice(const Invocation *invocation, const callwarden_resul
                    arena, "It may pass in %s.",
                    duration_in_words(window && retry_after > window ? window : retry_after, arena).data)
             .data;
-    /* Only the message holds an approver's note, or says why nobody was asked. */
+    /*
+     * Show the model's message in these cases, since only it has the approver's note or says why nobody was
+     * asked.
+     */
     return pending || strcmp(code, "APPROVAL_REJECTED") == 0 ? callwarden_result_text(result, "message")
                                                              : NULL;
 }

@@ -64,7 +64,7 @@ static const char *add_scope(Admin *admin) {
     return admin->params.count == 1 ? words : NULL;
 }
 
-/* The command's name is the method's. */
+/* Serves both commands. Each sends the method of its own name. */
 static int pause_or_resume(const Invocation *invocation) {
     CLEANUP(admin_deinit) Admin admin;
     admin_init(&admin, invocation);

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* As env(1) and the shells have them, since every other status is the command's. */
+/* The same statuses as env(1) and the shells use. Every other status is the command's own. */
 enum {
     RUN_COULD_NOT_ASK = 125,
     RUN_REFUSED = 126,

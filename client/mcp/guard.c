@@ -17,7 +17,7 @@ void guard_deinit(Guard *guard) {
     arena_deinit(&guard->scratch);
 }
 
-/* Of two requests with one id, either's answer could be taken for the other's. */
+/* If two open requests had the same id, the answer to one could be taken for the other's. */
 static bool refuse_reused_id(Guard *guard, const HostLine *line) {
     if (line->kind == HOST_LINE_CANCEL || !(tool_call_find(guard, line->id) || listing_find(guard, line->id)))
         return false;

@@ -18,7 +18,7 @@ typedef struct Guard {
     Arena scratch; /* for one line */
     TAILQ_HEAD(, ToolCall) calls;
     TAILQ_HEAD(, Listing) listings;
-    size_t questions; /* that the broker has yet to answer, waits aside */
+    size_t questions; /* requests that the broker has yet to answer, not counting waits */
     bool input_ended;
 } Guard;
 

@@ -143,7 +143,7 @@ static Text id_of(Text message, Arena *arena) {
     return line_id(span_decode(span_get(message, "id"), arena), arena);
 }
 
-/* Whoever waits for an outcome of the line gets one, as far as the line shows who that is. */
+/* Answers a refused line with an error, to whichever side the line shows to be waiting for one. */
 static void refuse(Text text, RpcError code, Text problem, Arena *arena, Buffer *to_server, Buffer *to_host) {
     CLEANUP(buffer_deinit) Buffer answer = {0};
     Text id = id_of(text, arena), method = span_get(text, "method");

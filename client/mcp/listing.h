@@ -1,4 +1,4 @@
-/* A tools/list request, from when it passes until its page has lost the tools that are always refused. */
+/* Follows one tools/list request, and removes from the server's answer the tools that are always refused. */
 #pragma once
 
 #include "client/mcp/guard.h"

@@ -97,7 +97,7 @@ static void on_broker_ready(evutil_socket_t fd, short what, void *context) {
     advance(proxy);
 }
 
-/* A host that has died will never tell a lingering server to stop. */
+/* Stops a server that lingers, since a host that has died will never do so. */
 static void on_patience_over(evutil_socket_t fd, short what, void *context) {
     (void)fd, (void)what;
     Proxy *proxy = context;

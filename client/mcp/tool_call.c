@@ -116,7 +116,10 @@ static void on_waited(void *context, const callwarden_result *result) {
         check(call);
 }
 
-/* The client could wait by itself, but would not show whether a call is still held or already being spent. */
+/*
+ * The proxy does the waiting itself. The client could, but would not show whether a call is still held or its
+ * approval is already being spent.
+ */
 static bool hold(ToolCall *call, const callwarden_result *result) {
     Millis left = call->hold_until - clock_millis(CLOCK_MONOTONIC);
     const char *approval_id = callwarden_result_text(result, "approval_id");
@@ -136,7 +139,10 @@ static bool hold(ToolCall *call, const callwarden_result *result) {
     return true;
 }
 
-/* The refusals that a call may have brought on itself, by its first round. */
+/*
+ * Whether a repeated call could get this refusal only because its first round was counted or spent an
+ * approval.
+ */
 static bool is_about_spending(Text code) {
     return text_is(code, "LIMIT_EXCEEDED") || text_is(code, "MAX_CALLS_EXCEEDED") ||
            text_is(code, "APPROVAL_REQUIRED") || text_is(code, "APPROVAL_QUEUE_FULL");
@@ -229,7 +235,7 @@ ToolCall *tool_call_find(const Guard *guard, Text id) {
     return NULL;
 }
 
-/* A host need never send the input. */
+/* A host may never send the input, so only the latest such calls are kept. */
 static void limit_those_needing_input(Guard *guard) {
     ToolCall *call, *oldest = NULL;
     size_t count = 0;

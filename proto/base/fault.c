@@ -4,7 +4,10 @@
 #include <stdio.h>
 
 void fault_set(Fault *fault, FaultCode code, const char *format, ...) {
-    /* Written aside, so that a message may quote the one it replaces, and is cut between characters. */
+    /*
+     * Format into a separate buffer, so that the new message may quote the old one, and can be cut between
+     * characters.
+     */
     char whole[sizeof fault->message + 8];
     va_list values;
     va_start(values, format);

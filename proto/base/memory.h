@@ -1,6 +1,6 @@
 /*
- * Allocation and clean-up. Running out of memory aborts: a process that has died has allowed nothing, and
- * no caller needs a path that tests could never reach.
+ * Allocation and clean-up. Running out of memory aborts. That is safe, since a dead process allows nothing,
+ * and it spares every caller an error path that tests could never reach.
  */
 #pragma once
 

@@ -164,7 +164,8 @@ void table_add_integer(Table *table, int64_t integer) {
 static void print_aligned(const Table *table) {
     const Cell *cells = (const Cell *)table->cells.data;
     const char *text = table->output.data;
-    size_t padding = 0; /* owed to the next cell that shows anything, so that no line ends in blanks */
+    /* Spaces are written only before a cell that shows something, so that no line ends in blanks. */
+    size_t padding = 0;
     for (size_t i = 0; i < table->cells.size / sizeof *cells; i++) {
         size_t column = i % table->column_count;
         if (cells[i].size) {

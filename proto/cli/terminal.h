@@ -1,4 +1,7 @@
-/* Other people's text, shown so that it can neither drive a terminal nor hide from its reader. */
+/*
+ * Prints untrusted text safely, so that it can neither control the terminal nor hide anything from the
+ * reader.
+ */
 #pragma once
 
 #include "proto/base/buffer.h"

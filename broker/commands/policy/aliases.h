@@ -1,4 +1,4 @@
-/* The id that a replay gave to what the history knows by another. They are kept in a temporary file. */
+/* Maps the recorded ids of events, approvals and grants to those that the replay gave them. Kept on disk. */
 #pragma once
 
 #include "proto/base/fault.h"
@@ -7,7 +7,7 @@ typedef struct Aliases Aliases;
 
 Aliases *aliases_new(void);
 void aliases_free(Aliases *aliases);
-/* A failure sticks, and from then on nothing is found. */
+/* False if any operation has failed. After a failure, no lookup finds anything. */
 bool aliases_are_sound(const Aliases *aliases, Fault *fault);
 
 void aliases_set(Aliases *aliases, Text recorded, Text replayed);

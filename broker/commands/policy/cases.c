@@ -74,7 +74,7 @@ static Value read_param(Document *document, const Node *node) {
     return is_id ? value_of_text(node_id(document, node)) : *node_value(document, node);
 }
 
-/* The call goes through the broker's own reader, so a case can say just what a worker can. */
+/* Uses the reader of `check`, so that a case accepts exactly the params that a worker can send. */
 static Check read_check(Document *document, const Node *node) {
     msgpack_object_kv *members = arena_new(document->results, COUNT_OF(PARAM_KEYS) * sizeof *members);
     uint32_t count = 0;

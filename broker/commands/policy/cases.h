@@ -4,7 +4,7 @@
 #include "broker/commands/policy/stated_files.h"
 #include "broker/ledger/check.h"
 
-/* What is absent is not checked. */
+/* What a case expects. A field that is absent is not checked. */
 typedef struct Expectation {
     Text decision;
     Text code;
@@ -32,5 +32,5 @@ typedef struct Cases {
     size_t count;
 } Cases;
 
-/* False, and a fault that reads "FILE:LINE: cause", unless the whole is sound. */
+/* On any error in the file, returns false with a fault that reads "FILE:LINE: cause". */
 bool cases_load(const char *path, Arena *arena, Cases *cases, Fault *fault);

@@ -16,7 +16,7 @@ const char *counted(int64_t count, const char *noun, Arena *arena);
 
 /* A ledger on a scratch store, with the policy in force and a batch open. It takes the policy over. */
 Ledger *rehearsal_new(Policy *policy, Fault *fault);
-/* Moves its clock to now, and lets expire what is due. */
+/* Sets the ledger's clock to `now`, and expires whatever is due by then. */
 void rehearsal_advance(Ledger *ledger, Millis now);
 int report_scratch_fault(const Fault *fault);
 /* For CLEANUP. */

@@ -31,7 +31,9 @@ static void refer_to_approvals(Replay *replay, Recorded *recorded) {
         call->approval_id = named;
     else if (!recorded->masked || text_equal(named, event->approval_id))
         call->approval_id = alias_of(replay, named);
-    /* Nobody would ever decide an approval that the history lacks, and enough of them would fill the queue.
+    /*
+     * Open an approval only if the recorded call did. Any other would never be decided, and enough of them
+     * would fill the queue.
      */
     call->open_approval = event->approval_id.data && had_code(event, CODE_APPROVAL_REQUIRED);
 }
@@ -71,7 +73,7 @@ static Text cause_of(const Verdict *verdict) {
     return verdict->cause ? verdict->cause->clause->name : NO_TEXT;
 }
 
-/* What hidden thing the decision turns on; absent if none. */
+/* Names the masked or cut data that the decision depends on. Absent if there is none. */
 static Text hidden_cause(const Recorded *recorded, const Reconstruction *rebuilt, const Verdict *verdict) {
     if (rebuilt->plan.refusal)
         return NO_TEXT;
@@ -97,7 +99,7 @@ static bool was_taken(Replay *replay, const Event *event) {
     return grant && allowance_is_empty(grant->free);
 }
 
-/* Why a decision that seems to change may not; absent if it does. */
+/* Returns a reason to doubt that the decision really changes, or an absent text if the change is certain. */
 static Text doubt_about_change(Replay *replay, const Recorded *recorded, const Verdict *verdict) {
     const Event *event = recorded->event;
     if (recorded->masked && text_has_mask(event->resource) &&
@@ -122,7 +124,9 @@ static void compare(Replay *replay, const Recorded *recorded, const Reconstructi
     const Event *event = recorded->event;
     Text decision = decision_name(code_decision(verdict->code)),
          doubt = hidden_cause(recorded, rebuilt, verdict);
-    /* The queue is the state of the world, which a replay does not try to rebuild. */
+    /*
+     * A replay does not rebuild the queue of pending approvals, so a refusal for a full queue is no change.
+     */
     bool is_same = text_equal(decision, event->decision) ||
                    (verdict->code == CODE_APPROVAL_REQUIRED && had_code(event, CODE_APPROVAL_QUEUE_FULL));
     if (!doubt.data && !is_same)
@@ -204,7 +208,7 @@ static void replay_revocation(Replay *replay, const Event *event) {
         ledger_end_grant(replay->ledger, grant, STATUS_REVOKED, &(Author){THE_BROKER});
 }
 
-/* Only what workers and people did is repeated. What followed from it follows again, or does not. */
+/* Replays only the actions of workers and people. The ledger works out their consequences again. */
 void replay_event(Replay *replay, const Event *event) {
     arena_clear(&replay->ledger->arena);
     if (event->approval_id.data)

@@ -1,4 +1,4 @@
-/* Lives a history again, an event at a time, on a ledger with another policy. */
+/* Replays the stored events, one at a time, on a scratch ledger that has another policy. */
 #pragma once
 
 #include "broker/commands/policy/aliases.h"
@@ -8,7 +8,7 @@ typedef struct Replay {
     Ledger *ledger;
     Aliases *aliases;
     Report *report;
-    Millis since;    /* earlier calls only leave their state */
+    Millis since;    /* earlier calls are replayed, but not reported */
     bool is_partial; /* the history does not start at the first event */
     bool *unsure;    /* for each clause: a limit whose counters may have missed a call */
     Store *history;

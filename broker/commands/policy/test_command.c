@@ -6,7 +6,10 @@
 
 #include <inttypes.h>
 
-/* 2026-01-01. Where a window's slices fall depends on the time, and a test must not. */
+/*
+ * 2026-01-01. The start is fixed, because the slices of a window depend on the time and a test's result must
+ * not.
+ */
 #define START_OF_TESTS INT64_C(1767225600000)
 
 enum {
@@ -23,7 +26,7 @@ typedef struct Trial {
     Fault fault;
 } Trial;
 
-/* In the shape of what is expected, with all of it filled in. */
+/* The verdict as an Expectation with every field set, ready to be compared. */
 static Expectation outcome_of(const Verdict *verdict, Arena *arena) {
     return (Expectation){
         .decision = decision_name(code_decision(verdict->code)),
@@ -66,7 +69,9 @@ static const char *in_words(const Expectation *outcome, Arena *arena) {
     return text_copy(arena, buffer_text(&words)).data;
 }
 
-/* What a person and the tool then do. Returns what could not be done, or an absent text. */
+/*
+ * Acts out the approver's answer and the tool's outcome. Returns what could not be done, or an absent text.
+ */
 static Text follow_up(Ledger *ledger, const Case *tried, const Ruling *ruling) {
     const Verdict *verdict = &ruling->verdict;
     if (tried->answer) {

@@ -25,7 +25,10 @@ static bool is_filled_map(Document *document, const Node *map, const char *what,
     return !document->failed;
 }
 
-/* A nil argument counts as absent and a list as its elements, so neither could ever be equal. */
+/*
+ * A nil argument counts as absent, and a list is tested item by item. So nothing could ever equal nil or a
+ * list.
+ */
 static void check_choice(Document *document, const Node *node) {
     if (node->kind == NODE_NULL || node->kind == NODE_LIST)
         node_reject(document, node,

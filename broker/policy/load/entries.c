@@ -84,7 +84,7 @@ void load_agents(Document *document, const Node *agents, Policy *policy) {
     policy->permission_count = permissions.size / sizeof(Permission);
 }
 
-/* Something that a call will carry, and so no pattern. */
+/* Reads a plain value, such as a label or a currency. It is not a pattern. */
 static Text load_literal(Document *document, const Node *node) {
     Text text = node_name(document, node);
     if (text.size > MAX_ID_BYTES || (text.data && strchr(text.data, '*')))

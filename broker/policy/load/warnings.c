@@ -1,4 +1,4 @@
-/* Finds the parts of a sound policy that can never match, which are nearly always slips. */
+/* Finds the parts of a valid policy that can never match. They are nearly always mistakes. */
 #include "broker/policy/load/load.h"
 #include "broker/policy/match/pattern.h"
 #include "broker/policy/yaml/spelling.h"
@@ -7,7 +7,7 @@
 #define TOOL_PATTERN_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.:/-*"
 
 enum {
-    /* A reload holds the loop, so a huge policy gets only as many warnings as this finds. */
+    /* A reload blocks the event loop, so the search for warnings stops after this much work. */
     WORK_ON_WARNINGS = 32 << 20,
     SUGGESTION_COST = 1000,
 };
@@ -42,7 +42,9 @@ static bool could_name_a_tool(Review *review, Text pattern, unsigned line) {
 }
 
 static bool is_denied(Review *review, Text pattern, unsigned line) {
-    /* A pattern that matches another's own text matches all that the other does. */
+    /*
+     * If a deny pattern matches this pattern's own text, it also matches every name that this pattern does.
+     */
     bool denied = patterns_match(review->policy->deny, pattern, SIDE_RESTRICTS, &review->work) == TRUTH_YES;
     if (denied)
         document_warn(review->document, line, "%s has no effect here: \"deny\" refuses it first",
@@ -102,7 +104,7 @@ static TextList all_leaves(Review *review) {
     return (TextList){labels, count};
 }
 
-/* Workers may state labels of their own, so only a near miss is suspect. */
+/* Workers may state labels of their own, so warn only of one that looks like a misspelling. */
 static void review_labels(Review *review, const Condition *condition, TextList leaves) {
     for (size_t i = 0; i < condition->labels.count; i++) {
         Text label = condition->labels.items[i];

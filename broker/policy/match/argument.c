@@ -98,7 +98,7 @@ static size_t weight_of(const Value *value) {
     return weight;
 }
 
-/* A tool may well take "5" for 5, so a value of a type that no choice has is unclear. */
+/* A tool may treat "5" as 5. So if no choice has the value's type, the test is unclear rather than false. */
 static Truth is_among(const Value *choices, size_t count, const Value *value, Work *work) {
     Truth truth = TRUTH_UNCLEAR;
     for (size_t i = 0; i < count; i++) {
@@ -227,7 +227,7 @@ static bool holds_from(const Walk *walk, size_t step, const Value *value, bool a
     /* To `runs`, a list of texts is the words of one command. */
     bool is_command = walk->test->runs.count && step == path->count && value_text(value_at(value, 0)).data;
     if (is_crossed(path, step, value) && !is_command) {
-        /* One element is enough to restrict, and one that fails is enough not to permit. */
+        /* In `when`, one element that passes settles the answer. In `unless`, one that fails does. */
         bool decisive = walk->side == SIDE_RESTRICTS;
         size_t count = value_count(value);
         if (!work_spend(work, 4 * count))

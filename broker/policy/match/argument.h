@@ -21,7 +21,10 @@ typedef struct ArgumentPath {
 
 /* False if a step is empty. The path points into the text. */
 bool argument_path_parse(Text text, Arena *arena, ArgumentPath *path);
-/* The one value there, crossing no list; NULL if it is absent or nil. The arguments are canonical. */
+/*
+ * The single value at the path, without searching through lists. NULL if it is absent or nil. The arguments
+ * must be canonical.
+ */
 const Value *argument_at(const ArgumentPath *path, const Value *args);
 /* Whether the path, in another ASCII case, leads to another value. A tool might read either. */
 bool argument_is_ambiguous(const ArgumentPath *path, const Value *args);

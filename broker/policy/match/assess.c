@@ -1,4 +1,4 @@
-/* The `tools` section: what the operator knows of a tool, laid over what the worker says. */
+/* The `tools` section: what the operator says about a tool, which overrides what the worker says. */
 #include "broker/policy/index.h"
 #include "broker/policy/match/pattern.h"
 #include "proto/wire/limits.h"
@@ -69,8 +69,8 @@ static void read_amount(Risk *risk, const ArgumentPath *path, const Value *args,
 }
 
 /*
- * A tool might trim "USD " and pay dollars, which no rule on USD would have seen. Unicode has more spaces,
- * and letters whose capitals are ASCII, so only visible ASCII is taken.
+ * Accepts only visible ASCII. A tool might trim "USD " and pay dollars, though no rule on USD had matched.
+ * Unicode's other spaces, and its letters whose capitals are ASCII, would open the same gap.
  */
 static bool is_currency(Text text) {
     if (!text.size || text.size > MAX_ID_BYTES)

@@ -1,10 +1,13 @@
-/* Which rules and limits a call meets. */
+/* Finds the rules and limits that apply to a call. */
 #include "broker/policy/index.h"
 
 typedef struct Inquiry {
     const Call *call;
     const Risk *risk;
-    /* Kept apart, so that huge arguments cannot blur whom and what a clause is for. */
+    /*
+     * A separate budget, so that huge arguments cannot use up the work needed to match tools, agents and
+     * users.
+     */
     Work on_names;
     Inspection on_arguments;
 } Inquiry;
@@ -57,7 +60,10 @@ Candidates policy_candidates(const Policy *policy, const Call *call, const Risk 
     Inquiry inquiry = {.call = call,
                        .risk = risk,
                        .on_arguments = {{WORK_ON_ARGUMENTS}, files, arena, .policy = policy, .call = call}};
-    /* Shadow clauses go last: work that they used up could otherwise change an answer. */
+    /*
+     * Shadow clauses are judged last. Otherwise they could use up work that a real one needs, and change an
+     * answer.
+     */
     for (int shadow = 0; shadow <= 1; shadow++) {
         inquiry.on_names.left = WORK_ON_NAMES;
         for (size_t i = 0; i < selection.count; i++)

@@ -4,7 +4,7 @@
 #include "broker/policy/match/argument.h"
 #include "broker/policy/policy.h"
 
-/* What is not asked about is an empty list, NO_AMOUNT or UNSTATED. */
+/* A key that the condition does not have is an empty list, NO_AMOUNT or UNSTATED. */
 struct Condition {
     Side side;
     unsigned line;

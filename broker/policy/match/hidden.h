@@ -1,4 +1,4 @@
-/* What can still be said of a stored call, whose arguments were masked or cut. */
+/* Judges a stored call, whose arguments may have been masked or cut. */
 #pragma once
 
 #include "broker/policy/policy.h"
@@ -12,7 +12,10 @@ typedef enum Hidden {
 /* Whether the policy reads the amount or the currency from something hidden. */
 bool policy_risk_is_hidden(const Policy *policy, const Call *call, Hidden hidden, Arena *arena);
 
-/* The clauses that apply with these labels and, marked as uncertain, those that turn on something hidden. */
+/*
+ * The clauses that apply with these labels. Those that depend on masked or cut data are included, and marked
+ * as uncertain.
+ */
 Candidates policy_possible_candidates(const Policy *policy, const Call *call, const Risk *risk,
                                       TextList labels, Hidden hidden, Arena *arena);
 

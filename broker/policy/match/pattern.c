@@ -32,7 +32,10 @@ static const char *search(const char *at, const char *end, Text run, uint32_t *b
     return NULL;
 }
 
-/* Shift-and: no branch depends on the text, which repays the table once the text is long. */
+/*
+ * The shift-and algorithm. It has no branch that depends on the text, so on a long text it repays the cost of
+ * building its table.
+ */
 static const char *search_in_one_word(const char *at, const char *end, Text run, bool fold) {
     uint64_t places[UINT8_MAX + 1] = {0}, matched = 0, whole = UINT64_C(1) << (run.size - 1);
     for (size_t i = 0; i < run.size; i++) {
@@ -139,7 +142,7 @@ static bool is_separator(char c) {
     return c == '/' || c == '\\';
 }
 
-/* A colon starts a path too, as in file:../x. */
+/* Whether the resource has a `..` segment. A colon can start a segment too, as in file:../x. */
 static bool climbs(Text resource) {
     const char *at = resource.data;
     for (size_t i = 0; i + 1 < resource.size; i++)

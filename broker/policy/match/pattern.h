@@ -14,7 +14,10 @@ bool patterns_permit(TextList patterns, Text subject);
 
 /* The same for either side, and unclear once the work is used up. */
 Truth patterns_match(TextList patterns, Text subject, Side side, Work *work);
-/* One with a `..` segment could be anything: it meets every restriction, and no permission with a `*`. */
+/*
+ * A resource with a `..` segment could name anything. So it matches every restricting pattern, and no
+ * permitting pattern that has a `*`.
+ */
 Truth patterns_match_resource(TextList patterns, Text resource, Side side, Work *work);
 
 bool pattern_is_literal(Text pattern);

@@ -1,6 +1,7 @@
 /*
- * PCRE2's own match limit does not bound time, because one step can scan the whole subject. So it calls back
- * before every item of the expression, and pays there for the step and for the ground covered since the last.
+ * PCRE2's own match limit does not bound time, because one step can scan the whole subject. So PCRE2 calls us
+ * back before every item of the expression. Each callback charges the call's work for that step, and for the
+ * text that was passed since the last one.
  */
 #include "broker/policy/match/regex.h"
 
@@ -69,7 +70,7 @@ static bool is_listed_class(const char *item, size_t size) {
     return false;
 }
 
-/* A call of a group, a script run or a verb. */
+/* Whether the item is a call of a group, a script run or a verb. These may read the subject again. */
 static bool looks_back(const char *item) {
     if (item[0] == '(' && item[1] == '?')
         return strchr("R&+0123456789", item[2]) || (strchr("-P", item[2]) && strchr(">123456789", item[3]));
@@ -122,7 +123,10 @@ const Regex *regex_set_add(RegexSet *set, Text source, Fault *fault) {
     return NULL;
 }
 
-/* An item such as a{1000} can read that far and then fail, which leaves no trace in the position. */
+/*
+ * An item such as a{1000} can read that far and then fail. The position does not show that work, so it is
+ * worked out from the item.
+ */
 static size_t least_repeats(const char *item, size_t size) {
     const char *brace = size > 3 ? memrchr(item, '{', size) : NULL;
     return brace ? strtoul(brace + 1, NULL, 10) & UINT16_MAX : 0;
@@ -140,7 +144,7 @@ static int pay_for_step(pcre2_callout_block *block, void *context) {
 }
 
 Truth regex_matches(const Regex *regex, Text subject, Work *work) {
-    /* The last scan is never followed by a step that would pay for it. */
+    /* No callback follows the last scan of the subject, so charge for that one in advance. */
     if (!work_spend(work, 4 * regex->step_cost + subject.size * regex->byte_cost))
         return TRUTH_UNCLEAR;
     RegexSet *set = regex->set;

@@ -1,6 +1,6 @@
 /*
- * What one call may still cost the loop. It is counted, not timed, so that a call gets the same answer on
- * any machine and in a replay. A unit is about what it takes to look at one byte.
+ * The work that is left for judging one call. It is counted, not timed, so that a call gets the same answer
+ * on any machine and in a replay. One unit is about the cost of looking at one byte.
  */
 #pragma once
 
@@ -37,7 +37,7 @@ static inline Truth truth_of(bool fact) {
     return fact ? TRUTH_YES : TRUTH_NO;
 }
 
-/* What a match would do to the call. */
+/* Whether a match would restrict the call, as in `when`, or permit it, as in `unless`. */
 typedef enum Side {
     SIDE_RESTRICTS,
     SIDE_PERMITS,

@@ -1,6 +1,6 @@
 /*
- * A YAML 1.2 file as a tree that knows its lines. The first error sticks, and whatever reads the tree gives
- * a harmless result after one, so a loader reads straight through and asks once, at the end.
+ * A YAML 1.2 file as a tree, with line numbers. Only the first error is kept, and after it every reader
+ * returns a harmless result. So a loader reads straight through, and checks for an error once, at the end.
  */
 #pragma once
 

@@ -68,7 +68,7 @@ static size_t position_among(Words words, Text text) {
     return position;
 }
 
-/* The nearest word as a question, or else all of them. */
+/* A hint for an unknown word: the nearest valid word as a question, or else the list of them all. */
 static const char *hint_for(Document *document, Text typed, Words words) {
     size_t count = position_among(words, NO_TEXT);
     Text *choices = arena_new(&document->scratch, count * sizeof *choices);
@@ -86,7 +86,7 @@ static const char *hint_for(Document *document, Text typed, Words words) {
                         : all.data;
 }
 
-/* Between braces, a slip of punctuation makes a key that has no value. */
+/* Inside braces, a punctuation mistake shows up as a key that has no value. */
 static const char *hint_for_key(Document *document, const Node *member, Words keys) {
     const char *key = member->key.data;
     if (member->kind == NODE_NULL && strchr(key, ':'))
@@ -216,7 +216,7 @@ int64_t node_count(Document *document, const Node *node, int64_t otherwise) {
 
 Amount node_amount(Document *document, const Node *node) {
     Amount amount = NO_AMOUNT;
-    /* The digits as they are written come first: a float would lose some of a large amount. */
+    /* Try the amount's own text first, since a float would lose digits of a large amount. */
     if (!node || (node->text.data && !amount_from_text(node->text, &amount)))
         return amount;
     Value number = node->kind == NODE_NUMBER ? number_of(document, node) : value_of_text(NO_TEXT);

@@ -43,7 +43,10 @@ static Text from_utf16(Document *document, Text bytes) {
     return text;
 }
 
-/* YAML 1.1, and so libyaml, breaks lines at these, which could bring the rest of a comment to life. */
+/*
+ * YAML 1.1, and so libyaml, takes these characters for line breaks. The rest of a comment could then be read
+ * as policy.
+ */
 static bool has_hidden_break(Text line) {
     return memmem(line.data, line.size, "\xc2\x85", 2) || memmem(line.data, line.size, "\u2028", 3) ||
            memmem(line.data, line.size, "\u2029", 3);

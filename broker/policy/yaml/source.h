@@ -1,4 +1,4 @@
-/* The bytes of a file as editors save them, and as libyaml must see them. */
+/* Converts a file, however an editor has saved it, into the text that libyaml needs. */
 #pragma once
 
 #include "broker/policy/yaml/document.h"

@@ -2,7 +2,7 @@
 
 enum {
     MAX_WORD = 40,
-    /* The start of a choice is as good as one slip, if it is this long. */
+    /* A typed word this long that starts a choice counts as one mistake away from it. */
     MIN_STEM = 4,
 };
 

@@ -28,7 +28,7 @@ static bool mentions(const char *message, const char *word) {
     return message && strstr(message, word);
 }
 
-/* libyaml says what it expected; this says what people have usually done. */
+/* libyaml says only what it expected. This names the mistake that usually causes that error. */
 static const char *advice_for(const yaml_parser_t *parser, Text line) {
     size_t column = parser->problem_mark.column;
     if (text_starts_with(line, TEXT("```")))

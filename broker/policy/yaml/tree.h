@@ -1,4 +1,7 @@
-/* libyaml's events as a tree, refusing all that could make a file mean something other than it seems to. */
+/*
+ * Builds a tree from libyaml's events. It refuses anchors, tags and all else that could make a file mean
+ * something other than it seems to.
+ */
 #pragma once
 
 #include "broker/policy/yaml/document.h"

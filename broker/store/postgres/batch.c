@@ -19,7 +19,10 @@ enum {
 
 #define AS_KEYS(parameter) "string_to_array(" parameter ", ',')::int[]"
 
-/* While a table is nearly empty all its indexes look alike, and the plan chosen then would outlive that. */
+/*
+ * Makes PostgreSQL plan the statements again. A plan chosen while a table was nearly empty may use the wrong
+ * index once it has grown.
+ */
 static void replan_if_due(Postgres *postgres) {
     Millis now = clock_millis(CLOCK_MONOTONIC);
     if (now < postgres->replan_at)

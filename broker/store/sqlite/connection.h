@@ -12,7 +12,10 @@
 #include <sqlite3.h>
 
 enum {
-    /* A writer waits only for someone who should not be writing; a reader also for recovery after a crash. */
+    /*
+     * How long to wait for a lock. A writer can be blocked only by a program that should not be writing. A
+     * reader can also be blocked by recovery after a crash.
+     */
     WRITER_PATIENCE_MS = 250,
     READER_PATIENCE_MS = 5000,
 };

@@ -68,7 +68,7 @@ static int log_sync(sqlite3_file *file, int flags) {
     return log->real->pMethods->xSync(log->real, flags);
 }
 
-/* Everything else first lets the file catch up. */
+/* Every other method first writes out the bytes that have been gathered. */
 #define AFTER_WRITING(file, method, ...)                                                                     \
     LogFile *log = (LogFile *)(file);                                                                        \
     int code = write_gathered(log);                                                                          \

@@ -15,7 +15,7 @@ enum {
     APPLICATION_ID = 0x63776472, /* "cwdr" */
 };
 
-/* A larger cache is slower: new pages pass through all of it, and so out of the processor's. */
+/* A larger page cache is slower: new pages cycle through all of it, and so fall out of the CPU's cache. */
 static const char WRITER_SETTINGS[] =
     "PRAGMA journal_mode = WAL;"
     "PRAGMA synchronous = FULL;"
