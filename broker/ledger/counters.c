@@ -183,7 +183,7 @@ static void correct_charge(Ledger *ledger, CounterName name, Charge reserved, Am
     CachedCounter *cached = find_counter(ledger, name);
     Charge *slice = find_charge(&cached->counter, reserved.expires_at);
     /* A sum that has saturated no longer knows what it would be without this call. */
-    if (!slice || slice->used == INT64_MAX)
+    if (!slice || slice->used == INT64_MAX || slice->expires_at <= ledger->now)
         return;
     slice->used = amount_add(slice->used - reserved.used, spent);
     /* The store takes changes in the order they were made, so each ceiling meets the sum that its calls saw.

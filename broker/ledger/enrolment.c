@@ -234,6 +234,18 @@ static void take_back(Ledger *ledger, LimitRow row) {
     store_save_progress(ledger->store, &row);
 }
 
+static bool is_due_to_retire(const OtherLimit *other, Millis now) {
+    return other->kept_until <= now && !other->is_incomplete;
+}
+
+bool ledger_has_limits_to_review(Ledger *ledger) {
+    const LimitStates *states = ledger_limit_states(ledger);
+    for (size_t i = 0; i < states->other_count; i++)
+        if (is_due_to_retire(&states->others[i], ledger->now))
+            return true;
+    return states->retired_count;
+}
+
 void ledger_review_limits(Ledger *ledger) {
     const LimitStates *states = ledger_limit_states(ledger);
     bool has_changed = states->retired_count;
@@ -241,7 +253,7 @@ void ledger_review_limits(Ledger *ledger) {
         take_back(ledger, states->retired[i]);
     for (size_t i = 0; i < states->other_count; i++) {
         const OtherLimit *other = &states->others[i];
-        if (other->kept_until > ledger->now || other->is_incomplete)
+        if (!is_due_to_retire(other, ledger->now))
             continue;
         log_change(ledger, TEXT("limit.retired"), other->clause ? other->clause->name : NO_TEXT);
         store_retire_limit(ledger->store, other->id, ledger->head.id);

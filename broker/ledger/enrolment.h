@@ -17,6 +17,7 @@ void ledger_enrol(Ledger *ledger, const Enrolment *enrolments);
 /* Retires the limits that no other host seems to have any more, and takes back its own that another retired.
  */
 void ledger_review_limits(Ledger *ledger);
+bool ledger_has_limits_to_review(Ledger *ledger);
 
 /* The window in a LimitRow's shape. */
 Millis shape_window(Text shape);

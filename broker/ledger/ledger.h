@@ -126,7 +126,8 @@ void active_policy_free(ActivePolicy *active);
 /* Gives the event its id, time, origin and hash, and appends it. */
 void ledger_log(Ledger *ledger, Event *event, Caller caller);
 
-/* A bounded share of expiry, superseding and pruning. */
+/* A bounded share of expiry, superseding and pruning. It opens a batch; on a shared store none may be open.
+ */
 void ledger_maintain(Ledger *ledger);
 /* Asks for ledger_maintain() by then. */
 void ledger_remind(Ledger *ledger, Millis time);

@@ -6,8 +6,10 @@
 #include "broker/ledger/grants.h"
 #include "broker/ledger/prune.h"
 #include "broker/ledger/recount.h"
+#include "broker/ledger/shared.h"
 #include "broker/store/approvals.h"
 #include "broker/store/charges.h"
+#include "broker/store/chores.h"
 #include "broker/store/grants.h"
 
 enum {
@@ -51,23 +53,62 @@ static bool sweep(Ledger *ledger) {
     return grant;
 }
 
-void ledger_maintain(Ledger *ledger) {
-    ledger->due = ledger->now + LONGEST_REST_MS;
-    loaded_blocks_clear_if_idle(&ledger->attempt_blocks, ledger->now);
-    if (!store_claim_maintenance(ledger->store)) {
-        ledger_await_recounts(ledger);
-        return;
-    }
+static Chores read_chores(Ledger *ledger) {
+    return store_chores(ledger->store, ledger->settings.retain ? EVENTS_PER_PRUNE : 0);
+}
+
+static void prefetch_chores(Ledger *ledger, void *context) {
+    (void)context;
+    read_chores(ledger);
+}
+
+static bool is_pruning_due(const Ledger *ledger, const Chores *chores) {
+    Millis retain = ledger->settings.retain;
+    return retain && (chores->leftovers <= ledger->now || chores->oldest_event < ledger->now - retain);
+}
+
+/* If that time has not come, it asks for maintenance then. */
+static bool has_come(Ledger *ledger, Millis time) {
+    if (time > ledger->now)
+        ledger_remind(ledger, time);
+    return time <= ledger->now;
+}
+
+static bool is_any_due(Ledger *ledger, const Chores *chores) {
+    return has_come(ledger, chores->pending_approval) || has_come(ledger, chores->unspent_approval) ||
+           has_come(ledger, chores->grant) || chores->sweep <= ledger->now || chores->charge <= ledger->now ||
+           is_pruning_due(ledger, chores) || ledger_has_limits_to_review(ledger) ||
+           ledger_has_recounts(ledger);
+}
+
+/* Returns whether there is more to do at once. */
+static bool do_chores(Ledger *ledger, const Chores *chores) {
     ledger_review_limits(ledger);
     bool is_recounting = ledger_recount(ledger);
-    expire_approvals(ledger, STATUS_PENDING);
-    expire_approvals(ledger, STATUS_APPROVED);
-    expire_grants(ledger);
-    bool more = sweep(ledger);
-    more |= store_drop_charges(ledger->store, ledger->now, CHARGES_STEP);
+    if (has_come(ledger, chores->pending_approval))
+        expire_approvals(ledger, STATUS_PENDING);
+    if (has_come(ledger, chores->unspent_approval))
+        expire_approvals(ledger, STATUS_APPROVED);
+    if (has_come(ledger, chores->grant))
+        expire_grants(ledger);
+    bool more = chores->sweep <= ledger->now && sweep(ledger);
+    more |= chores->charge <= ledger->now && store_drop_charges(ledger->store, ledger->now, CHARGES_STEP);
     /* Pruning could take the very calls that a recount has yet to read. */
-    more |= is_recounting || ledger_prune(ledger);
-    more |= store_scrub(ledger->store) == SCRUB_UNDER_WAY;
-    if (more)
+    return is_recounting || (is_pruning_due(ledger, chores) && ledger_prune(ledger)) || more;
+}
+
+void ledger_maintain(Ledger *ledger) {
+    if (store_is_shared(ledger->store))
+        ledger_load(ledger, prefetch_chores, NULL);
+    ledger_begin(ledger);
+    ledger->due = ledger->now + LONGEST_REST_MS;
+    loaded_blocks_clear_if_idle(&ledger->attempt_blocks, ledger->now);
+    Chores chores = read_chores(ledger);
+    bool more = false;
+    if (is_any_due(ledger, &chores) && store_claim_maintenance(ledger->store))
+        more = do_chores(ledger, &chores);
+    else
+        ledger_await_recounts(ledger);
+    if (store_scrub(ledger->store) == SCRUB_UNDER_WAY || more)
         ledger->due = ledger->now;
 }

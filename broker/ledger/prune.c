@@ -7,7 +7,6 @@
 
 enum {
     ACTIVITY_STEP = 4096,
-    EVENTS_STEP = 512,
     APPROVALS_STEP = 256,
     ATTEMPT_BLOCKS_STEP = 512,
 };
@@ -40,7 +39,7 @@ static void log_pruned(Ledger *ledger, const Event *last, int64_t count) {
 static bool prune_events(Ledger *ledger) {
     Store *store = ledger->store;
     Event last;
-    int64_t through = store_prunable_through(store, ledger->now - ledger->settings.retain, EVENTS_STEP);
+    int64_t through = store_prunable_through(store, ledger->now - ledger->settings.retain, EVENTS_PER_PRUNE);
     if (!store_find_event(store, through, &ledger->arena, &last))
         return false;
     int64_t noted = store_activity_noted_through(store), head = ledger->base.id;
@@ -57,12 +56,10 @@ static bool prune_events(Ledger *ledger) {
     store_prune(store, &last, ledger->now + attempts_kept_for(ledger->active->policy));
     ledger_clear_cache(ledger);
     log_pruned(ledger, &last, count);
-    return count == EVENTS_STEP;
+    return count == EVENTS_PER_PRUNE;
 }
 
 bool ledger_prune(Ledger *ledger) {
-    if (!ledger->settings.retain)
-        return false;
     bool has_more = store_forget_attempt_blocks(ledger->store, ledger->now, ATTEMPT_BLOCKS_STEP);
     return store_prune_approvals(ledger->store, APPROVALS_STEP) || store_prune_observations(ledger->store) ||
            prune_events(ledger) || has_more;

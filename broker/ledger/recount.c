@@ -242,7 +242,9 @@ static const Addition *save_counter(Ledger *ledger, const Addition *first, const
     return next;
 }
 
-static void log_end(Ledger *ledger, const Recount *recount) {
+static void end_recount(Ledger *ledger, const Recount *recount, int64_t reached) {
+    if (recount->limit->settle)
+        store_settle_missed(ledger->store, recount->row.id, reached);
     Event event = event_of_type(TEXT("limit.recounted"));
     event.rule = recount->row.name;
     ledger_log(ledger, &event, THE_BROKER);
@@ -260,7 +262,7 @@ static void take_step(Pass *pass) {
         recount->row.counted_through = has_ended ? NO_NUMBER : reached;
         store_save_progress(ledger->store, &recount->row);
         if (has_ended)
-            log_end(ledger, recount);
+            end_recount(ledger, recount, reached);
     }
 }
 
@@ -270,7 +272,8 @@ void ledger_await_recounts(Ledger *ledger) {
         ledger->due = ledger->now + NEXT_LOOK_MS;
 }
 
-static bool has_work(const LimitStates *states) {
+bool ledger_has_recounts(Ledger *ledger) {
+    const LimitStates *states = ledger_limit_states(ledger);
     for (size_t i = 0; i < states->other_count; i++)
         if (states->others[i].is_incomplete && states->others[i].clause)
             return true;
@@ -279,7 +282,7 @@ static bool has_work(const LimitStates *states) {
 
 bool ledger_recount(Ledger *ledger) {
     ledger->incomplete_limits = 0;
-    if (!has_work(ledger_limit_states(ledger)))
+    if (!ledger_has_recounts(ledger))
         return false;
     ledger_forget_counters(ledger);
     Pass pass = next_pass(ledger);

@@ -129,6 +129,10 @@ static bool answer(Rpc *rpc, const Check *check) {
                     "`args` holds %s, so it cannot be shown to an approver",
                     ruling.args.secrets.gave_up ? "too much text to be searched for secrets"
                                                 : "more than 4 MiB of JSON or 20,000 floats");
+    if (ruling.verdict.cause && ruling.verdict.cause->is_recounting && rpc->may_wait) {
+        rpc->after_commit = AFTER_COMMIT_RETRY;
+        return true;
+    }
     answer_pack(&rpc->result, &ruling.verdict, &ruling.plan, &ledger->arena);
     group_value(&rpc->result, "would", ruling.enforced);
     if (check->dry_run) {
@@ -152,15 +156,23 @@ void method_check_plan(Rpc *rpc) {
     Check *check = &rpc->planned.check;
     *check = check_read(params, rpc->caller);
     rpc->planned.is_resend = params_flag(params, "resend", false) && !check->dry_run && !check->call.prepare;
+    rpc->service->resends += rpc->planned.is_resend;
     if (rpc->planned.is_resend)
         params_require(params, "attempt", NULL);
     if (params_close(params))
         rpc->planned.plan = plan_call(rpc->ledger->active->policy, &check->call, params->arena);
 }
 
+/* A first copy can come second: a frozen broker reads it after its worker has given up, and sent it again. */
+static bool may_have_been_answered(const Rpc *rpc) {
+    const Check *check = &rpc->planned.check;
+    return rpc->planned.is_resend ||
+           (rpc->is_abandoned && check->attempt.data && !check->dry_run && !check->call.prepare);
+}
+
 void method_check_prefetch(Rpc *rpc) {
     ledger_prefetch_check(rpc->ledger, &rpc->planned.plan);
-    if (rpc->planned.is_resend)
+    if (may_have_been_answered(rpc))
         ledger_prefetch_attempts(rpc->ledger, rpc->planned.check.call.request_id);
 }
 
@@ -170,8 +182,8 @@ bool method_check(Rpc *rpc) {
     if (check->call.agent)
         rpc->planned.plan = plan_call(rpc->ledger->active->policy, &check->call, &rpc->ledger->arena);
     Event first;
-    Resend resend = rpc->planned.is_resend ? ledger_resend(rpc->ledger, check, &first) : RESEND_UNKNOWN;
-    if (resend == RESEND_OF_ANOTHER_CALL)
+    Resend resend = may_have_been_answered(rpc) ? ledger_resend(rpc->ledger, check, &first) : RESEND_UNKNOWN;
+    if (resend == RESEND_OF_ANOTHER_CALL && rpc->planned.is_resend)
         return FAIL(&rpc->fault, FAULT_INVALID_PARAMS, "`attempt` was first sent with a different call");
     if (resend == RESEND_PRUNED)
         return FAIL(&rpc->fault, FAULT_NOT_FOUND,

@@ -23,6 +23,7 @@ typedef struct Service {
     Millis started_at;
     bool workers_have_admin;
     Meters meters;
+    uint64_t resends; /* how many checks have come as one */
 } Service;
 
 /* Reads the policy file and puts it in force, in a batch of its own. */
@@ -47,7 +48,8 @@ typedef struct Rpc {
     Service *service;
     Caller caller;
     Role role;
-    bool may_wait; /* for a recount */
+    bool may_wait;     /* for a recount */
+    bool is_abandoned; /* its sender has hung up, and a resend may have overtaken it */
 
     Ledger *ledger;
     const Method *method; /* NULL if there is none of that name */
@@ -77,7 +79,7 @@ typedef struct Rpc {
 } Rpc;
 
 /*
- * A request goes through these in order. The caller fills in the first four members of the Rpc.
+ * A request goes through these in order. The caller fills in the Rpc's first group of members.
  *
  * Planning reads the params, and matches a call against the policy. It needs no state, and keeps its results
  * in the given arena. The policy must not change before the request is run.

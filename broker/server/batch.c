@@ -114,6 +114,7 @@ void batch_run(Connection *connection, Message *message, int64_t received_us) {
     rpc.service = connection->server->service;
     rpc.caller = connection->caller;
     rpc.role = connection->role;
+    rpc.is_abandoned = connection_is_abandoned(connection);
     rpc.may_wait = deferrals_have_room(connection->server, received_us);
 
     size_t start = batch->replies.size;

@@ -2,6 +2,7 @@
 
 #include "broker/server/quota.h"
 #include "broker/server/watches.h"
+#include "proto/base/system.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -22,6 +23,17 @@ static size_t unsent(const Connection *connection) {
 
 bool connection_is_congested(const Connection *connection) {
     return unsent(connection) + connection->held_bytes > CONGESTED_BYTES;
+}
+
+/* Asking takes a system call. A broker with a store of its own sees every resend, so it asks only after one.
+ */
+bool connection_is_abandoned(Connection *connection) {
+    const Server *server = connection->server;
+    if (!connection->is_abandoned &&
+        (server->is_shared || connection->resends_seen != server->service->resends))
+        connection->is_abandoned = connection->fd < 0 || system_peer_has_hung_up(connection->fd);
+    connection->resends_seen = server->service->resends;
+    return connection->is_abandoned;
 }
 
 size_t connection_holding(const Connection *connection) {

@@ -20,6 +20,9 @@ struct Connection {
     bool is_ending; /* nothing more is read, and it closes when its replies have gone */
     bool is_deaf;   /* the peer takes no replies, but what it has sent still counts */
 
+    bool is_abandoned;     /* see connection_is_abandoned() */
+    uint64_t resends_seen; /* the service's count when that was last asked */
+
     size_t held_replies; /* in batches */
     size_t held_bytes;
     Buffer output;
@@ -46,6 +49,8 @@ void connection_free(Connection *connection);
 /* Puts one whole message of its own into the open batch. False if it is no request or notification. */
 bool connection_run(Connection *connection, Text bytes, int64_t received_us);
 void connection_send(Connection *connection, Text bytes);
+/* Whether the peer has hung up, and so may have sent its unread checks again by another way. */
+bool connection_is_abandoned(Connection *connection);
 /* Whether the peer is so far behind with its reading that it should be given no more. */
 bool connection_is_congested(const Connection *connection);
 /* The memory that the peer pins. */

@@ -141,7 +141,6 @@ static void maintain(evutil_socket_t fd, short what, void *context) {
     Server *server = context;
     Ledger *ledger = server->service->ledger;
     pipeline_commit(server);
-    ledger_begin(ledger);
     ledger_maintain(ledger);
     if (server->is_shared)
         shared_batch_commit_maintenance(server);

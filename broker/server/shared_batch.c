@@ -26,12 +26,13 @@ typedef struct Run {
 } Run;
 
 static void plan(Queued *request, Arena *arena) {
-    const Connection *connection = request->connection;
+    Connection *connection = request->connection;
     if (!request->bytes.data)
         return;
     request->rpc.service = connection->server->service;
     request->rpc.caller = connection->caller;
     request->rpc.role = connection->role;
+    request->rpc.is_abandoned = connection_is_abandoned(connection);
     request->rpc.may_wait = deferrals_have_room(connection->server, request->received_us);
     message_decode(request->bytes, arena, &request->message);
     service_plan(&request->rpc, request->message.method, request->message.params, arena);
@@ -145,10 +146,8 @@ void shared_batch_commit_maintenance(Server *server) {
     Ledger *ledger = server->service->ledger;
     Fault fault;
     bool committed;
-    while (!(committed = ledger_commit(ledger, &fault)) && fault.code == FAULT_STALE) {
-        ledger_begin(ledger);
+    while (!(committed = ledger_commit(ledger, &fault)) && fault.code == FAULT_STALE)
         ledger_maintain(ledger);
-    }
     if (!committed)
         server_report_failure(server, &fault);
 }

@@ -136,3 +136,8 @@ void store_drop_reservation(Store *store, int64_t event, int64_t limit) {
     sql_write(store, "DELETE FROM reservations WHERE event = ?1 AND limit_id = ?2",
               CELLS(number_cell(event), number_cell(limit)));
 }
+
+void store_settle_missed(Store *store, int64_t limit, int64_t after_event) {
+    if (store_is_shared(store))
+        sql_stage(store, "recounts (limit_id, through)", CELLS(number_cell(limit), number_cell(after_event)));
+}

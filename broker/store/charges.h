@@ -53,3 +53,5 @@ Rows store_reservations(Store *store, int64_t event);
 bool rows_next_reservation(Rows *rows, CounterName *name, Charge *charge);
 void store_drop_reservations(Store *store, int64_t event);
 void store_drop_reservation(Store *store, int64_t event, int64_t limit);
+/* At the commit, settles the limit's reservations by the amounts that other brokers have logged since. */
+void store_settle_missed(Store *store, int64_t limit, int64_t after_event);

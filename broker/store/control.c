@@ -17,18 +17,18 @@ static const Shape PAUSE = {PAUSE_FIELDS, COUNT_OF(PAUSE_FIELDS)};
 void store_add_load(Store *store, Load *load, Text source) {
     store->may_use_reserve = true;
     load->key = sql_number(store, "SELECT coalesce(max(key), 0) + 1 FROM loads", NO_CELLS);
-    sql_write(store, "INSERT INTO loads VALUES (?1, ?2, ?3, ?4)",
+    sql_write(store, "INSERT INTO loads (key, time, host, policy) VALUES (?1, ?2, ?3, ?4)",
               CELLS(number_cell(load->key), number_cell(load->time), text_cell(load->host),
                     text_cell(load->policy)));
     if (load->policy.data)
-        sql_write(store, "INSERT INTO policies VALUES (?1, ?2) ON CONFLICT DO NOTHING",
+        sql_write(store, "INSERT INTO policies (digest, source) VALUES (?1, ?2) ON CONFLICT DO NOTHING",
                   CELLS(text_cell(load->policy), text_cell(source)));
 }
 
 Rows store_latest_loads(Store *store) {
     return sql_query(store,
-                     "SELECT * FROM loads WHERE key IN (SELECT max(key) FROM loads GROUP BY host) ORDER BY "
-                     "key DESC LIMIT 100",
+                     "SELECT key, time, host, policy FROM loads"
+                     " WHERE key IN (SELECT max(key) FROM loads GROUP BY host) ORDER BY key DESC LIMIT 100",
                      NO_CELLS);
 }
 
@@ -52,7 +52,8 @@ bool rows_next_policy_text(Rows *rows, Text *digest, Text *source) {
 }
 
 Rows store_pauses(Store *store) {
-    return sql_query(store, "SELECT * FROM pauses ORDER BY since", NO_CELLS);
+    return sql_query(store, "SELECT scope, pattern, since, paused_by, note FROM pauses ORDER BY since",
+                     NO_CELLS);
 }
 
 bool rows_next_pause(Rows *rows, Arena *arena, Pause *pause) {
@@ -60,7 +61,9 @@ bool rows_next_pause(Rows *rows, Arena *arena, Pause *pause) {
 }
 
 void store_add_pause(Store *store, const Pause *pause, Arena *arena) {
-    sql_write(store, "INSERT INTO pauses VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING",
+    sql_write(store,
+              "INSERT INTO pauses (scope, pattern, since, paused_by, note) VALUES (?1, ?2, ?3, ?4, ?5)"
+              " ON CONFLICT DO NOTHING",
               record_cells(&PAUSE, pause, arena));
 }
 

@@ -17,6 +17,7 @@ typedef struct Table {
     const char *clear;
 } Table;
 
+/* No column may be left behind, so the source tells their names. */
 #define TABLE(name)                                                                                          \
     { name, "SELECT count(*) FROM " name, "SELECT * FROM " name, "DELETE FROM " name }
 
@@ -55,6 +56,7 @@ typedef struct Pass {
     int64_t total;
     int64_t done;
     uint8_t sum[crypto_generichash_BYTES];
+    const char *insert;
     Buffer room;
 } Pass;
 
@@ -72,15 +74,19 @@ static void report(const Pass *pass) {
 }
 
 /* A statement is known by its address, so this one must outlive the store. */
-static const char *insert_for(const Table *table, size_t columns) {
+static void make_insert(void *context, TextList columns) {
     static Buffer inserts[COUNT_OF(TABLES)];
-    Buffer *sql = &inserts[table - TABLES];
+    Pass *pass = context;
+    Buffer *sql = &inserts[pass->table - TABLES];
     if (!sql->size) {
-        buffer_format(sql, "INSERT INTO %s VALUES (", table->name);
-        for (size_t i = 1; i <= columns; i++)
-            buffer_format(sql, "?%zu%s", i, i < columns ? ", " : ")");
+        buffer_format(sql, "INSERT INTO %s", pass->table->name);
+        for (size_t i = 0; i < columns.count; i++)
+            buffer_format(sql, "%s%.*s", i ? ", " : " (", TEXT_ARGS(columns.items[i]));
+        for (size_t i = 0; i < columns.count; i++)
+            buffer_format(sql, "%s?%zu", i ? ", " : ") VALUES (", i + 1);
+        buffer_add_char(sql, ')');
     }
-    return buffer_string(sql);
+    pass->insert = buffer_string(sql);
 }
 
 static void add_to_sum(Pass *pass, Cells row) {
@@ -103,14 +109,17 @@ static bool take_row(void *context, Cells row) {
     pass->done++;
     add_to_sum(pass, row);
     if (pass->target)
-        sql_write(pass->target, insert_for(pass->table, row.count), row);
+        sql_write(pass->target, pass->insert, row);
     return !pass->target || !store_fault(pass->target);
 }
 
 static void run_pass(Pass *pass, Store *store) {
-    store_inspect(store, &(Inspection){.query = pass->table->select, .context = pass, .on_row = take_row});
+    store_inspect(store, &(Inspection){.query = pass->table->select,
+                                       .context = pass,
+                                       .on_columns = make_insert,
+                                       .on_row = take_row});
     buffer_deinit(&pass->room);
-    if (pass->total && pass->done == pass->total)
+    if (pass->done == pass->total)
         report(pass);
 }
 

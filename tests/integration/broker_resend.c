@@ -1,6 +1,8 @@
 /* Asking again after a lost connection. */
 #include "tests/support/checks.h"
 
+#include <signal.h>
+
 SUITE(broker_resend);
 
 #define RESEND ",'resend':true"
@@ -131,5 +133,27 @@ Test(broker_resend, several_long_requests_each_find_their_own) {
                 count_answers(daemon, made + 4000, formatted("%s" RESEND, calls[i]), "{'repeated':true}"),
                 made);
     assert_string(daemon_sql(daemon, "SELECT tool, calls FROM call_counts ORDER BY tool"), "t|8000\nu|8000");
+    daemon_stop(daemon);
+}
+
+Test(broker_resend, a_first_copy_that_is_read_after_its_resend_is_not_charged) {
+    Daemon *daemon = DAEMON(.policy = "limits: [{name: pays, when: {tools: [pay]}, max_calls: 9}]");
+    Wire *old = wire_open(daemon->agent_socket);
+    ask(old, "hello", "{}");
+    CLEANUP(buffer_deinit) Buffer backlog = {0};
+    for (int i = 0; i < 2000; i++)
+        wire_pack(old, &backlog, "hello", json_value("{}"));
+    wire_pack(old, &backlog, "check", call_params("'tool':'pay','attempt':'a'"));
+    wire_pack(old, &backlog, "check", call_params("'tool':'last'"));
+
+    kill(daemon->program.pid, SIGSTOP);
+    cr_assert(wire_send(old, buffer_text(&backlog)));
+    wire_close(old);
+    uint32_t id =
+        wire_request(daemon->agent, "check", "{'tool':'pay','request_id':'r','attempt':'a'" RESEND "}");
+    kill(daemon->program.pid, SIGCONT);
+    assert_like(wire_result(daemon->agent, id), "{'decision':'allow','count':1}");
+    eventually(daemon_sql_integer(daemon, "SELECT count(*) FROM audit WHERE tool = 'last'"));
+    assert_string(daemon_sql(daemon, "SELECT used FROM limit_usage"), "1");
     daemon_stop(daemon);
 }

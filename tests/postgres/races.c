@@ -4,6 +4,7 @@
  */
 #include "tests/postgres/fleet.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 SUITE(races);
@@ -139,5 +140,40 @@ Test(races, a_host_that_loses_twice_gets_a_turn_and_only_its_request_waits) {
     assert_like(next_answer(fleet.b), "{'count':3}");
     assert_string(daemon_sql(fleet.a, "SELECT host FROM audit WHERE decision NOTNULL ORDER BY id"),
                   "b\nb\nc\na\nb");
+    fleet_stop(&fleet);
+}
+
+Test(races, a_stalled_call_that_was_resent_to_another_host_is_charged_once) {
+    Fleet fleet = fleet_start(NULL, SLOW_TOOLS "limits: [{name: all, max_calls: 9}]");
+    daemon_reload(fleet.b, "limits: [{name: all, max_calls: 9}]");
+    Wire *old = wire_open(fleet.a->agent_socket);
+    PGconn *holder = table_lock(fleet.url, "labels", "SHARE");
+    wire_request(old, "check", "{'tool':'slow','request_id':'r','attempt':'1'}");
+    table_await_waiter(holder, "labels");
+    wire_close(old);
+    assert_allowed(fleet.b, "'tool':'slow','attempt':'1','resend':true");
+    PQfinish(holder);
+    assert_like(decide(fleet.a, "'tool':'slow'"), "{'count':2}");
+    assert_string(daemon_sql(fleet.a, "SELECT used FROM limit_usage"), "2");
+    fleet_stop(&fleet);
+}
+
+Test(races, a_finish_that_the_last_step_of_a_recount_did_not_see_still_settles) {
+    Fleet fleet = fleet_start(NULL, "{}");
+    cr_assert_eq(count_answers(fleet.a, 1100, "'tool':'t','request_id':'r%d'", "{'count':1}"), 1100);
+    long call = integer_at(assert_allowed(fleet.a, "'tool':'pay','risk':{'amount':6}"), "event_id");
+    /* So that the recount falls to the first host. */
+    kill(fleet.b->program.pid, SIGSTOP);
+    kill(fleet.c->program.pid, SIGSTOP);
+    PGconn *holder = table_lock(fleet.url, "reservations", "SHARE");
+    daemon_reload(fleet.a,
+                  "limits: [{name: all, when: {tools: [pay]}, max_amount: 9, window: 1h, settle: true}]");
+    table_await_waiter(holder, "reservations");
+    kill(fleet.b->program.pid, SIGCONT);
+    kill(fleet.c->program.pid, SIGCONT);
+    ask(fleet.b->agent, "finish", "{'event_id':%ld,'ok':true,'amount':1}", call);
+    PQfinish(holder);
+    assert_like(decide(fleet.a, "'tool':'pay','risk':{'amount':1},'dry_run':true"),
+                "{'explain':{'limits':[{'used':1}]}}");
     fleet_stop(&fleet);
 }

@@ -2,6 +2,7 @@
  * instructions. */
 #include "broker/store/attempts.h"
 #include "broker/store/charges.h"
+#include "broker/store/chores.h"
 #include "broker/store/prune.h"
 #include "broker/store/sqlite/connection.h"
 #include "tests/support/suite.h"
@@ -50,6 +51,12 @@ Test(store_maintenance, dropping_expired_charges_reads_no_live_ones) {
     CLEANUP(store_release) Store *store = full_store();
     cr_assert(store_drop_charges(store, 5, 512));
     cr_assert_not(store_drop_charges(store, 5, 512));
+    assert_was_short(store);
+}
+
+Test(store_maintenance, finding_what_is_due_reads_no_table_whole) {
+    CLEANUP(store_release) Store *store = full_store();
+    cr_assert_leq(store_chores(store, 8).charge, 5);
     assert_was_short(store);
 }
 

@@ -64,7 +64,7 @@ BEGIN
     SELECT charge.limit_id, charge.counter, coalesce(charge_expiry(charge.window_ms, at), charge.expires_at), charge.used,
            charge.currency
     WHERE charge.window_ms IS NULL
-          OR (SELECT (charge.ceiling < coalesce(sum(used), 0) OR bool_or(currency <> charge.currency)) IS NOT TRUE
+          OR (SELECT (charge.ceiling < coalesce(sum(used), 0) OR bool_and(currency <> charge.currency)) IS NOT TRUE
               FROM charges WHERE limit_id = charge.limit_id AND counter = charge.counter AND expires_at > at)
     ON CONFLICT (limit_id, counter, expires_at) DO UPDATE
     SET used = CASE WHEN charges.used = 9223372036854775807 THEN charges.used
@@ -89,6 +89,25 @@ BEGIN
     UPDATE grant_rows SET key = key + shift WHERE key >= first_provisional_id();
 END $$;
 
+-- A recount has ended, having read the log through this event. Other hosts may since have logged a `finish` that found
+-- no reservation yet, and so settled nothing.
+CREATE TYPE batch_recount AS (limit_id bigint, through bigint);
+
+CREATE FUNCTION settle_missed(recount batch_recount, at bigint) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    finish record;
+    reserved reservations;
+BEGIN
+    FOR finish IN SELECT parent_id, amount FROM events
+                  WHERE id > recount.through AND parent_id IS NOT NULL AND amount IS NOT NULL ORDER BY id LOOP
+        DELETE FROM reservations WHERE event = finish.parent_id AND limit_id = recount.limit_id RETURNING * INTO reserved;
+        IF FOUND AND reserved.expires_at > at THEN
+            PERFORM apply_charge((reserved.limit_id, reserved.counter, reserved.expires_at, finish.amount - reserved.amount,
+                                  NULL, NULL, NULL), at);
+        END IF;
+    END LOOP;
+END $$;
+
 -- The other rows that wait for the commit, because they need its ids or its time, or because every host writes them.
 CREATE FUNCTION apply_rows(batch jsonb, shift bigint, at bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
@@ -106,6 +125,9 @@ BEGIN
         INSERT INTO reservations (event, limit_id, counter, expires_at, amount)
         SELECT event + shift, limit_id, counter, charge_expiry(window_ms, at), amount
         FROM jsonb_populate_recordset(NULL::batch_reservation, batch -> 'reservations');
+    END IF;
+    IF batch ? 'recounts' THEN
+        PERFORM settle_missed(recount, at) FROM jsonb_populate_recordset(NULL::batch_recount, batch -> 'recounts') AS recount;
     END IF;
     IF batch ? 'totals' THEN
         UPDATE totals SET (pending_count, pending_bytes) =
