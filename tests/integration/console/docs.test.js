@@ -5,7 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { createInterface } from "node:readline";
 import { after, test } from "node:test";
-import { launch, press, visit } from "./browser.js";
+import { launch, press, shows, visit } from "./browser.js";
 import { CALLWARDEN, Stage } from "./stage.js";
 
 const browser = await launch();
@@ -21,7 +21,8 @@ test("the manual's example runs as written", async (t) => {
     CALLWARDEN_DIR: stage.dir,
     PATH: `${dirname(CALLWARDEN)}:${process.env.PATH}`,
   };
-  const shell = spawn("bash", ["-c", block("sh")], {
+  // Without `exit`, bash would become the worker, and the console, as its child, could not approve it.
+  const shell = spawn("bash", ["-c", `${block("sh")}exit`], {
     env,
     detached: true,
     stdio: ["ignore", "pipe", "ignore"],
@@ -33,6 +34,7 @@ test("the manual's example runs as written", async (t) => {
   );
   const page = await visit(t, browser, link);
   await press(page, "Approve once");
+  await shows(page.getByRole("main"), /Nothing is waiting/);
   assert.deepEqual(await ended, [0, null]);
 });
 

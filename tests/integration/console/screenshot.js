@@ -44,7 +44,7 @@ try {
   const cleanup = { query: "DELETE FROM carts WHERE abandoned" };
   await stage.check("run_sql", cleanup, { request_id: "nightly-88", agent_id: "janitor" });
 
-  const page = await browser.newPage({ viewport: { width: 1200, height: 760 }, deviceScaleFactor: 1.5 });
+  const page = await browser.newPage({ viewport: { width: 1200, height: 850 }, deviceScaleFactor: 1.5 });
   await page.goto(stage.url);
   await shows(selectedCall(page), /find_supplier/);
   await page.getByRole("button", { name: "Approve once", disabled: false }).waitFor();
