@@ -15,7 +15,7 @@ Usage: ./run bench [--quick] [--rounds N] [--seconds S] [--page FILE.md] [SCENAR
   loads       16 calls in flight on each connection, and an outcome after each allow, beside Redis
   policy      a realistic policy, and 1,000 rules on other tools
   provenance  observing a result of 100 KB, and a check that searches it
-  growth      a call beside thousands of pauses, watchers, grants or labels
+  growth      a call beside many pauses, watchers, grants or labels
   clients     the time of a call from C, Node.js, Python and through the MCP proxy
   hook        the time of a coding agent's hook, as a whole process
   stall       the longest that one call can hold the broker

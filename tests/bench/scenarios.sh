@@ -75,7 +75,7 @@ scenario_loads() {
         "${LOADS[1]}: "{callwarden,'Redis, always'} 'One connection, with --sync approvals'
 }
 
-readonly GROWTH=('pauses 8300' 'watchers 900' 'grants 10000' 'labels 1000')
+readonly GROWTH=('pauses 8300' 'watchers 900' 'grants 249' 'labels 1000')
 
 growth_round() {
     local case

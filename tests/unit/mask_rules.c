@@ -33,7 +33,8 @@ Test(mask_rules, masked_keys_stay_apart) {
 }
 
 Test(mask_rules, padding_with_keys_hides_no_ordinary_argument) {
-    static const int KEY_SIZES[] = {64, 300};
+    /* The longer keys all but fill the largest approval. */
+    static const int KEY_SIZES[] = {16, 78};
     for (size_t size = 0; size < COUNT_OF(KEY_SIZES); size++) {
         CLEANUP(buffer_deinit) Buffer padding = {0};
         for (int i = 0; i < MAX_MESSAGE_VALUES / 2; i++)

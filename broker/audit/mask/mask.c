@@ -2,10 +2,13 @@
 #include "broker/audit/mask/scan.h"
 
 #include "proto/wire/json.h"
+#include "proto/wire/limits.h"
 
 enum {
-    /* Enough for a whole message of long words, or a few MiB of dense JSON in a string. */
+    /* Enough for the largest approval if its words are long, or 2 MiB of dense JSON in a string. */
     WORK_ON_MASKING = 12 << 20,
+    /* Of a value that no approval could hold, only the start is ever stored. */
+    WORK_ON_A_START = 1 << 20,
 };
 
 static const Value MASKED = {.type = MSGPACK_OBJECT_STR, .via.str = {sizeof MASK - 1, MASK}};
@@ -97,6 +100,8 @@ static NameKind kind_of_item(Masker *masker, const ListScan *scan, size_t index)
 
 static const Value *walk_item(Masker *masker, ListScan *outer, size_t index) {
     const Value *item = value_at(outer->list, index);
+    if (!masker->work.left)
+        return hide_whole(masker, item);
     if (outer->kind != NAME_ORDINARY && outer->kind != NAME_DESCRIPTIVE)
         return walk(masker, item, outer->kind);
     NameKind kind = kind_of_item(masker, outer, index);
@@ -182,7 +187,9 @@ static const Value *walk_map(Masker *masker, const Value *map, NameKind kind) {
         const msgpack_object_kv *member = &members->ptr[i];
         bool may_hold_secret = value_text(&member->key).size >= strlen("ghp_12345678") && masker->work.left;
         const Value *key = may_hold_secret ? walk_string(masker, &member->key, NAME_ORDINARY) : &member->key;
-        const Value *value = walk(masker, &member->val, kind_of_member(masker, members, i, kind));
+        const Value *value =
+            walk(masker, &member->val,
+                 masker->work.left ? kind_of_member(masker, members, i, kind) : NAME_REDACTED);
         if (key == &member->key && value == &member->val)
             continue;
         if (!copy) {
@@ -214,10 +221,20 @@ static const Value *walk(Masker *masker, const Value *value, NameKind kind) {
     }
 }
 
+static size_t text_size(const Value *value) {
+    size_t size = value_text(value).size;
+    for (size_t i = 0; value->type == MSGPACK_OBJECT_ARRAY && i < value->via.array.size; i++)
+        size += text_size(&value->via.array.ptr[i]);
+    for (size_t i = 0; value->type == MSGPACK_OBJECT_MAP && i < value->via.map.size; i++)
+        size += text_size(&value->via.map.ptr[i].key) + text_size(&value->via.map.ptr[i].val);
+    return size;
+}
+
 const Value *mask_value(const MaskRules *rules, const Value *value, Secrets *secrets, Arena *arena) {
     if (!value)
         return NULL;
-    Masker masker = {rules, arena, {WORK_ON_MASKING}};
+    Masker masker = {
+        rules, arena, {text_size(value) > MAX_APPROVAL_JSON_BYTES ? WORK_ON_A_START : WORK_ON_MASKING}};
     const Value *masked = walk(&masker, value, NAME_ORDINARY);
     if (secrets && masked != value) {
         buffer_add_text(&masker.secrets, secrets->joined);

@@ -216,8 +216,7 @@ static size_t scan_word(TextScan *scan, size_t start, size_t end) {
 }
 
 /* Passes what is no word. The n of \n and the 20 of %20 start none. */
-static size_t skip_to_word(TextScan *scan, size_t at) {
-    Text text = scan->text;
+static size_t skip_to_word(TextScan *scan, Text text, size_t at) {
     for (; at < text.size && !is_word_char(text.data[at]); at++) {
         char c = text.data[at], next = char_at(text, at + 1);
         if (c == '\\' && (next == 'n' || next == 'r' || next == 't' || next == '\n'))
@@ -235,7 +234,10 @@ static size_t skip_to_word(TextScan *scan, size_t at) {
 void scan_rest(TextScan *scan, size_t at) {
     Text text = scan->text;
     while (at < text.size) {
-        size_t start = skip_to_word(scan, at), end = skip_while(text, start, is_word_char);
+        /* It looks no further than the work would pay for. */
+        size_t reach = at + scan->masker->work.left;
+        Text near = {text.data, reach < text.size ? reach : text.size};
+        size_t start = skip_to_word(scan, near, at), end = skip_while(near, start, is_word_char);
         if (!masker_spend(scan->masker, WORD_COST + end - at)) {
             scan_hide(scan, at, text.size);
             return;
