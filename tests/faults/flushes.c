@@ -156,6 +156,29 @@ Test(flushes, the_pages_that_a_failed_one_dropped_are_written_again) {
     }
 }
 
+/* A start after a crash copies the log, and its first commit then writes a new log over the old. */
+Test(flushes, the_power_may_go_while_the_log_starts_over) {
+    Dice dice = dice_seeded(1);
+    for (long nth = 1;; nth++) {
+        Daemon *daemon = started();
+        for (int i = 0; i < 20; i++)
+            assert_allowed(daemon, "'tool':'t','request_id':'r%d'", i);
+        daemon_kill(daemon);
+        daemon->machine->fatal = daemon->machine->only_syncs_fail = true;
+        disk_fail(daemon, nth, 1, EIO);
+        if (daemon_try_start(daemon, &(Outcome){0})) {
+            disk_heal(daemon);
+            daemon_stop(daemon);
+            return;
+        }
+        disk_heal(daemon);
+        power_cut(daemon, &dice);
+        cr_assert_eq(calls_stored(daemon_start(daemon)), 20, "sync %ld", nth);
+        assert_string(daemon_sql(daemon, "PRAGMA integrity_check"), "ok");
+        daemon_stop(daemon);
+    }
+}
+
 /* The load is enough for two checkpoints, so some of these syncs are of the database file. */
 Test(flushes, any_one_sync_may_fail_and_a_later_power_cut_loses_no_answer) {
     Daemon *daemon = daemon_new((DaemonOptions){.policy = LOAD_POLICY, .simulated = true});
