@@ -154,7 +154,7 @@ test_completion() {
     diff -u - <(completions appr && completions policy '' && completions --json serve --a &&
         completions policy check --he && completions serve --policy '' && completions run tool -- ls --) <<'END'
 approvals approve
-check test replay
+check test replay suggest
 --admin-socket --audit-socket --agent-group --admin-group --audit-group
 --help
 
