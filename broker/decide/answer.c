@@ -152,6 +152,11 @@ Text verdict_grounds(const Verdict *verdict, const Value *links, Arena *arena) {
     return text_copy(arena, text_cut(buffer_text(&grounds), MAX_NOTE_BYTES));
 }
 
+Text grounds_without_links(Text grounds) {
+    const char *link = grounds.size ? memmem(grounds.data, grounds.size, "; /", strlen("; /")) : NULL;
+    return link ? (Text){grounds.data, (size_t)(link - grounds.data)} : grounds;
+}
+
 /* A wait can outlast its window by a sixtieth, which is not worth saying. */
 static Text advise_to_wait(const Verdict *verdict, Arena *arena) {
     Millis window = verdict->cause->clause->window, wait = verdict->retry_after;

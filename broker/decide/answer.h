@@ -28,6 +28,8 @@ TextList verdict_shadows(const Verdict *verdict, Arena *arena);
 Text verdict_provenance(const Verdict *verdict, Arena *arena);
 /* For approvers: why each of its tiers holds the call, and where these links (or NULL) lead. */
 Text verdict_grounds(const Verdict *verdict, const Value *links, Arena *arena);
+/* Those grounds, up to the first link. */
+Text grounds_without_links(Text grounds);
 
 /* "calls" or "amount". */
 const char *limit_kind(const Clause *limit);

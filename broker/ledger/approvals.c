@@ -172,7 +172,9 @@ const Approval *ledger_open_approval(Ledger *ledger, const Check *check, const R
     approval->opener = check->caller.process;
     approval->size = (int64_t)args.size;
 
-    Event event = approval_event(ledger, approval, TEXT("opened"), &(Author){.note = approval->reason});
+    /* An event's reason can never be erased, so it must not hold the paths of the arguments. */
+    Text grounds = verdict_grounds(verdict, NULL, &ledger->arena);
+    Event event = approval_event(ledger, approval, TEXT("opened"), &(Author){.note = grounds});
     ledger_log(ledger, &event, check->caller);
     approval->key = event.id;
     CLEANUP(buffer_deinit) Buffer parts = {0};

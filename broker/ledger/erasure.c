@@ -8,6 +8,7 @@
 #include "broker/audit/chain.h"
 #include "broker/audit/details.h"
 #include "broker/audit/remask.h"
+#include "broker/decide/answer.h"
 #include "broker/ledger/approvals.h"
 
 #include <inttypes.h>
@@ -210,6 +211,7 @@ static void erase_approval(Eraser *eraser, Approval approval) {
     if (only_masks ? !secrets.joined.data && approval.note.data == note.data
                    : approval.binding.size != HASH_SIZE)
         return;
+    approval.reason = grounds_without_links(approval.reason);
     approval.masked |= secrets.joined.data != NULL;
     /* The binding is a digest of the arguments. */
     approval.binding = only_masks ? approval.binding : TEXT("erased");

@@ -33,9 +33,11 @@ Hash store_previous_hash(Store *store, int64_t id) {
 
 void store_rewrite_approval(Store *store, const Approval *approval, Text args) {
     sql_write(store,
-              "UPDATE approval_rows SET resource = ?2, note = ?3, binding = ?4, masked = ?5 WHERE key = ?1",
+              "UPDATE approval_rows SET resource = ?2, note = ?3, binding = ?4, masked = ?5, reason = ?6"
+              " WHERE key = ?1",
               CELLS(number_cell(approval->key), text_cell(approval->resource), text_cell(approval->note),
-                    bytes_cell(approval->binding), number_cell(approval->masked)));
+                    bytes_cell(approval->binding), number_cell(approval->masked),
+                    text_cell(approval->reason)));
     if (args.data)
         sql_write(store, "UPDATE approval_args SET args = ?2, parts = NULL WHERE key = ?1",
                   CELLS(number_cell(approval->key), text_cell(args)));

@@ -12,7 +12,7 @@ void store_erase_observation(Store *store, int64_t event_id);
 /* The hash of the event before this one. */
 Hash store_previous_hash(Store *store, int64_t id);
 
-/* Saves its resource, note, binding and `masked`, and these arguments, which may be absent. */
+/* Saves its resource, reason, note, binding and `masked`, and these arguments, which may be absent. */
 void store_rewrite_approval(Store *store, const Approval *approval, Text args);
 /* In the grant, the votes and the pauses that this event wrote its reason to. */
 void store_replace_note(Store *store, const Event *event, Text note);

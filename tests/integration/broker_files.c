@@ -57,6 +57,16 @@ Test(broker_files, an_approval_is_for_the_place_that_a_link_led_to) {
     daemon_stop(daemon);
 }
 
+Test(broker_files, erasure_leaves_no_path_in_a_reason) {
+    Daemon *daemon = DAEMON(.policy = formatted(INSIDE, "approval"));
+    const char *id = assert_held(daemon, "%s", write_through("'/home/ann/diagnosis'"));
+    assert_status(daemon_command(daemon, "erase", "--request", "r"), 0);
+    assert_string(string_at(approval_row(daemon, id), "reason"), "Held by rule inside");
+    assert_string(daemon_sql(daemon, "SELECT reason FROM audit WHERE type = 'approval.opened'"),
+                  "Held by rule inside");
+    daemon_stop(daemon);
+}
+
 Test(broker_files, a_resend_needs_no_answers) {
     Daemon *daemon = DAEMON(.policy = formatted(INSIDE, "deny"));
     assert_allowed(daemon, "%s,'attempt':'a'", write_through("'/w/b'"));
