@@ -20,6 +20,7 @@ typedef enum CacheKind {
     CACHED_AGENT,
     CACHED_LIMITS,
     CACHED_ATTEMPTS,
+    CACHED_OUTCOME, /* of the open batch, by its call's event */
     CACHE_KINDS,
 } CacheKind;
 

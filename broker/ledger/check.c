@@ -218,14 +218,30 @@ enum {
     OUTCOME_SEARCH = 20000
 };
 
+static CacheKey outcome_key(int64_t call) {
+    return (CacheKey){CACHED_OUTCOME, call, TEXT("")};
+}
+
+/* A shared store cannot give back the events of the open batch. */
+static void note_outcome(Ledger *ledger, const Event *outcome) {
+    bool is_new;
+    if (store_is_shared(ledger->store))
+        *(int64_t *)cache_get(&ledger->cache, outcome_key(outcome->parent_id), sizeof(int64_t), &is_new) =
+            outcome->id;
+}
+
+static int64_t find_outcome(Ledger *ledger, int64_t call) {
+    const int64_t *noted = cache_find(&ledger->cache, outcome_key(call));
+    return noted ? *noted : store_find_outcome(ledger->store, call, OUTCOME_SEARCH);
+}
+
 int64_t ledger_finish(Ledger *ledger, const Finish *finish) {
     Event check;
     if (!store_find_event(ledger->store, finish->event_id, &ledger->arena, &check) ||
         !text_equal(check.decision, decision_name(DECISION_ALLOW)) ||
         (finish->only_own && check.uid != finish->caller.uid))
         return NO_NUMBER;
-    int64_t earlier =
-        finish->is_resend ? store_find_outcome(ledger->store, check.id, OUTCOME_SEARCH) : NO_NUMBER;
+    int64_t earlier = finish->is_resend ? find_outcome(ledger, check.id) : NO_NUMBER;
     if (earlier != NO_NUMBER)
         return earlier;
     Details details = {0};
@@ -247,5 +263,6 @@ int64_t ledger_finish(Ledger *ledger, const Finish *finish) {
     event.currency = finish->amount == NO_AMOUNT ? NO_TEXT : check.currency;
     event.details = details_to_json(&details, &ledger->arena);
     ledger_log(ledger, &event, finish->caller);
+    note_outcome(ledger, &event);
     return event.id;
 }

@@ -151,10 +151,18 @@ static bool is_sound(const Hash *previous, const Event *event, Buffer *room) {
     return text_equal(hash_bytes(&hash), event->erasure.data ? event->payload_digest : event->hash);
 }
 
+/* A call with no arguments has nothing to erase in its row, but its result may have been observed. */
+static bool has_observed_result(Eraser *eraser, const Event *event) {
+    if (eraser->erasure->secrets || !text_is(event->decision, "allow"))
+        return false;
+    eraser->lookups++;
+    return store_has_observation(eraser->ledger->store, event->id);
+}
+
 static void erase_event(Eraser *eraser, const Event *old) {
     Ledger *ledger = eraser->ledger;
     Event event = rewritten(eraser, *old);
-    if (!differs(old, &event))
+    if (!differs(old, &event) && !has_observed_result(eraser, old))
         return;
     Hash previous = old->hash_version == 1 ? store_previous_hash(ledger->store, old->id) : (Hash){0};
     event.erasure = eraser->erasure->secrets ? TEXT("masked") : TEXT("erased");

@@ -32,6 +32,7 @@ void ledger_catch_up(Ledger *ledger) {
         ledger_forget_request(ledger, changes.requests[i]);
     cache_forget_kind(&ledger->cache, CACHED_COUNTER);
     cache_forget_kind(&ledger->cache, CACHED_LABELS);
+    cache_forget_kind(&ledger->cache, CACHED_OUTCOME);
     ledger->head = store_known_head(ledger->store);
 }
 

@@ -13,12 +13,21 @@ void store_rewrite_event(Store *store, const Event *event) {
               bytes_cell(event->answer)));
 }
 
+/* With OR in the place of UNION, PostgreSQL would read the whole table. */
+#define OF_EVENT                                                                                             \
+    "key IN (SELECT key FROM observations WHERE key = ?1 UNION ALL SELECT key FROM observations"             \
+    " WHERE result_of = ?1 AND request_id = (SELECT request_id FROM event_rows WHERE id = ?1))"
+
+bool store_has_observation(Store *store, int64_t event_id) {
+    return sql_number(store, "SELECT 1 FROM observations WHERE size > 0 AND " OF_EVENT,
+                      CELLS(number_cell(event_id))) == 1;
+}
+
 void store_erase_observation(Store *store, int64_t event_id) {
-    sql_write(store,
-              "UPDATE observations SET digests = NULL, size = 0, fingerprint = 0, is_partial = 1 WHERE key = "
-              "?1 OR (result_of = ?1"
-              " AND request_id = (SELECT request_id FROM event_rows WHERE id = ?1))",
-              CELLS(number_cell(event_id)));
+    sql_write(
+        store,
+        "UPDATE observations SET digests = NULL, size = 0, fingerprint = 0, is_partial = 1 WHERE " OF_EVENT,
+        CELLS(number_cell(event_id)));
 }
 
 Hash store_previous_hash(Store *store, int64_t id) {

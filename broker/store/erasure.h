@@ -6,6 +6,8 @@
 
 /* Saves its args, details, resource, reason, erasure, salt, payload digest, fingerprint and answer. */
 void store_rewrite_event(Store *store, const Event *event);
+/* Whether any digests of its arguments or its result are kept. */
+bool store_has_observation(Store *store, int64_t event_id);
 /* The digests of its arguments and its result. What is left counts as partly known, so doubt goes against
  * later calls. */
 void store_erase_observation(Store *store, int64_t event_id);

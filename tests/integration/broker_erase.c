@@ -162,3 +162,17 @@ Test(broker_erase, bad_requests_change_nothing) {
                  daemon_sql_integer(daemon, "SELECT id FROM audit WHERE type = 'audit.erased'"));
     daemon_stop(daemon);
 }
+
+Test(broker_erase, the_observed_result_of_a_call_with_no_arguments_goes_too) {
+    Daemon *daemon = DAEMON(.policy = "observe: ['tool:profile']");
+    long call = integer_at(assert_allowed(daemon, "'tool':'profile','user_id':'ann'"), "event_id");
+    ask(daemon->agent, "observe",
+        "{'request_id':'r','source':'tool:profile','value':'diabetes','event_id':%ld}", call);
+    assert_like(ask(daemon->agent, "origins", "{'request_id':'r','value':'diabetes'}"),
+                "{'sources':['tool:profile']}");
+    assert_status(daemon_command(daemon, "erase", "--user", "ann"), 0);
+    assert_like(ask(daemon->agent, "origins", "{'request_id':'r','value':'diabetes'}"),
+                "{'sources':[],'partial':true}");
+    assert_status(daemon_command(daemon, "verify"), 0);
+    daemon_stop(daemon);
+}

@@ -157,3 +157,18 @@ Test(broker_resend, a_first_copy_that_is_read_after_its_resend_is_not_charged) {
     assert_string(daemon_sql(daemon, "SELECT used FROM limit_usage"), "1");
     daemon_stop(daemon);
 }
+
+Test(broker_resend, a_finish_and_its_resend_may_be_in_one_batch) {
+    Daemon *daemon = DAEMON();
+    long call = integer_at(assert_allowed(daemon, "'tool':'t'"), "event_id");
+    CLEANUP(buffer_deinit) Buffer both = {0};
+    uint32_t first =
+        wire_pack(daemon->agent, &both, "finish", json_value("{'event_id':%ld,'ok':true}", call));
+    uint32_t second =
+        wire_pack(daemon->agent, &both, "finish", json_value("{'event_id':%ld,'ok':true" RESEND "}", call));
+    wire_send(daemon->agent, buffer_text(&both));
+    assert_like(wire_result(daemon->agent, first), "{'event_id':%ld}", call + 1);
+    assert_like(wire_result(daemon->agent, second), "{'event_id':%ld}", call + 1);
+    assert_string(event_types(daemon, "r"), "tool.executed tool.completed");
+    daemon_stop(daemon);
+}
