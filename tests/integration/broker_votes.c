@@ -186,3 +186,12 @@ Test(broker_votes, keys_that_cannot_work_are_refused) {
     }
     daemon_stop(daemon);
 }
+
+Test(broker_votes, a_uid_in_quotes_vouches_too) {
+    Daemon *daemon = DAEMON(.policy = formatted("approvals: {vouched_by: ['%u']}\n"
+                                                "rules: [{name: hers, then: approval, approvers: [ann]}]",
+                                                geteuid()));
+    const char *id = assert_held(daemon, "'tool':'pay'");
+    assert_like(ask(daemon->admin, "approve", "{'id':'%s','by':'ann'}", id), "{'status':'approved'}");
+    daemon_stop(daemon);
+}

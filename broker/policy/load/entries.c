@@ -3,11 +3,13 @@
 #include "proto/wire/limits.h"
 
 #include <pwd.h>
+#include <stdlib.h>
 
 enum {
     /* In the whole file, which bounds what merging them can cost a call. */
     MAX_LEAVES = 1000,
     MAX_IGNORED_ARGS = 32,
+    MAX_UID_DIGITS = 9,
 };
 
 Words AGENT_KEYS = {"os_users", "permissions", NULL};
@@ -27,11 +29,13 @@ static bool find_user(Document *document, const Node *node, uid_t *uid) {
     }
     Text name = node_name(document, node);
     const struct passwd *user = name.data ? getpwnam(name.data) : NULL;
-    if (user)
-        *uid = user->pw_uid;
+    bool is_quoted_uid =
+        name.size && name.size <= MAX_UID_DIGITS && strspn(name.data, "0123456789") == name.size;
+    if (user || is_quoted_uid)
+        *uid = user ? user->pw_uid : (uid_t)strtoul(name.data, NULL, 10);
     else
         document_warn(document, node->line, "this machine has no OS user %s", document_quote(document, name));
-    return user != NULL;
+    return user || is_quoted_uid;
 }
 
 const uid_t *load_os_users(Document *document, const Node *node, size_t *count) {
