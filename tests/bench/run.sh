@@ -20,7 +20,7 @@ Usage: ./run bench [--quick] [--rounds N] [--seconds S] [--page FILE.md] [SCENAR
   hook        the time of a coding agent's hook, as a whole process
   stall       the longest that one call can hold the broker
   replay      policy replay on 200,000 events, beside reading them with sqlite3
-  large       a store of 4 million events, beside an empty one (needs 3 GB of disk)
+  large       a store of 2 million events, beside an empty one (needs 2 GB of disk)
   memory      an idle broker, a busy one, and one with 10,000 idle connections
   postgres    one and three brokers on PostgreSQL, beside SQLite
   fleet       48 hosts on one budget, against 2; and hosts beside a busy one that is far from PostgreSQL

@@ -211,7 +211,7 @@ large_round() {
 }
 
 scenario_large() {
-    local events=$((4000000 / scale)) bytes
+    local events=$((2000000 / scale)) bytes
     start_broker "$work/large" "$SETUPS/basic.yaml"
     fill $events
     record Large peak_memory
