@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { Connection, type Endpoint } from "./connection.js";
 import { findEndpoint, type ConnectOptions } from "./endpoint.js";
+import { isOutage, messageOf } from "./errors.js";
 import { look, type FileFacts, type Look } from "./files.js";
 import type {
   ApprovalStatus,
@@ -61,6 +62,22 @@ export class Warden {
   /** As `finish`, but delivered in the background, however long the broker is away. */
   report(outcome: Outcome): void {
     this.connection.post("finish", outcome, () => ({ ...outcome, resend: true }));
+  }
+
+  /**
+   * As `finish`, for work whose result must get through whatever happens here. It waits, so that the
+   * next call in any process finds the charge corrected. After a failure it goes on as `report`.
+   * @internal
+   */
+  async settle(outcome: Outcome): Promise<void> {
+    try {
+      await this.finish(outcome);
+    } catch (error) {
+      process.emitWarning(`callwarden could not settle a call: ${messageOf(error)}`);
+      // Unless the broker was away, it is the amount that it refused.
+      const amount = isOutage(error) ? outcome.amount : undefined;
+      this.report({ ...outcome, amount, resend: true });
+    }
   }
 
   /** Adds an event of the caller's own to the audit trail. */

@@ -67,7 +67,16 @@ it("OpenAI Agents' are guarded once listed, and the server itself is refused", a
   t.after(() => mail.close());
   assert.throws(() => guardTools([mail]), /cannot be guarded/);
   const requestId = newRequestId();
-  const [read] = guardTools(await getAllMcpTools([mail]), { requestId });
-  await read.invoke(new RunContext(), "{}");
+  const bare = await getAllMcpTools([mail]);
+  const [read, broken] = guardTools(bare, { requestId });
+  const invoke = (tool) => tool.invoke(new RunContext(), "{}");
+  await invoke(read);
+  assert.deepEqual(await invoke(broken), await invoke(bare[1]));
+  const outcomes = (await broker.trail(requestId)).filter((row) => /compl|fail/.test(row.type));
+  assert.deepEqual(
+    outcomes.map((row) => row.type),
+    ["tool.completed", "tool.failed"],
+  );
+  await assertFailed(requestId);
   await assertOnlySenderIsTrusted(requestId);
 });

@@ -10,7 +10,10 @@ import { sharedBroker } from "./support/broker.js";
 import { setUpShield } from "./support/shield.js";
 
 const sdks = await Promise.all(VERSIONS.map(loadSdk));
-const broker = sharedBroker();
+const broker = sharedBroker(`
+limits:
+  - {name: premium, when: {models: [premium]}, per: [session], max_amount: 9, currency: USD}
+`);
 
 // A call reserves $0.10 and settles to $0.02.
 const defaultPricing = { inputPer1M: 0, outputPer1M: 1000 };
@@ -314,6 +317,29 @@ describe("on any AI SDK", () => {
     await ask();
     assert.match((await warned)[0].message, /"unpriced" has no cost.pricing/);
     assert.equal(await spent(), 0.000014);
+  });
+
+  it("a mode guesses a missing price from the model's family", async () => {
+    // For 10 tokens in and 20 out.
+    for (const [modelId, dollars] of [
+      ["claude-opus-4-1", 0.00165],
+      ["anthropic/claude-sonnet-4.5", 0.00065],
+      ["gemini-2.5-pro", 0.00065],
+      ["gpt-4o", 0.00065],
+      ["gpt-5-pro", 0.0039],
+      ["o4-mini", 0.000195],
+      ["gpt-4o-mini", 0.000014],
+    ]) {
+      const { ask, spent } = shielded(inMode("cheap", { cost: {} }), ["ok"], { modelId });
+      await ask();
+      assert.equal(await spent(), dollars, modelId);
+    }
+  });
+
+  it("a mode's guess does not count for the operator's budget", async () => {
+    const ask = (options) => shielded(options, ["ok"], { modelId: "premium" }).ask();
+    await assert.rejects(ask(inMode("cheap", { cost: {} })), { summary: /has no pricing/ });
+    assert.equal((await ask(inMode("balanced"))).text, "ok");
   });
 
   it("callwarden/ai is the only import needed", () => {

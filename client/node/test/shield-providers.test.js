@@ -172,3 +172,52 @@ for (const sdk of await Promise.all(VERSIONS.map(loadSdk))) {
     });
   }
 }
+
+describe("a data URL in a JSON result, with OpenAI's package", async () => {
+  const sdk = await loadSdk(7);
+  const { createOpenAI } = await import("openai7");
+  const imageUrl = `data:image/png;base64,${Buffer.alloc(2 ** 20).toString("base64")}`;
+  const output = { type: "json", value: { output: { type: "computer_screenshot", imageUrl } } };
+
+  /** The estimate for the step after that result, and what the API is sent for the result. */
+  async function stepAfter(makeTool) {
+    let sent;
+    const fetch = async (_, { body }) => {
+      sent = JSON.parse(body).input.at(-1).output;
+      return new Response("unavailable", { status: 503 });
+    };
+    const openai = createOpenAI({ apiKey: "test", fetch });
+    const priced = { cost: { defaultPricing } };
+    const { ask, trail } = setUpShield(
+      broker,
+      sdk,
+      sdk.modes.generateText,
+      priced,
+      openai("gpt-5"),
+    );
+    const call = { toolCallId: "1", toolName: "look" };
+    const input = {
+      actions: [{ type: "screenshot" }],
+      pendingSafetyChecks: [],
+      status: "completed",
+    };
+    const prompt = [
+      { role: "assistant", content: [{ type: "tool-call", ...call, input }] },
+      { role: "tool", content: [{ type: "tool-result", ...call, output }] },
+    ];
+    await assert.rejects(ask({ prompt, tools: { look: makeTool(openai) } }), { statusCode: 503 });
+    return { sent, amount: (await trail()).find(({ type }) => type === "model.allowed").amount };
+  }
+
+  it("is one file where the provider is sent an image", async () => {
+    const { sent, amount } = await stepAfter((openai) => openai.tools.computer());
+    assert.equal(sent.image_url, imageUrl);
+    assert.ok(amount > 0.006 && amount < 0.007, String(amount));
+  });
+
+  it("is text where the provider is sent text", async () => {
+    const { sent, amount } = await stepAfter(() => sdk.ai.tool({ inputSchema: z.object({}) }));
+    assert.equal(sent, JSON.stringify(output.value));
+    assert.ok(amount > 1, String(amount));
+  });
+});

@@ -260,7 +260,7 @@ function describeStreams(sdk) {
     const parts = await collect(result.fullStream);
     assert.equal(
       parts.map((part) => part.text ?? part.rawValue ?? "").join(""),
-      version === 5 ? "" : "It is said that the ",
+      "It is said that the ",
     );
   });
 
@@ -280,9 +280,7 @@ function describeStreams(sdk) {
         prompt: "go",
         onError: ({ error }) => heard.push(error.name),
       });
-      await assert.rejects(result.text, {
-        name: version === 5 ? "AI_NoOutputGeneratedError" : name,
-      });
+      await assert.rejects(result.text, { name });
       assert.deepEqual([heard, await spent()], [[name], 0.02]);
     }
   });
@@ -306,18 +304,34 @@ function describeStreams(sdk) {
     }
   });
 
-  if (version > 5) {
-    it("rejects the text when a later step is refused", async () => {
-      const replies = [[{ type: "text", text: "Let me see" }, ...toolCalls("find", [{}])], "ok"];
-      const tools = { find: ai.tool({ inputSchema: z.object({}), execute: () => "found" }) };
-      const { settings } = setUp(sdk, undefined, budget(0.11), replies);
+  it("rejects the text when a later step is refused or blocked, and only then", async () => {
+    const replies = [[{ type: "text", text: "Let me see" }, ...toolCalls("find", [{}])], "merger"];
+    const tools = { find: ai.tool({ inputSchema: z.object({}), execute: () => "found" }) };
+    const textWith = (options) => {
+      const { settings } = setUp(sdk, undefined, options, replies);
       const steps = { tools, stopWhen: ai.stepCountIs(2), onError() {} };
-      await assert.rejects(
-        ai.streamText({ ...settings, ...steps, prompt: "go" }).text,
-        ShieldBudgetError,
-      );
-    });
-  }
+      return ai.streamText({ ...settings, ...steps, prompt: "go" }).text;
+    };
+    const denying = (word) => ({ keywords: { deny: [word] } });
+    const custom = (text) => (text === "found" ? Promise.reject(new RangeError()) : undefined);
+    await assert.rejects(textWith(budget(0.11)), ShieldBudgetError);
+    await assert.rejects(
+      textWith({ guardrails: { output: denying("merger") } }),
+      ShieldBlockedError,
+    );
+    await assert.rejects(textWith({ guardrails: { input: denying("found") } }), ShieldBlockedError);
+    await assert.rejects(textWith({ guardrails: { input: { custom } } }), RangeError);
+    assert.equal(await textWith({ guardrails: { output: denying("owl") } }), "merger");
+  });
+
+  it("lets onFinish wait for the text", async () => {
+    const { settings } = setUp(sdk, undefined, {});
+    let text;
+    const onFinish = async () => (text = await result.text);
+    const result = ai.streamText({ ...settings, prompt: "go", onFinish });
+    await result.consumeStream();
+    assert.equal(text, "ok");
+  });
 
   it("still streams partial objects while it repairs", async () => {
     const { settings } = setUp(sdk, undefined, {}, ['```json\n{"a": 1, "b": 2,}\n```']);

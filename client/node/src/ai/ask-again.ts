@@ -2,7 +2,6 @@
 // of its own, reserved, screened and logged. Only this one step is repeated, so no tool runs twice.
 import { ModelCall } from "./call.js";
 import { ShieldRepairError } from "./errors.js";
-import { readWhole, replay } from "./held-stream.js";
 import type { Repair } from "./repair.js";
 import type { Ending, Generated, Message, Middleware, Params, StreamPart } from "./sdk.js";
 import { addUsage, tokensOf } from "./usage.js";
@@ -17,6 +16,23 @@ interface Attempt<Result> {
 
 const callsTool = (part: StreamPart | Generated["content"][number]) =>
   part.type === "tool-approval-request" || (part.type === "tool-call" && !part.providerExecuted);
+
+/** Throws if a guardrail withheld the answer. */
+async function readWhole(stream: ReadableStream<StreamPart>, call: ModelCall) {
+  const parts: StreamPart[] = [];
+  for await (const part of stream) parts.push(part);
+  if (call.withheld) throw call.withheld.error;
+  return parts;
+}
+
+function replay(parts: StreamPart[]): ReadableStream<StreamPart> {
+  return new ReadableStream({
+    start(controller) {
+      for (const part of parts) controller.enqueue(part);
+      controller.close();
+    },
+  });
+}
 
 function feedback(repair: Repair, text: string, flaw: string): Message[] {
   const ask = `Your last answer could not be used: ${flaw}\nAnswer again, with nothing but the JSON.`;

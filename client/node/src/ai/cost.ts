@@ -7,7 +7,7 @@ import { budgetOf, rounded, SESSION_LIMIT, warnIfNear, type Budget } from "./bud
 import { ModelCall, nameOf, warnOf } from "./call.js";
 import { checkFlag } from "./detectors.js";
 import { ShieldBlockedError, ShieldBudgetError } from "./errors.js";
-import { NOMINAL_PRICING } from "./modes.js";
+import { guessPricing, NOMINAL_PRICING } from "./guessed-pricing.js";
 import type { ModelPricing, ShieldOptions } from "./options.js";
 import { checkAmount, costOf, estimateInputTokens, findPricing } from "./pricing.js";
 import type { Middleware, Params } from "./sdk.js";
@@ -49,6 +49,11 @@ async function reserve(call: ModelCall, amount?: number, budget?: Budget): Promi
   throw error;
 }
 
+/** A worker may guess for its own budget, but not for the operator's. */
+async function operatorNeedsPrice({ context: { warden, model, ids } }: ModelCall) {
+  return (await warden.check({ model, ...ids, dryRun: true })).code === "RISK_INVALID";
+}
+
 function usedTokens(call: ModelCall, params: Params, end: End): Tokens | undefined {
   const { ending, failure, streamed } = end;
   if (!call.invoked) return NOTHING;
@@ -86,43 +91,45 @@ function compileCost(model: string, { mode, cost: options = {} }: ShieldOptions)
   rejectUnknownKeys("cost", options, KEYS);
   const { maxCostPerSession, trackOnly, warnAtPercent } = options;
   checkFlag("trackOnly", trackOnly);
-  const pricing = findPricing(model, options);
+  const given = findPricing(model, options);
+  const isGuess = given === NOMINAL_PRICING;
+  const pricing = isGuess ? guessPricing(model) : given;
   const max = trackOnly || maxCostPerSession === Infinity ? undefined : maxCostPerSession;
   if (max !== undefined) {
     checkAmount("maxCostPerSession", max);
     if (!pricing) throw new TypeError(`maxCostPerSession needs cost.pricing for "${model}"`);
-    if (pricing === NOMINAL_PRICING && !warnedModels.has(model)) {
+    if (isGuess && !warnedModels.has(model)) {
       warnedModels.add(model);
-      process.emitWarning(`"${model}" has no cost.pricing, so its budget counts a nominal price`);
+      const guess = `$${pricing.inputPer1M} and $${pricing.outputPer1M} for a million tokens in and out`;
+      process.emitWarning(`"${model}" has no cost.pricing, so its budget counts ${guess}`);
     }
   }
   const { expectedOutputTokens = guessOutputTokens(pricing, mode && max) } = options;
   checkAmount("expectedOutputTokens", expectedOutputTokens);
   checkAmount("warnAtPercent", warnAtPercent ?? 0);
-  return { pricing, max, warnAtPercent, expectedOutputTokens };
+  return { pricing, isGuess, max, warnAtPercent, expectedOutputTokens };
 }
 
 export function cost(model: string, options: ShieldOptions): Middleware {
-  const { pricing, max, warnAtPercent, expectedOutputTokens } = compileCost(model, options);
+  const { pricing, isGuess, max, ...settings } = compileCost(model, options);
+  const { warnAtPercent, expectedOutputTokens } = settings;
   return around(async (params) => {
     const call = ModelCall.of(params);
     params.abortSignal?.throwIfAborted();
     const output = params.maxOutputTokens ?? expectedOutputTokens;
     const estimate = pricing && costOf({ input: estimateInputTokens(params), output }, pricing);
     const budget = max === undefined ? undefined : await budgetOf(call, max);
-    call.allow = await reserve(call, estimate, budget);
+    const isUnpriced = isGuess && (await operatorNeedsPrice(call));
+    call.allow = await reserve(call, isUnpriced ? undefined : estimate, budget);
     const { eventId = 0 } = call.allow;
     return async (end) => {
       const tokens = usedTokens(call, params, end);
       const amount = pricing && tokens && costOf(tokens, pricing);
       const error = end.failure && nameOf(end.failure.error);
       tally(call, tokens, amount ?? estimate);
-      try {
-        await call.context.warden.finish({ eventId, ok: !error, error, amount });
-        if (budget && warnAtPercent !== undefined) await warnIfNear(call, budget, warnAtPercent);
-      } catch (cause) {
-        warnOf("settle a cost")(cause);
-      }
+      await call.context.warden.settle({ eventId, ok: !error, error, amount });
+      if (budget && warnAtPercent !== undefined)
+        await warnIfNear(call, budget, warnAtPercent).catch(warnOf("read a budget"));
     };
   });
 }

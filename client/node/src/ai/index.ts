@@ -3,14 +3,14 @@ import { rejectUnknownKeys } from "../errors.js";
 import { askAgain } from "./ask-again.js";
 import { audit } from "./audit.js";
 import { cost } from "./cost.js";
-import { holdForVersion5, markRefusals } from "./held-stream.js";
 import { inputGuards } from "./input.js";
 import { withPreset } from "./modes.js";
 import type { ShieldOptions } from "./options.js";
 import { outputGuards } from "./output.js";
 import { reportWords } from "./provenance.js";
-import { canBlock, compileRails } from "./screen.js";
+import { compileRails } from "./screen.js";
 import { wantsJson, type Middleware } from "./sdk.js";
+import { markRefusals, teachVersion5 } from "./stopped-stream.js";
 import { shielded, withRepair, type RepairParams } from "./text-calls.js";
 
 // All of the package, so that a program which uses the AI SDK needs one import.
@@ -47,20 +47,19 @@ export function shield(
   rejectUnknownKeys("shield", given, KEYS);
   rejectUnknownKeys("guardrails", given.guardrails ?? {}, ["input", "output"]);
   const options = withPreset(given);
-  const outputRails = compileRails("output", options);
   // From the caller's side to the provider's.
   const middleware = [
     markRefusals,
     inputGuards(model.modelId, options),
-    canBlock(outputRails) ? holdForVersion5 : {},
     askAgain,
     cost(model.modelId, options),
     reportWords,
     audit,
-    outputGuards(outputRails),
+    outputGuards(compileRails("output", options)),
     jsonExtraction(),
   ] as ai.LanguageModelMiddleware[];
   const wrapped = ai.wrapLanguageModel({ model, middleware });
+  if ((wrapped.specificationVersion as string) === "v2") teachVersion5(ai);
   shielded.add(wrapped);
   return wrapped;
 }

@@ -9,6 +9,7 @@ import { compileRepair } from "./repair.js";
 import { compileRails, Screen } from "./screen.js";
 import type { Message, Middleware, Params, Part } from "./sdk.js";
 import { DEFAULT_SESSION } from "./sessions.js";
+import { noteGuardrailError } from "./stopped-stream.js";
 
 type ToolOutput = Extract<Part, { type: "tool-result" }>["output"];
 
@@ -63,6 +64,7 @@ async function screenPrompt(
       roles.includes(message.role) ? screenMessage(screen, message) : message,
     ).finally(() => call.noteFindings("input", screen.takeFindings()));
   } catch (error) {
+    noteGuardrailError(error);
     await call.noteFailure("input", error);
     throw error;
   }

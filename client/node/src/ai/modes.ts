@@ -1,5 +1,6 @@
 // The presets that `mode` names. They are shieldkit's, so that its users get what they had.
 import { rejectUnknownKeys } from "../errors.js";
+import { NOMINAL_PRICING } from "./guessed-pricing.js";
 import type { GuardAction, ShieldMode, ShieldOptions } from "./options.js";
 
 interface Preset {
@@ -48,9 +49,6 @@ const PRESETS: Record<ShieldMode, Preset> = {
     audit: { console: true, logLevel: "detailed" },
   },
 };
-
-/** What a mode charges for a model that was given no price. */
-export const NOMINAL_PRICING = Object.freeze({ inputPer1M: 0.15, outputPer1M: 0.6 });
 
 /** Whatever is given wins, key by key. What is no object is left for the checks to name. */
 function over<Given>(preset: object, given: Given): NonNullable<Given> {

@@ -43,18 +43,47 @@ function tokensIn(value: unknown): number {
 
 const sum = (counts: number[]) => counts.reduce((a, b) => a + b, 0);
 
-/** A tool's result can hold parts of its own. Any other result is sent as text, whatever is in it. */
-function tokensInPart(part: { type: string }): number {
+/** A text that is nothing but a file's bytes, bare or as a data URL. */
+function isEncodedFile(value: unknown): boolean {
+  if (typeof value !== "string" || value.length < TOKENS_PER_FILE * BYTES_PER_TOKEN) return false;
+  return !/[^\w+/=-]/.test(value.replace(/^data:[^,]*;base64,/, ""));
+}
+
+function tokensWithFilesIn(value: unknown): number {
+  let files = 0;
+  const rest = JSON.stringify(value, (_, item: unknown) => {
+    if (!isEncodedFile(item)) return item;
+    files++;
+    return null;
+  });
+  return tokensIn(rest) + files * TOKENS_PER_FILE;
+}
+
+/**
+ * A provider knows the results of its own tools, and finds the screenshot or PDF in one. Of any
+ * other tool it takes only `content` parts as files, and bills a data URL elsewhere as the text it is.
+ */
+function tokensInPart(part: { type: string }, isProvidersTool: (name: string) => boolean): number {
+  const { text, data } = part as { text?: string; data?: { text?: string } };
+  if (text !== undefined || data?.text !== undefined) return tokensIn(text ?? data?.text);
   if (/file|image|media/.test(part.type)) return TOKENS_PER_FILE;
-  if ("text" in part) return tokensIn(part.text);
-  const { output } = part as Partial<Extract<Part, { type: "tool-result" }>>;
-  return output?.type === "content" ? sum(output.value.map(tokensInPart)) : tokensIn(part);
+  if (part.type !== "tool-result") return tokensIn(part);
+  const { toolName, output } = part as Extract<Part, { type: "tool-result" }>;
+  if (output.type === "content") {
+    return sum(output.value.map((inner) => tokensInPart(inner, isProvidersTool)));
+  }
+  return isProvidersTool(toolName) ? tokensWithFilesIn(part) : tokensIn(part);
 }
 
 export function estimateInputTokens({ prompt, tools, responseFormat }: Params): number {
-  const messages = prompt.map(({ content }) =>
-    typeof content === "string" ? tokensIn(content) : sum(content.map(tokensInPart)),
-  );
+  const isListed = (name: string) =>
+    tools?.some((tool) => tool.type !== "function" && tool.name === name) ?? false;
+  const messages = prompt.map(({ role, content }) => {
+    if (typeof content === "string") return tokensIn(content);
+    // A result in the model's own message is of a tool that the provider ran.
+    const isProvidersTool = role === "assistant" ? () => true : isListed;
+    return sum(content.map((part) => tokensInPart(part, isProvidersTool)));
+  });
   const schema = responseFormat?.type === "json" ? responseFormat : undefined;
   return Math.ceil(sum(messages) + tokensIn(tools) + tokensIn(schema));
 }

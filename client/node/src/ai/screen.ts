@@ -44,10 +44,6 @@ export function compileRails(stage: "input" | "output", options: ShieldOptions):
   return injection || detectors.length > 0 || custom ? { injection, detectors, custom } : undefined;
 }
 
-export function canBlock(rails: Rails | undefined): boolean {
-  return !!rails && (!!rails.custom || rails.detectors.some(({ action }) => action === "block"));
-}
-
 /** A filter for work that needs the whole text. */
 export function holding(rewrite: (text: string) => Promise<string>): TextFilter {
   let text = "";
@@ -80,7 +76,8 @@ export class Screen {
   }
 
   get canBlock(): boolean {
-    return canBlock(this.#rails);
+    const { custom, detectors } = this.#rails;
+    return !!custom || detectors.some(({ action }) => action === "block");
   }
 
   /** Hands over what was found since the last call. */

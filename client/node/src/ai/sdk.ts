@@ -35,17 +35,6 @@ export function withReason<Part extends Ending>(part: Part, unified: string): Pa
   return { ...part, finishReason: typeof old === "string" ? unified : { ...old, unified } };
 }
 
-/**
- * After an ordinary error part, `streamText` resolves `result.text` with whatever came before it.
- * Versions 6 and 7 reject instead when the error bears the mark of a `NoOutputGeneratedError`.
- */
-export function asNoOutput(thrown: unknown): unknown {
-  const canMark = thrown instanceof Object && Object.isExtensible(thrown);
-  const error = canMark ? thrown : new Error("the answer was withheld", { cause: thrown });
-  const mark = Symbol.for("vercel.ai.error.AI_NoOutputGeneratedError");
-  return Object.defineProperty(error, mark, { value: true, configurable: true });
-}
-
 export function wantsJson(params: Params): boolean {
   return params.responseFormat?.type === "json";
 }

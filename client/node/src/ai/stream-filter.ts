@@ -1,6 +1,7 @@
 import type { Answer } from "./answer.js";
 import type { TextFilter } from "./screen.js";
-import { asNoOutput, withReason, type Ending, type StreamPart } from "./sdk.js";
+import { withReason, type Ending, type StreamPart } from "./sdk.js";
+import { asStop } from "./stopped-stream.js";
 import { tokensOf } from "./usage.js";
 
 type Controller = TransformStreamDefaultController<StreamPart>;
@@ -58,7 +59,7 @@ export class StreamFilter {
       this.#answer.call.withheld = { error };
       this.#answer.noteFindings();
       for (const { kind, id } of this.#blocks.values()) out.enqueue({ type: `${kind}-end`, id });
-      out.enqueue({ type: "error", error: asNoOutput(error) });
+      out.enqueue({ type: "error", error: asStop(error) });
     }
   }
 

@@ -60,19 +60,68 @@ interface AgentRegistry {
   registerAgentToolSourceAgent(tool: object, agent: object): void;
 }
 
-/** To restore a run that paused inside `agent.asTool()`, the SDK looks up the agent by the tool. */
-export function shareAgent(tool: object, copy: object): void {
+/** Gives `use` a module that the SDK does not export, as CommonJS and as an ES module. */
+function withHiddenModule(name: string, use: (module: never) => void): void {
   for (const extension of ["js", "mjs"]) {
     try {
       const require = createRequire(import.meta.url);
       const folder = dirname(require.resolve("@openai/agents-core"));
-      const registry = require(`${folder}/agentToolSourceRegistry.${extension}`) as AgentRegistry;
-      const agent = registry.getAgentToolSourceAgent(tool);
-      if (agent) registry.registerAgentToolSourceAgent(copy, agent);
+      use(require(`${folder}/${name}.${extension}`) as never);
     } catch {
-      // The SDK then refuses to restore such a run, and says so.
+      // A version that has moved it.
     }
   }
+}
+
+/** To restore a run that paused inside `agent.asTool()`, the SDK looks up the agent by the tool. */
+export function shareAgent(tool: object, copy: object): void {
+  withHiddenModule("agentToolSourceRegistry", (registry: AgentRegistry) => {
+    const agent = registry.getAgentToolSourceAgent(tool);
+    if (agent) registry.registerAgentToolSourceAgent(copy, agent);
+  });
+}
+
+interface McpRegistry {
+  getMcpToolBinding(tool: object): object | null;
+  bindMcpTool(tool: object, binding: object): void;
+}
+
+interface McpServer {
+  callToolResult: (...given: unknown[]) => Promise<{ content: object[]; isError?: boolean }>;
+}
+
+const MCP_SERVERS = ["MCPServerStdio", "MCPServerStreamableHttp", "MCPServerSSE"] as const;
+const watchedServers = new WeakSet<McpServer>();
+/** The contents of MCP results with `isError`, and their blocks. */
+const mcpErrors = new WeakSet<object>();
+
+/** An MCP tool returns only its result's content, so `isError` has to be noted at the server. */
+function watchMcpServers(classes: Record<(typeof MCP_SERVERS)[number], { prototype: McpServer }>) {
+  for (const { prototype } of MCP_SERVERS.map((name) => classes[name])) {
+    const { callToolResult } = prototype;
+    if (watchedServers.has(prototype)) continue;
+    watchedServers.add(prototype);
+    prototype.callToolResult = async function (...given) {
+      const result = await callToolResult.apply(this, given);
+      if (result.isError)
+        for (const part of [result.content, ...result.content]) mcpErrors.add(part);
+      return result;
+    };
+  }
+}
+
+/** A resumed call must reach the server that it was meant for, which the SDK looks up by the tool. */
+export function shareMcpServer(tool: object, copy: object): void {
+  withHiddenModule("toolIdentity", (registry: McpRegistry) => {
+    const binding = registry.getMcpToolBinding(tool);
+    if (!binding) return;
+    registry.bindMcpTool(copy, binding);
+    withHiddenModule("mcp", watchMcpServers);
+  });
+}
+
+export function isMcpError(output: unknown): boolean {
+  return mcpErrors.has(output as object);
 }
 
 const DEFAULT_ERROR_OUTPUT = "An error occurred while running the tool. Please try again.";

@@ -4,8 +4,8 @@ import { packArguments } from "../arguments.js";
 import { ToolResultWithheldError } from "../errors.js";
 import { cloneWith, onOriginal, type Method } from "./clone.js";
 import type { Gate } from "./gate.js";
-import { hasHiddenSchema, parseWithSchema, shareAgent, watchForError } from "./openai-internals.js";
-import type { ParsedInput } from "./openai-internals.js";
+import { hasHiddenSchema, isMcpError, parseWithSchema, watchForError } from "./openai-internals.js";
+import { shareAgent, shareMcpServer, type ParsedInput } from "./openai-internals.js";
 import { Pass } from "./pass.js";
 import { readResult, type ReadResult } from "./results.js";
 
@@ -52,6 +52,7 @@ function argumentsToCheck(written: unknown, parsed: ParsedInput | undefined): un
 
 function reader(isError: (output: unknown) => boolean): ReadResult {
   return (output) => {
+    if (isMcpError(output)) return readResult({ content: [output].flat(), isError: true });
     if (!isError(output)) return readResult(output);
     return { value: output, error: typeof output === "string" ? output : JSON.stringify(output) };
   };
@@ -110,6 +111,7 @@ export function guardOpenAI(tool: OpenAITool, gate: Gate): object {
     ...(tool.on && { on: onOriginal(tool, tool.on) }),
   });
   if (tool.on) shareAgent(tool, copy);
+  else shareMcpServer(tool, copy);
   return copy;
 }
 

@@ -106,16 +106,15 @@ export class Pass {
     }
   }
 
-  /** Waits for the broker, so that the next call in any process finds the charge corrected. */
   async #settle(result: unknown): Promise<void> {
     const outcome = this.#outcome(true);
     try {
-      await this.#warden.finish({ ...outcome, amount: this.#allow.spent?.(result) });
+      outcome.amount = this.#allow.spent?.(result);
     } catch (error) {
       // The tool has run, so its result must get through. The estimate stays charged.
       process.emitWarning(`callwarden could not settle a call: ${messageOf(error)}`);
-      this.#warden.report({ ...outcome, resend: true });
     }
+    await this.#warden.settle(outcome);
   }
 
   #outcome(ok: boolean): Outcome {
