@@ -24,6 +24,7 @@ export interface ToolGuardErrorFields {
   reason: string;
   /** Written for the model: what happened, and whether to retry. */
   message: string;
+  provenance?: string;
 }
 
 /** The tool did not run. */
@@ -46,6 +47,13 @@ export class ToolGuardError extends Error {
 /** The broker refused the call. */
 export class ShieldToolError extends ToolGuardError {
   override name = "ShieldToolError";
+  /** Where the value came from, in words, if a rule on provenance refused the call. */
+  readonly provenance: string | undefined;
+
+  constructor(fields: ToolGuardErrorFields, options?: ErrorOptions) {
+    super(fields, options);
+    this.provenance = fields.provenance;
+  }
 }
 
 export class ToolDeniedError extends ShieldToolError {

@@ -28,6 +28,20 @@ describe("OpenAI Agents", () => {
     runAgent(guard([agents.tool({ ...definition, execute })]), calls),
   );
 
+  it("meets a pattern on its namespace, given before or after the guard", async () => {
+    const execute = mock.fn(() => "paid");
+    const inCrm = (tools) => agents.toolNamespace({ name: "crm", description: "CRM", tools });
+    const guard = (tools) => guardTools(tools, { deny: ["crm.*"] });
+    const bare = [agents.tool({ ...definition, execute })];
+    for (const tools of [guard(inCrm(bare)), inCrm(guard(bare))]) {
+      const call = { ...functionCall("pay", { amount: 1 }, { callId: "1" }), namespace: "crm" };
+      const model = new ScriptedModel([[call], [assistantMessage("ok")]]);
+      await agents.run(new agents.Agent({ name: "billing", model, tools }), "go");
+      assert.match(model.lastCall.request.input.at(-1).output.text, /denied/);
+    }
+    assert.equal(execute.mock.callCount(), 0);
+  });
+
   it("shows a refusal even when the tool has an output schema or no error function", async () => {
     for (const extra of [{ outputSchema: z.object({ id: z.string() }) }, { errorFunction: null }]) {
       const execute = mock.fn();

@@ -37,6 +37,12 @@ describe("a result", () => {
     assert.deepEqual(fared, ["ran", HELD, HELD]);
   });
 
+  inRequest("is named in the refusal", async () => {
+    const tools = guardTools({ fetch: { execute: () => ANA }, wire: echo });
+    await tools.fetch.execute({});
+    await assert.rejects(tools.wire.execute({ to: ANA }), { provenance: /result of fetch/ });
+  });
+
   it("that only looks like an MCP result is reported whole", async () => {
     for (const result of [{ content: [], ANA }, [{ type: "text", text: "hello", ANA }]]) {
       assert.deepEqual(await withRequest({}, () => afterContacts(() => result, ANA)), ["ran"]);

@@ -57,6 +57,21 @@ def test_a_result_vouches_only_if_the_policy_trusts_it():
         assert mail(ANA) != "sent"
 
 
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"type": "text", "text": "Hello", "sender": ANA},
+        [{"type": "file", "url": "https://files.test/1", "sender": ANA}],
+        {"content": [{"type": "text", "text": "Hello"}], "sender": ANA},
+        [{"type": "text", "text": f'{{"sender": "{ANA}"}}', "id": "lc_1"}],
+    ],
+)
+def test_only_real_content_blocks_are_opened(result):
+    with request():
+        returning("read_mail", result)
+        assert mail(ANA) == "sent"
+
+
 def test_nothing_leaves_the_worker_for_a_source_that_the_policy_does_not_name(monkeypatch):
     sent, encode = [], Link._encode
     monkeypatch.setattr(Link, "_encode", lambda link, message: sent.append(message) or encode(link, message))

@@ -185,7 +185,8 @@ export class Admission {
 
   #refusal(decision: Decision): ToolGuardError {
     const { code = "TOOL_DENIED", reason = code, message = reason, rule, retryAfterMs } = decision;
-    const fields = { toolName: this.#toolName, agentId: this.#ids.agentId, reason, message };
+    const said = { reason, message, provenance: decision.provenance };
+    const fields = { toolName: this.#toolName, agentId: this.#ids.agentId, ...said };
     return decision.decision === "escalate"
       ? new ToolApprovalRequiredError({ ...fields, ...escalationOf(decision) })
       : new ToolDeniedError({ ...fields, code, rule, retryAfterMs });

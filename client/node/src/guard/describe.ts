@@ -15,6 +15,8 @@ export interface Invocation {
   ctx: unknown;
   callId?: unknown;
   signal?: AbortSignal;
+  /** Another name of the tool, which restricting patterns meet too. */
+  alias?: string;
   /** Names the run in every process, for a call that has no other request id. */
   runId?: string;
 }
@@ -74,12 +76,13 @@ export function describeCall(
 ): { check: Check; labelled: Labelled[] } {
   const { allow, deny, maxCallsPerRequest, requireApproval, provenance } = options;
   const { plain: args, packed, labelled } = readArguments(given.args);
-  const { ctx, callId } = given;
+  const { ctx, callId, alias } = given;
   const call = { args, ctx };
   const approved = assertsApproval(ctx) || undefined;
   const stated = typeof provenance === "function" ? provenance(args, ctx) : provenance;
   const check = {
     tool,
+    alias,
     requestId,
     sessionId,
     userId,

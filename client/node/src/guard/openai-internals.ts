@@ -55,6 +55,13 @@ export function hasHiddenSchema(tool: object): boolean {
   return "customDataExtractor" in tool;
 }
 
+/** `NAMESPACE.NAME`, for a tool from `toolNamespace()`. */
+export function qualifiedName(tool: { name?: string }): string | undefined {
+  const isNamespace = ({ description }: symbol) => description === "functionToolNamespace";
+  const key = Object.getOwnPropertySymbols(tool).find(isNamespace);
+  return key && `${String(Reflect.get(tool, key))}.${tool.name}`;
+}
+
 interface AgentRegistry {
   getAgentToolSourceAgent(tool: object): object | undefined;
   registerAgentToolSourceAgent(tool: object, agent: object): void;

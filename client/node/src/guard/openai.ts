@@ -5,11 +5,12 @@ import { ToolResultWithheldError } from "../errors.js";
 import { cloneWith, onOriginal, type Method } from "./clone.js";
 import type { Gate } from "./gate.js";
 import { hasHiddenSchema, isMcpError, parseWithSchema, watchForError } from "./openai-internals.js";
-import { shareAgent, shareMcpServer, type ParsedInput } from "./openai-internals.js";
+import { qualifiedName, shareAgent, shareMcpServer, type ParsedInput } from "./openai-internals.js";
 import { Pass } from "./pass.js";
 import { readResult, type ReadResult } from "./results.js";
 
 export interface OpenAITool {
+  name?: string;
   invoke: Method;
   needsApproval?: Method;
   /** Of `agent.asTool()`. It returns the tool, for chaining. */
@@ -59,7 +60,7 @@ function reader(isError: (output: unknown) => boolean): ReadResult {
 }
 
 function guardInvoke(tool: OpenAITool, gate: Gate): Method {
-  return async (ctx, input, given) => {
+  return async function (this: object | undefined, ctx, input, given) {
     const written = parseInput(input);
     if (written === NOT_JSON) return "The tool did not run: its arguments are not valid JSON.";
     const parsed = await parseWithSchema(tool, input as string);
@@ -69,7 +70,13 @@ function guardInvoke(tool: OpenAITool, gate: Gate): Method {
     if (parsed && !parsed.isValid) return tool.invoke(ctx, input, details);
     const args = argumentsToCheck(written, parsed);
     const { toolCall, signal, resumeState } = details;
-    const call = { args, ctx, callId: toolCall?.callId, signal };
+    const call = {
+      args,
+      ctx,
+      callId: toolCall?.callId,
+      signal,
+      alias: qualifiedName(this ?? tool),
+    };
     const body = () => tool.invoke(ctx, input, details);
     try {
       // It is the same call going on, and it could only have started with an allow.
@@ -90,12 +97,13 @@ function ignoresArguments(predicate: Method | undefined): boolean {
 
 /** The SDK gives a guarded copy's `needsApproval` the arguments as the model wrote them. */
 function guardNeedsApproval(tool: OpenAITool, gate: Gate): Method {
-  return async (ctx, written, callId) => {
+  return async function (this: object | undefined, ctx, written, callId) {
     const parsed = await parseWithSchema(tool, JSON.stringify(written));
     const args = argumentsToCheck(written, parsed?.isValid ? parsed : undefined);
     if (gate.options.pauseForApproval && parsed?.isValid !== false) {
       // This may be the resume of an approved call, so an outage ends the run and refuses nothing.
-      if (await gate.mustPause({ args, ctx, callId })) return true;
+      if (await gate.mustPause({ args, ctx, callId, alias: qualifiedName(this ?? tool) }))
+        return true;
     }
     // Without the schema's defaults, the tool's own "no" could be wrong.
     if (!parsed && hasHiddenSchema(tool) && !ignoresArguments(tool.needsApproval)) return true;

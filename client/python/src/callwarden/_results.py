@@ -13,6 +13,9 @@ from ._values import MAX_DEPTH, UnusableValueError, comes_from, parts_of
 _MAX_CHARACTERS = 2 << 20
 _BLOCK_TYPES = ("text", "image", "image_url", "audio", "file", "resource", "resource_link")
 _BLOCK_CONTENTS = ("text", "data", "base64", "resource", "uri", "url", "image_url")
+# A dict with any other key is the tool's own data, which only looks like a wrapper.
+_BLOCK_KEYS = {*_BLOCK_CONTENTS, "type", "mimeType", "mime_type", "source_type", "annotations", "_meta"}
+_MCP_RESULT_KEYS = {"content", "structuredContent", "structured_content", "isError", "is_error", "resultType", "_meta"}
 
 
 class Reading(NamedTuple):
@@ -33,7 +36,7 @@ def read_result(result: Any) -> Reading:
         messages = _field(result.update, "messages") or []
         readings = [read_result(message) for message in _as_list(messages)]
         return Reading([value for value, _ in readings], next((error for _, error in readings if error), None))
-    is_mcp = isinstance(result, Mapping) or kind.__name__ == "CallToolResult"
+    is_mcp = _MCP_RESULT_KEYS.issuperset(result) if isinstance(result, Mapping) else kind.__name__ == "CallToolResult"
     content = _field(result, "content") if is_mcp else None
     if isinstance(content, list) and all(map(_is_block, content)):
         structured = _field(result, "structuredContent", "structured_content")
@@ -59,7 +62,11 @@ def _field(holder: Any, *names: str) -> Any:
 
 
 def _is_block(value: Any) -> bool:
-    if not isinstance(value, Mapping) and not comes_from(type(value), "pydantic", "BaseModel"):
+    if isinstance(value, Mapping):
+        is_from_langchain = str(value.get("id")).startswith("lc_")
+        if value.keys() - _BLOCK_KEYS - ({"id"} if is_from_langchain else set()):
+            return False
+    elif type(value).__module__.partition(".")[0] not in ("mcp", "mcp_types", "agents"):
         return False
     kind = _field(value, "type")
     return isinstance(kind, str) and kind in _BLOCK_TYPES and _field(value, *_BLOCK_CONTENTS) is not None
