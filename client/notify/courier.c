@@ -12,7 +12,7 @@ enum {
     FIRST_RETRY_MS = 500,
     LONGEST_RETRY_MS = 60000,
     LOOK_EVERY_MS = 250,
-    /* After this many, every other try is brief: what one agent wrote must not hold up all later messages. */
+    /* After this many, it is also tried in brief: what one agent wrote must not hold up later messages. */
     REFUSALS_BEFORE_BRIEF = 3,
 };
 
@@ -54,10 +54,15 @@ static void back_off(Courier *courier, Text id, const Receipt *receipt) {
     delay -= randombytes_uniform((uint32_t)delay / 4);
     delay = delay > receipt->retry_after ? delay : receipt->retry_after;
     courier->failures++;
-    courier->refusals += receipt->may_dislike_content;
     print_error("%s: %.*s was not delivered: %s; trying again in %.1f s", courier->name, TEXT_ARGS(id),
                 receipt->problem, (double)delay / 1000);
     rest(courier, delay);
+}
+
+static Receipt send_notice(Courier *courier, const Notice *notice) {
+    CLEANUP(message_deinit) Message message = {0};
+    courier->compose(&message, notice, courier->credentials);
+    return post(courier->poster, &message);
 }
 
 /* If it fails, it returns when it is time for another try. */
@@ -66,12 +71,16 @@ static bool deliver(Courier *courier, const Value *approval) {
     Text id = value_text(value_get(approval, "id"));
     CLEANUP(buffer_deinit) Buffer link = {0};
     buffer_format(&link, "%.*s/?approval=%.*s", TEXT_ARGS(orders->public_url), TEXT_ARGS(id));
-    bool was_refused = courier->refusals >= REFUSALS_BEFORE_BRIEF && courier->refusals % 2;
-    Notice notice = {approval, orders->public_url.data ? buffer_text(&link) : NO_TEXT,
-                     orders->is_brief || was_refused};
-    CLEANUP(message_deinit) Message message = {0};
-    courier->compose(&message, &notice, courier->credentials);
-    Receipt receipt = post(courier->poster, &message);
+    Notice notice = {approval, orders->public_url.data ? buffer_text(&link) : NO_TEXT, orders->is_brief};
+    Receipt receipt = send_notice(courier, &notice);
+    courier->refusals += receipt.may_dislike_content;
+    bool was_refused =
+        receipt.may_dislike_content && courier->refusals >= REFUSALS_BEFORE_BRIEF && !notice.is_brief;
+    /* At once, so that a destination that was only down still gets the whole message when it is back. */
+    if (was_refused) {
+        notice.is_brief = true;
+        receipt = send_notice(courier, &notice);
+    }
     if (!receipt.is_delivered) {
         back_off(courier, id, &receipt);
         return false;
@@ -114,11 +123,14 @@ static void take_page(Courier *courier, const Value *page) {
     if (courier->misses_broker)
         print_error("%s: the broker answers again", courier->name);
     courier->misses_broker = false;
-    if (!deliver_page(courier, value_get(page, "approvals")))
-        return;
-    if (!courier->place.is_new && !value_get(page, "next"))
-        rest(courier, LOOK_EVERY_MS);
+    const Value *approvals = value_get(page, "approvals");
+    bool was_new = courier->place.is_new;
     courier->place.is_new = false;
+    /* Going straight to a call that opened after the start would pass over those that ended before it. */
+    if (was_new && value_count(approvals) && opening_time(value_at(approvals, 0)) >= courier->place.since)
+        return;
+    if (deliver_page(courier, approvals) && !was_new && !value_get(page, "next"))
+        rest(courier, LOOK_EVERY_MS);
 }
 
 static void take_failure(Courier *courier, const callwarden_result *failure) {

@@ -46,6 +46,15 @@ CURL *poster_new(const char *url, const _Atomic Millis *give_up_at) {
     return poster;
 }
 
+/* A filter or a size limit refuses a message or hangs up, and a receiver's own bug makes it fail. */
+static bool may_be_for_content(CURLcode error, long status) {
+    static const long STATUSES[] = {400, 403, 406, 413, 422, 500, 502};
+    for (size_t i = 0; i < COUNT_OF(STATUSES); i++)
+        if (status == STATUSES[i])
+            return true;
+    return error == CURLE_GOT_NOTHING || error == CURLE_RECV_ERROR || error == CURLE_SEND_ERROR;
+}
+
 Receipt post(CURL *poster, const Message *message) {
     curl_easy_setopt(poster, CURLOPT_HTTPHEADER, message->headers);
     curl_easy_setopt(poster, CURLOPT_POSTFIELDSIZE, (long)message->body.size);
@@ -57,9 +66,8 @@ Receipt post(CURL *poster, const Message *message) {
     curl_easy_getinfo(poster, CURLINFO_RETRY_AFTER, &seconds);
 
     /* The status settles it, even if the rest of the reply never came. */
-    Receipt receipt = {.is_delivered = status / 100 == 2,
-                       .may_dislike_content =
-                           status == 400 || status == 403 || status == 406 || status == 413 || status == 422};
+    Receipt receipt = {.is_delivered = status / 100 == 2};
+    receipt.may_dislike_content = !receipt.is_delivered && seconds <= 0 && may_be_for_content(error, status);
     if (seconds > 0)
         receipt.retry_after =
             1000 * (seconds < LONGEST_RETRY_AFTER_SECONDS ? seconds : LONGEST_RETRY_AFTER_SECONDS);

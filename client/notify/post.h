@@ -13,7 +13,7 @@ CURL *poster_new(const char *url, const _Atomic Millis *give_up_at);
 
 typedef struct Receipt {
     bool is_delivered;
-    bool may_dislike_content; /* the status is one that a filter or a size limit gives */
+    bool may_dislike_content; /* a shorter message might get through */
     Millis retry_after;       /* as the server asks, or 0 */
     char problem[128];
 } Receipt;

@@ -82,16 +82,45 @@ test("a destination that hangs holds up no other, and later gets everything", as
   assert.deepEqual([hook.ids(), slack.ids()], [ids, ids]);
 });
 
-test("a call whose text the receiver refuses goes in brief, and blocks nothing", async (t) => {
+test("a call whose text the receiver refuses or fails on goes in brief, and blocks nothing", async (t) => {
   const broker = await startBroker(t, POLICY);
-  const hook = await receiver(t, ({ body }) => [body.includes("offensive") ? 403 : 200]);
   const ids = [await hold(broker, "pay", "--args", '"offensive"'), await hold(broker)];
-  notifier(t, broker, ["--webhook", hook.url]);
-  const messages = await Promise.all(ids.map(hook.about));
-  assert.deepEqual(
-    messages.map(({ body }) => JSON.parse(body).data.brief),
-    [true, false],
-  );
+  async function meet(refusal) {
+    const hook = await receiver(t, ({ body }) => (body.includes("offensive") ? refusal : [200]));
+    notifier(t, broker, ["--webhook", hook.url]);
+    const messages = await Promise.all(ids.map(hook.about));
+    assert.deepEqual(
+      messages.map(({ body }) => JSON.parse(body).data.brief),
+      [true, false],
+    );
+  }
+  await Promise.all([[403], [500], "drop"].map(meet));
+});
+
+test("a destination that refused everything for a while gets the whole message", async (t) => {
+  const broker = await startBroker(t, POLICY);
+  let isUp = false;
+  const hook = await receiver(t, () => [isUp ? 200 : 403]);
+  const id = await hold(broker);
+  const running = notifier(t, broker, ["--webhook", hook.url]);
+  await eventually(() => running.log.split("was not delivered").length > 3);
+  isUp = true;
+  assert.equal(JSON.parse((await hook.about(id)).body).data.brief, false);
+});
+
+test("a new notifier whose destination is down misses no call that ends meanwhile", async (t) => {
+  const broker = await startBroker(t, POLICY);
+  let isUp = false;
+  const hook = await receiver(t, () => [isUp ? 200 : 503]);
+  const before = await hold(broker);
+  const running = notifier(t, broker, ["--webhook", hook.url]);
+  await eventually(() => running.log.includes("was not delivered"));
+  const ids = [await hold(broker), await hold(broker)];
+  await broker.run("reject", ids[0]);
+  await broker.run("reject", before);
+  isUp = true;
+  await hook.about(ids[1]);
+  assert.deepEqual(hook.ids().slice(-2), ids);
 });
 
 test("it waits for a broker, and outlasts a restore from a backup", async (t) => {

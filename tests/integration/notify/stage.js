@@ -28,7 +28,7 @@ export function notifier(t, broker, args, env = {}) {
   return start(t, CALLWARDEN, ["notify", "--dir", broker.dir, ...args], settings);
 }
 
-/** `answer` gives each request's [status, headers], or nothing to leave it hanging. */
+/** `answer` gives each request's [status, headers], "drop" to hang up, or nothing to leave it hanging. */
 export async function receiver(t, answer = () => [204]) {
   const [tried, accepted] = [[], []];
   const server = createServer(async (request, response) => {
@@ -41,7 +41,8 @@ export async function receiver(t, answer = () => [204]) {
     tried.push(message);
     const reply = answer(message, tried.length);
     if (reply?.[0] < 300) accepted.push(message);
-    if (reply) response.writeHead(...reply).end();
+    if (reply === "drop") request.socket.destroy();
+    else if (reply) response.writeHead(...reply).end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   t.after(() => server.close().closeAllConnections());
