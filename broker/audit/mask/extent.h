@@ -5,6 +5,7 @@
 
 /* What marks the value's end. The less certain that is, the sooner the mask stops. */
 typedef enum Ending {
+    ENDS_AS_DATA,   /* it is a whole argument, or in quotes, and no shell is seen that would read it again */
     ENDS_ENCLOSED,  /* it is a whole argument, or in quotes */
     ENDS_WITH_LINE, /* it has no quotes, and is the last thing on its line */
     ENDS_BARE,

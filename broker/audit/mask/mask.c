@@ -55,7 +55,7 @@ static const Value *finish_string(TextScan *scan, size_t at, const Value *value)
 
 static const Value *walk_string(Masker *masker, const Value *value, NameKind kind) {
     TextScan scan = {masker, value_text(value), .is_secret = kind > NAME_DOUBTFUL};
-    return finish_string(&scan, name_hides(kind) ? scan_whole_value(&scan, kind) : 0, value);
+    return finish_string(&scan, name_hides(kind) ? scan_whole_value(&scan, 0, kind) : 0, value);
 }
 
 /* A list may be an argument vector, so what one item says of its program holds for the next. */
@@ -92,10 +92,20 @@ static NameKind kind_of_item(Masker *masker, const ListScan *scan, size_t index)
     NameKind kind = name_kind(masker->rules, name, &masker->work);
     if (!name_hides(kind) || text_starts_with(name, TEXT("--no-")))
         return NAME_ORDINARY;
-    if (name.data[0] == '-' ? !is_option_with_value(scan, index) : !is_pair(scan, name, index))
+    bool is_set = text_is(value_text(value_at(list, index - 2)), "set");
+    if (name.data[0] == '-' ? !is_option_with_value(scan, index) : !is_set && !is_pair(scan, name, index))
         return NAME_DOUBTFUL;
     /* The model orders the items, so not even the policy's names hide one unread. */
     return kind == NAME_REDACTED ? NAME_SECRET : kind;
+}
+
+/* In a vector, all the rest of the item `--password=two words` is the value. */
+static size_t scan_joined_option(TextScan *scan) {
+    Text text = scan->text, name = {text.data, skip_while(text, 0, is_word_char)};
+    if (!text_starts_with(name, TEXT("--")) || char_at(text, name.size) != '=')
+        return 0;
+    NameKind kind = name_kind(scan->masker->rules, name, &scan->masker->work);
+    return kind > NAME_DOUBTFUL ? scan_whole_value(scan, name.size + 1, kind) : 0;
 }
 
 static const Value *walk_item(Masker *masker, ListScan *outer, size_t index) {
@@ -107,13 +117,12 @@ static const Value *walk_item(Masker *masker, ListScan *outer, size_t index) {
     NameKind kind = kind_of_item(masker, outer, index);
     if (value_is(item, MSGPACK_OBJECT_ARRAY))
         return walk_list(masker, (ListScan){item, kind, .is_nested = true});
-    if (kind > NAME_DOUBTFUL || !value_is(item, MSGPACK_OBJECT_STR))
+    if (!value_is(item, MSGPACK_OBJECT_STR))
         return walk(masker, item, kind);
-    TextScan scan = {masker, value_text(item), .program = outer->program};
-    size_t at = kind == NAME_DOUBTFUL
-                    ? scan_whole_value(&scan, kind)
-                    : scan_option_argument(&scan, value_text(value_at(outer->list, index - 1)));
-    item = finish_string(&scan, at, item);
+    TextScan scan = {masker, value_text(item), kind > NAME_DOUBTFUL, outer->program, outer->is_wrapped};
+    size_t at = name_hides(kind) ? scan_whole_value(&scan, 0, kind)
+                                 : scan_option_argument(&scan, value_text(value_at(outer->list, index - 1)));
+    item = finish_string(&scan, at || !index ? at : scan_joined_option(&scan), item);
     outer->program = scan.program;
     outer->is_wrapped |= scan.is_wrapped;
     return item;
@@ -158,6 +167,9 @@ static NameKind kind_of_member(Masker *masker, const msgpack_object_map *members
     /* A number there is more likely an amount. */
     if (kind == NAME_ORDINARY && name_holds_a_value(key) && !value_is_number(&members->ptr[index].val))
         kind = kind_in_pair(masker, members);
+    if (outer == NAME_COOKIE && kind == NAME_DESCRIPTIVE &&
+        IS_ONE_OF(key, "session_id", "sessionid", "session-id"))
+        return NAME_SECRET;
     if (outer > NAME_DOUBTFUL && (kind == NAME_ORDINARY || kind == NAME_DOUBTFUL))
         return NAME_SECRET;
     /* The `number` of a `card`. Alone, `key` mostly names a record or a file. */
@@ -179,6 +191,23 @@ static void number_masked_keys(msgpack_object_map *members, Arena *arena) {
     }
 }
 
+/* {command: "mysql", args: [...]} is one argument vector. */
+static const Value *walk_member(Masker *masker, const Value *map, size_t index, NameKind kind) {
+    const msgpack_object_kv *member = &map->via.map.ptr[index];
+    if (kind != NAME_DESCRIPTIVE || !value_is(&member->val, MSGPACK_OBJECT_ARRAY) ||
+        !text_is(value_text(&member->key), "args"))
+        return walk(masker, &member->val, kind);
+    Text command = value_text(value_get(map, "command"));
+    TextScan scan = {masker};
+    size_t name = command.size;
+    while (name && command.data[name - 1] != '/')
+        name--;
+    if (name < command.size)
+        scan_note_program(&scan, text_between(command, name, command.size));
+    return walk_list(masker,
+                     (ListScan){&member->val, kind, .is_wrapped = scan.is_wrapped, .program = scan.program});
+}
+
 static const Value *walk_map(Masker *masker, const Value *map, NameKind kind) {
     const msgpack_object_map *members = &map->via.map;
     Value *copy = NULL;
@@ -187,9 +216,8 @@ static const Value *walk_map(Masker *masker, const Value *map, NameKind kind) {
         const msgpack_object_kv *member = &members->ptr[i];
         bool may_hold_secret = value_text(&member->key).size >= strlen("ghp_12345678") && masker->work.left;
         const Value *key = may_hold_secret ? walk_string(masker, &member->key, NAME_ORDINARY) : &member->key;
-        const Value *value =
-            walk(masker, &member->val,
-                 masker->work.left ? kind_of_member(masker, members, i, kind) : NAME_REDACTED);
+        const Value *value = walk_member(
+            masker, map, i, masker->work.left ? kind_of_member(masker, members, i, kind) : NAME_REDACTED);
         if (key == &member->key && value == &member->val)
             continue;
         if (!copy) {

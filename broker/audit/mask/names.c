@@ -65,7 +65,11 @@ static const Term TERMS[] = {
     SECRET("sig", LAST_WORD), SECRET("cardnumber", AT_END), SECRET("cardnum", AT_END), SECRET("cardno", AT_END),
     SECRET("ccnumber", AT_END), SECRET("ccnum", AT_END), SECRET("creditcard", AT_END), SECRET("cvv", AT_END),
     SECRET("cvc", AT_END), SECRET("securitycode", AT_END), SECRET("ssn", LAST_WORD),
-    SECRET("socialsecuritynumber", AT_END),
+    SECRET("socialsecuritynumber", AT_END), SECRET("adminpass", AT_END), SECRET("rootpass", AT_END),
+    SECRET("smtppass", AT_END), SECRET("userpass", AT_END), SECRET("bindpw", AT_END), SECRET("rootpw", AT_END),
+    SECRET("basicauth", AT_END), SECRET("consumerkey", AT_END), SECRET("deploykey", AT_END),
+    SECRET("jwtkey", AT_END), SECRET("webhookkey", AT_END), SECRET("securityanswer", AT_END),
+    SECRET("accesscode", AT_END), SECRET("verificationcode", AT_END),
 
     TERM("token", ANYWHERE, DOUBTFUL), TERM("key", LAST_WORD, DOUBTFUL), TERM("signature", AT_END, DOUBTFUL),
     TERM("session", AT_END, DOUBTFUL), TERM("secretid", AT_END, DOUBTFUL), TERM("card", LAST_WORD, DOUBTFUL),

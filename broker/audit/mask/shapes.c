@@ -17,24 +17,31 @@ typedef struct TokenShape {
     { {prefix, sizeof(prefix) - 1}, least, others }
 
 static const TokenShape TOKENS[] = {
-    TOKEN("AKIA", 16, ""),    TOKEN("ASIA", 16, ""),       TOKEN("AIza", 20, ""),
-    TOKEN("GOCSPX-", 16, ""), TOKEN("ya29.", 20, "."),     TOKEN("ghp_", 8, ""),
-    TOKEN("gho_", 8, ""),     TOKEN("ghu_", 8, ""),        TOKEN("ghs_", 8, ""),
-    TOKEN("ghr_", 8, ""),     TOKEN("github_pat_", 8, ""), TOKEN("glpat-", 8, ""),
-    TOKEN("glrt-", 16, ""),   TOKEN("glsa_", 16, ""),      TOKEN("gsk_", 20, ""),
-    TOKEN("sk-", 8, ""),      TOKEN("sk_live_", 8, ""),    TOKEN("sk_test_", 8, ""),
-    TOKEN("rk_live_", 8, ""), TOKEN("rk_test_", 8, ""),    TOKEN("whsec_", 8, "+/="),
-    TOKEN("xoxa-", 8, ""),    TOKEN("xoxb-", 8, ""),       TOKEN("xoxc-", 8, ""),
-    TOKEN("xoxe-", 8, ""),    TOKEN("xoxp-", 8, ""),       TOKEN("xoxr-", 8, ""),
-    TOKEN("xoxs-", 8, ""),    TOKEN("xapp-", 16, ""),      TOKEN("xai-", 32, ""),
-    TOKEN("npm_", 30, ""),    TOKEN("pypi-", 32, ""),      TOKEN("pplx-", 32, ""),
-    TOKEN("hf_", 30, ""),     TOKEN("hvs.", 20, ""),       TOKEN("SG.", 20, "."),
-    TOKEN("shpat_", 16, ""),  TOKEN("shpss_", 16, ""),     TOKEN("sq0atp-", 16, ""),
-    TOKEN("sq0csp-", 16, ""), TOKEN("dop_v1_", 16, ""),    TOKEN("dckr_pat_", 16, ""),
-    TOKEN("dapi", 32, ""),    TOKEN("lin_api_", 16, ""),   TOKEN("ntn_", 30, ""),
-    TOKEN("r8_", 30, ""),     TOKEN("sbp_", 30, ""),       TOKEN("tskey-", 16, ""),
-    TOKEN("ATATT", 30, "="),  TOKEN("PMAK-", 30, ""),      TOKEN("AGE-SECRET-KEY-", 16, ""),
-    TOKEN("eyJ", 16, "."),
+    TOKEN("AKIA", 16, ""),     TOKEN("ASIA", 16, ""),       TOKEN("AIza", 20, ""),
+    TOKEN("GOCSPX-", 16, ""),  TOKEN("ya29.", 20, "."),     TOKEN("ghp_", 8, ""),
+    TOKEN("gho_", 8, ""),      TOKEN("ghu_", 8, ""),        TOKEN("ghs_", 8, ""),
+    TOKEN("ghr_", 8, ""),      TOKEN("github_pat_", 8, ""), TOKEN("glpat-", 8, "."),
+    TOKEN("glrt-", 16, ""),    TOKEN("glsa_", 16, ""),      TOKEN("gsk_", 20, ""),
+    TOKEN("sk-", 8, ""),       TOKEN("sk_live_", 8, ""),    TOKEN("sk_test_", 8, ""),
+    TOKEN("rk_live_", 8, ""),  TOKEN("rk_test_", 8, ""),    TOKEN("whsec_", 8, "+/="),
+    TOKEN("xoxa-", 8, ""),     TOKEN("xoxb-", 8, ""),       TOKEN("xoxc-", 8, ""),
+    TOKEN("xoxe-", 8, ""),     TOKEN("xoxp-", 8, ""),       TOKEN("xoxr-", 8, ""),
+    TOKEN("xoxs-", 8, ""),     TOKEN("xapp-", 16, ""),      TOKEN("xai-", 32, ""),
+    TOKEN("npm_", 30, ""),     TOKEN("pypi-", 32, ""),      TOKEN("pplx-", 32, ""),
+    TOKEN("hf_", 30, ""),      TOKEN("hvs.", 20, ""),       TOKEN("SG.", 20, "."),
+    TOKEN("shpat_", 16, ""),   TOKEN("shpss_", 16, ""),     TOKEN("sq0atp-", 16, ""),
+    TOKEN("sq0csp-", 16, ""),  TOKEN("dop_v1_", 16, ""),    TOKEN("dckr_pat_", 16, ""),
+    TOKEN("dapi", 32, ""),     TOKEN("lin_api_", 16, ""),   TOKEN("ntn_", 30, ""),
+    TOKEN("r8_", 30, ""),      TOKEN("sbp_", 30, ""),       TOKEN("tskey-", 16, ""),
+    TOKEN("ATATT", 30, "="),   TOKEN("PMAK-", 30, ""),      TOKEN("AGE-SECRET-KEY-", 16, ""),
+    TOKEN("eyJ", 16, "."),     TOKEN("rk_prod_", 8, ""),    TOKEN("sk_prod_", 8, ""),
+    TOKEN("nvapi-", 20, ""),   TOKEN("tvly-", 20, ""),      TOKEN("lsv2_", 20, ""),
+    TOKEN("pcsk_", 20, ""),    TOKEN("sntrys_", 20, "+/="), TOKEN("sntryu_", 20, ""),
+    TOKEN("dp.pt.", 20, ""),   TOKEN("dp.st.", 20, "."),    TOKEN("figd_", 20, ""),
+    TOKEN("xkeysib-", 20, ""), TOKEN("sb_secret_", 16, ""), TOKEN("shpca_", 16, ""),
+    TOKEN("shppa_", 16, ""),   TOKEN("hvb.", 20, ""),       TOKEN("gldt-", 16, ""),
+    TOKEN("glptt-", 16, ""),   TOKEN("pul-", 40, ""),       TOKEN("NRAK-", 20, ""),
+    TOKEN("pat-na1-", 30, ""), TOKEN("pat-eu1-", 30, ""),
 };
 
 /* In a name such as sk-learn-model-selection, there is no capital or digit. */
@@ -80,8 +87,40 @@ static bool is_part_of_address(Text text, size_t start, size_t end) {
            has_label || word_host_size(text_between(text, start, stop));
 }
 
+/* A line of a private key that stands in a comment, or in a string of its own. */
+static size_t scan_key_line(TextScan *scan, size_t start) {
+    Text line = text_between(scan->text, start, skip_while(scan->text, start, is_base64));
+    masker_spend(scan->masker, 2 * line.size);
+    size_t end = start + line.size;
+    bool is_whole = !is_in(char_at(scan->text, end), ".@-_") || text_has_at(scan->text, end, TEXT("..."));
+    return is_whole && word_looks_random(line) && !is_part_of_address(scan->text, start, end)
+               ? scan_hide(scan, start, end)
+               : start;
+}
+
+size_t scan_card_number(TextScan *scan, size_t start) {
+    enum {
+        SIZE = sizeof "4111 1111 1111 1111" - 1
+    };
+    Text text = scan->text;
+    char gap = char_at(text, start + 4);
+    bool is_grouped = is_in(gap, " -") && char_at(text, start + 9) == gap &&
+                      char_at(text, start + 14) == gap && text.size - start >= SIZE &&
+                      !is_word_char(char_at(text, start + SIZE));
+    return is_grouped && word_is_card_number(text_between(text, start, start + SIZE))
+               ? scan_hide(scan, start, start + SIZE)
+               : start;
+}
+
 size_t scan_token(TextScan *scan, size_t start, size_t end) {
     Text text = scan->text, word = text_between(text, start, end);
+    size_t after = scan->is_in_key ? scan_key_line(scan, start) : start;
+    /* In an account's number, such as DE89 3704 ..., the fours have a word before them. */
+    if (after == start && is_in(word.data[0], "3456") &&
+        !(char_at(text, start - 1) == ' ' && is_digit(char_at(text, start - 2))))
+        after = scan_card_number(scan, start);
+    if (after > start)
+        return after;
     if (word.size < strlen("sk-12345678") && (word.size > strlen("ya29") || char_at(text, end) != '.'))
         return start;
     masker_spend(scan->masker, COUNT_OF(TOKENS) / 2);
@@ -148,6 +187,16 @@ static size_t scan_hook(TextScan *scan, size_t host) {
     return host;
 }
 
+/* What stands right before a URL's @ is no host. After one operator it is no command, as the @ is joined to
+ * it. */
+static bool is_only_a_password(Text password) {
+    size_t operators = 0;
+    for (size_t i = 0; i < password.size; i++)
+        if (!is_word_char(password.data[i]) && password.data[i] != '.')
+            operators += is_in(password.data[i], "&;|") ? 1 : 2;
+    return operators < 2;
+}
+
 size_t scan_url(TextScan *scan, Text scheme, size_t authority) {
     Text text = scan->text;
     size_t colon = skip_while(text, authority, is_user_char);
@@ -164,6 +213,8 @@ size_t scan_url(TextScan *scan, Text scheme, size_t authority) {
     size_t at = authority;
     if (skip_while(user, 0, is_word_char) == user.size && word_looks_generated(user))
         at = scan_hide(scan, authority, authority + user.size);
+    if (end && is_only_a_password(text_between(text, colon + 1, end)))
+        return scan_hide(scan, colon + 1, end);
     return end ? scan_hide_extent(scan, colon + 1, end, ENDS_WITH_LINE) : at;
 }
 
@@ -178,10 +229,6 @@ size_t scan_go_address(TextScan *scan, size_t password) {
         masker_spend(scan->masker, 2);
     }
     return password;
-}
-
-static bool is_base64(char c) {
-    return is_alphanumeric(c) || is_in(c, "+/=");
 }
 
 /* Also passes line ends that are written as \n. */
@@ -235,6 +282,7 @@ size_t scan_private_key(TextScan *scan, size_t at) {
     if (!text_has(text_between(text, at, label_end), TEXT("PRIVATE KEY")) ||
         !text_has_at(text, label_end, TEXT("-----")))
         return at;
+    scan->is_in_key = true;
     size_t start = skip_key_headers(text, label_end + strlen("-----")), end = start;
     for (size_t line = start, stop; is_line_of_key(text, line, stop = skip_while(text, line, is_base64));) {
         end = stop;

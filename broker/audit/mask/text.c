@@ -6,14 +6,31 @@ enum {
     NAME_COST = 24,
 };
 
+static NameKind kind_of_name(TextScan *scan, Text name) {
+    masker_spend(scan->masker, NAME_COST + 2 * (name.size < 128 ? name.size : 128));
+    return name_kind(scan->masker->rules, name, &scan->masker->work);
+}
+
+/* The name with the word before it, if it may be the end of one such as `API key` or `card number`. */
+static Text whole_name(Text text, size_t start, size_t end) {
+    Text name = text_between(text, start, end);
+    if (char_at(text, start - 1) != ' ' || !IS_ONE_OF(name, "code", "is", "key", "number", "phrase"))
+        return name;
+    for (start--; is_letter(char_at(text, start - 1));)
+        start--;
+    return text_between(text, start, end);
+}
+
 static NameKind kind_of(TextScan *scan, size_t start, size_t end) {
     Text text = scan->text, name = text_between(text, start, end);
-    masker_spend(scan->masker, NAME_COST + 2 * (name.size < 128 ? name.size : 128));
-    NameKind kind = name_kind(scan->masker->rules, name, &scan->masker->work);
+    NameKind kind = kind_of_name(scan, whole_name(text, start, end));
+    if (start < scan->block_end && (kind == NAME_ORDINARY || kind == NAME_DOUBTFUL) &&
+        char_at(text, end + quote_size(text, end)) == ':')
+        return NAME_SECRET;
     if (kind != NAME_ORDINARY)
         return kind;
     /* OAuth's ?code=, the `response` of Digest, and a session in a URL. */
-    if (char_at(text, end) == '=' && IS_ONE_OF(name, "code", "response", "sid", "sessionid"))
+    if (char_at(text, end) == '=' && IS_ONE_OF(name, "code", "response", "sid", "sessionid", "appid"))
         return NAME_DOUBTFUL;
     return scan->is_secret && is_quote(char_at(text, end)) ? NAME_SECRET : kind;
 }
@@ -24,30 +41,21 @@ static bool starts_line(Text text, size_t at) {
     return !at || (text.data[at - 1] == '\n' && char_at(text, at - 2) != '\\');
 }
 
-/* YAML lets a value stand on the next line, and after `|` or `>`. */
-static size_t scan_next_line(TextScan *scan, size_t at) {
-    Text text = scan->text;
-    size_t end = at + is_in(char_at(text, at), "|>");
-    end += end > at && is_in(char_at(text, end), "+-");
-    size_t line = skip_while(text, end, is_line_end), start = skip_while(text, line, is_blank);
-    if (line == end || start == line)
-        return at;
-    start += text_has_at(text, start, TEXT("- ")) ? 2 : 0;
-    size_t name_end = skip_while(text, start + quote_size(text, start), is_word_char);
-    if (is_in(char_at(text, name_end + quote_size(text, name_end)), ":=") &&
-        char_at(text, name_end + 1) == ' ')
-        return at;
-    return text_has_at(text, start, TEXT("-----")) || quote_size(text, start)
-               ? at
-               : scan_likely_value(scan, start);
+/* Past the type in `name: str = "x"`, or 0. */
+static size_t after_type(Text text, size_t at) {
+    size_t end = skip_while(text, at, is_letter);
+    return end > at && text_has_at(text, end, TEXT(" = ")) && quote_size(text, end + 3) ? end + 3 : 0;
 }
 
 /* `name: value`, where `colon` is past any quote that closes the name. */
 static size_t scan_after_colon(TextScan *scan, size_t start, size_t colon, NameKind kind) {
     Text text = scan->text;
     size_t at = skip_while(text, colon + 1, is_blank);
-    if (is_in(char_at(text, at), "|>\r\n"))
-        return kind == NAME_DOUBTFUL ? at : scan_next_line(scan, at);
+    if (is_in(char_at(text, at), "|>\r\n") ||
+        (char_at(text, at) == '{' && is_in(char_at(text, at + 1), "\\\"' \r\n")))
+        return scan_block(scan, start, at, kind);
+    if (after_type(text, at))
+        return scan_value(scan, after_type(text, at), kind);
     if (at > colon + 1)
         return starts_line(text, start) ? scan_line_value(scan, at, kind) : scan_value(scan, at, kind);
     /* secret:prod-db and arn:aws:secretsmanager:eu-west-1 name a resource. */
@@ -59,7 +67,7 @@ static size_t scan_after_colon(TextScan *scan, size_t start, size_t colon, NameK
 }
 
 /* `name=value`, and the `:=`, `==` and `=>` of programs. */
-static size_t scan_after_equals(TextScan *scan, size_t equals, NameKind kind) {
+static size_t scan_after_equals(TextScan *scan, size_t start, size_t equals, NameKind kind) {
     Text text = scan->text;
     bool is_doubled = is_in(char_at(text, equals + 1), "=>");
     size_t after = equals + 1 + is_doubled, at = skip_while(text, after, is_blank);
@@ -68,6 +76,8 @@ static size_t scan_after_equals(TextScan *scan, size_t equals, NameKind kind) {
     /* To a shell, `TOKEN= reboot` is an empty value and a command. */
     if (at > after && !is_blank(text.data[equals - 1]))
         return after;
+    if (at > after && kind == NAME_PASSWORD && starts_line(text, start) && is_phrase(text, at))
+        return scan_line_value(scan, at, kind);
     /* In `token = first + second`, the value is code. */
     bool goes_on =
         at > after && kind > NAME_DOUBTFUL && is_in(char_at(text, skip_while(text, at, is_word_char)), " ,");
@@ -79,12 +89,16 @@ static NameKind kind_in_pair(TextScan *scan, Text name, size_t sign, NameKind ki
     Text text = scan->text;
     NameKind named = scan->next_value;
     scan->next_value = NAME_ORDINARY;
-    if (name_hides(named) && name_holds_a_value(name))
-        return named;
+    if (name_holds_a_value(name)) {
+        if (!name_hides(named))
+            named = kind_of_name(scan, name_after_value(scan, skip_while(text, sign + 1, is_blank)));
+        return name_hides(named) ? named : kind;
+    }
     if (name_holds_a_name(name)) {
         size_t start = skip_while(text, sign + 1, is_blank);
         start += quote_size(text, start);
-        scan->next_value = kind_of(scan, start, skip_while(text, start, is_word_char));
+        scan->next_value =
+            kind_of_name(scan, text_between(text, start, skip_while(text, start, is_word_char)));
     }
     return kind;
 }
@@ -111,20 +125,7 @@ static size_t scan_setting(TextScan *scan, size_t start, size_t end, size_t sign
         kind = NAME_DOUBTFUL;
     if (text.data[sign] == ':' && char_at(text, sign + 1) != '=')
         return scan_after_colon(scan, start, sign, kind);
-    return scan_after_equals(scan, sign, kind);
-}
-
-static bool is_element_char(char c) {
-    return c != '<' && !is_line_end(c);
-}
-
-/* <password>x</password> */
-static size_t scan_element(TextScan *scan, size_t start, size_t end) {
-    Text text = scan->text;
-    NameKind kind = kind_of(scan, start, end);
-    size_t stop = kind > NAME_DOUBTFUL ? skip_while(text, end + 1, is_element_char) : end;
-    masker_spend(scan->masker, stop - end);
-    return text_has_at(text, stop, TEXT("</")) ? scan_hide_extent(scan, end + 1, stop, ENDS_ENCLOSED) : end;
+    return scan_after_equals(scan, start, sign, kind);
 }
 
 /* token%3Dabc%26page%3D2, in a URL that is the parameter of another. */
@@ -151,9 +152,17 @@ static size_t scan_after_blank(TextScan *scan, size_t start, size_t end, size_t 
     }
     if (word.size >= strlen("basic") && IS_ONE_OF(word, "basic", "bearer"))
         return quote_size(text, at) ? end : scan_likely_value(scan, at);
-    if (word.size <= strlen("secret") && IS_ONE_OF(word, "key", "secret", "token"))
-        return scan_value(scan, at, NAME_DOUBTFUL);
-    if (word.size >= strlen("password") && IS_ONE_OF(word, "password", "passphrase", "identified")) {
+    if (word.size <= strlen("secret") && IS_ONE_OF(word, "key", "secret", "token")) {
+        bool has_link = text_has_at(text, at, TEXT("is "));
+        return has_link && kind_of(scan, start, end) > NAME_DOUBTFUL
+                   ? scan_likely_value(scan, at + strlen("is "))
+                   : scan_value(scan, at, NAME_DOUBTFUL);
+    }
+    if (text_equal(word, TEXT("echo")))
+        return scan_piped_password(scan, at);
+    if (word.size >= strlen("password") &&
+        IS_ONE_OF(word, "password", "passphrase", "identified", "masterauth", "requirepass",
+                  "mysql_native_password", "caching_sha2_password")) {
         Text next = text_between(text, at, skip_while(text, at, is_letter));
         bool has_link = IS_ONE_OF(next, "by", "is", "to") && char_at(text, at + next.size) == ' ';
         if (word.size == strlen("identified") && ascii_lower(word.data[0]) == 'i' && !has_link)
@@ -166,6 +175,18 @@ static size_t scan_after_blank(TextScan *scan, size_t start, size_t end, size_t 
     return is_name && kind_of(scan, start, end) > NAME_DOUBTFUL ? scan_likely_value(scan, at) : end;
 }
 
+static bool is_in_quotes(char c) {
+    return !is_quote(c) && !is_line_end(c);
+}
+
+/* ("API_KEY", "x") has two items and a capital, unlike a list of columns. ["API_KEY", "HOME"] is two names.
+ */
+static bool is_pair(Text text, size_t name, size_t value) {
+    size_t end = skip_while(text, value, is_in_quotes);
+    return is_in(char_at(text, name - 2), "([") && is_upper(text.data[name]) &&
+           is_in(char_at(text, end + 1), ")]") && !word_is_variable(text_between(text, value, end));
+}
+
 /* A list in a text: ['--password', 'x'] or ("API_KEY", "x"). */
 static size_t scan_after_comma(TextScan *scan, size_t start, size_t end, size_t comma) {
     Text text = scan->text;
@@ -175,9 +196,16 @@ static size_t scan_after_comma(TextScan *scan, size_t start, size_t end, size_t 
     NameKind kind = kind_of(scan, start, end);
     if (!name_hides(kind) || scan->is_secret)
         return end;
-    bool is_option = text.data[start] == '-' && !may_be_an_argument(scan, start);
-    size_t after = scan_value(scan, at, is_option ? kind : NAME_DOUBTFUL);
+    bool is_named =
+        text.data[start] == '-' ? !may_be_an_argument(scan, start) : is_pair(text, start, at + quote);
+    size_t after = scan_value(scan, at, is_named ? kind : NAME_DOUBTFUL);
     return scan->copied > at ? after : end;
+}
+
+/* <password>, <ns:password a="b"> or <property name="password"> */
+static bool names_an_element(Text text, size_t start, size_t end) {
+    return is_in(char_at(text, start - 1), "<:") ? is_in(char_at(text, end), "> ")
+                                                 : text_has_at(text, end, TEXT("\">"));
 }
 
 static size_t scan_name(TextScan *scan, size_t start, size_t end) {
@@ -185,8 +213,13 @@ static size_t scan_name(TextScan *scan, size_t start, size_t end) {
     char after = char_at(text, end);
     if (after == ':' && text_has_at(text, end, TEXT("://")))
         return scan_url(scan, text_between(text, start, end), end + strlen("://"));
-    if (after == '>' && is_in(char_at(text, start - 1), "<:"))
-        return scan_element(scan, start, end);
+    if (after == ':' && text_has_at(text, end, TEXT(":\\/\\/")))
+        return scan_url(scan, text_between(text, start, end), end + strlen(":\\/\\/"));
+    if (names_an_element(text, start, end) && kind_of(scan, start, end) > NAME_DOUBTFUL) {
+        size_t at = scan_element(scan, end);
+        if (at > end)
+            return at;
+    }
     if (after == '%' && (text_has_at(text, end, TEXT("%3D")) || text_has_at(text, end, TEXT("%3d"))))
         return scan_encoded_setting(scan, start, end);
     size_t closed = end + quote_size(text, end);
@@ -209,6 +242,7 @@ static size_t scan_word(TextScan *scan, size_t start, size_t end) {
         at = text_is(word, "-----BEGIN") ? scan_private_key(scan, end) : scan_short_option(scan, start, end);
     if (at > start)
         return at;
+    scan->is_in_key &= !text_equal(word, TEXT("-----END"));
     if (char_at(scan->text, start - 1) != '.' &&
         (end == scan->text.size || is_blank(scan->text.data[end]) || is_quote(scan->text.data[end])))
         scan_note_program(scan, word);

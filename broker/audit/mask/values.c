@@ -21,10 +21,36 @@ static bool closes_a_quote(TextScan *scan, size_t at) {
             continue;
         if (c == scan->open_quote)
             scan->open_quote = '\0';
-        else if (!scan->open_quote && !(c == '\'' && is_letter(char_at(scan->text, i - 1))))
+        else if (!scan->open_quote && c == '\'' && is_letter(char_at(scan->text, i - 1)))
+            scan->met_apostrophe = true;
+        else if (!scan->open_quote)
             scan->open_quote = c;
     }
     return scan->open_quote == scan->text.data[at];
+}
+
+/* The two ways in which a shell's single quotes hold one. */
+static size_t spliced_quote_size(Text text, size_t at) {
+    return text_has_at(text, at, TEXT("'\\''")) ? 4 : text_has_at(text, at, TEXT("'\"'\"'")) ? 5 : 0;
+}
+
+/* Quotes hold only data in a text that nothing reads twice, and in which it is plain where they start. */
+static Ending ending_in_quotes(TextScan *scan) {
+    Text text = scan->text;
+    if (scan->knows_quoted)
+        return scan->quoted;
+    scan->knows_quoted = true;
+    scan->quoted = ENDS_AS_DATA;
+    masker_spend(scan->masker, 2 * text.size);
+    for (size_t at = 0, end; at<text.size; at = end> at ? end : at + 1) {
+        end = skip_while(text, at, is_word_char);
+        Text word = text_between(text, at, end);
+        if (text_equal(word, TEXT("eval")))
+            return scan->quoted = ENDS_WITH_LINE;
+        if (word.size ? word_runs_text(word) : is_in(text.data[at], "$`\\#<"))
+            scan->quoted = ENDS_ENCLOSED;
+    }
+    return scan->quoted;
 }
 
 /* Where the same quote stands again on that line, or 0. */
@@ -35,8 +61,9 @@ static size_t closing_quote(TextScan *scan, Text quote, size_t start) {
         char c = text.data[at];
         bool escapes =
             quote.size == 1 && (quote.data[0] == '"' ? c == '\\' : text_has_at(text, at, TEXT("''")));
-        if (escapes)
-            at++;
+        size_t spliced = quote.size == 1 && quote.data[0] == '\'' ? spliced_quote_size(text, at) : 0;
+        if (spliced || escapes)
+            at += spliced ? spliced - 1 : 1;
         else if (c == quote.data[0] && text_has_at(text, at, quote) &&
                  (quote.size == 1 || text.data[at - 1] != '\\'))
             return at;
@@ -50,7 +77,14 @@ static bool is_bare_char(char c) {
 }
 
 static size_t bare_end(TextScan *scan, size_t start) {
-    size_t end = skip_while(scan->text, start, is_bare_char);
+    Text text = scan->text;
+    size_t end = skip_while(text, start, is_bare_char);
+    /* In a file of settings, an apostrophe or a backslash can be part of a value that ends its line. */
+    if (end > start && is_in(char_at(text, end), "'\\") && is_alphanumeric(char_at(text, end + 1)) &&
+        !text_has_at(text, end, TEXT("\\n")) && !text_has_at(text, end, TEXT("\\r"))) {
+        size_t rest = skip_while(text, end + 1, is_word_char);
+        end = rest == text.size || is_line_end(text.data[rest]) ? rest : end;
+    }
     masker_spend(scan->masker, end - start);
     return end;
 }
@@ -105,7 +139,14 @@ static size_t scan_cookies(TextScan *scan, size_t at, size_t end, Ending ending)
     Text text = {scan->text.data, end};
     for (size_t next = at;;) {
         size_t equals = skip_while(text, next, is_cookie_name_char);
-        if (equals == next || char_at(text, equals) != '=' || !masker_spend(scan->masker, equals - next))
+        if (equals == next || !masker_spend(scan->masker, equals - next))
+            return at;
+        /* A flag, such as Secure. */
+        if (char_at(text, equals) == ';') {
+            next = skip_while(text, equals + 1, is_blank);
+            continue;
+        }
+        if (char_at(text, equals) != '=')
             return at;
         size_t quote = quote_size(text, equals + 1), start = equals + 1 + quote;
         size_t stop = skip_while(text, start, is_cookie_char);
@@ -119,7 +160,7 @@ static size_t scan_cookies(TextScan *scan, size_t at, size_t end, Ending ending)
     }
 }
 
-static size_t hide_enclosed(TextScan *scan, size_t start, size_t end, NameKind kind) {
+static size_t hide_enclosed(TextScan *scan, size_t start, size_t end, NameKind kind, Ending ending) {
     if (kind == NAME_DOUBTFUL)
         return hide_if_random(scan, start, end);
     size_t after = kind == NAME_COOKIE ? scan_cookies(scan, start, end, ENDS_ENCLOSED) : start;
@@ -130,21 +171,35 @@ static size_t hide_enclosed(TextScan *scan, size_t start, size_t end, NameKind k
     if (text_has_at(value, skip_while(value, 0, is_line_end), TEXT("-----BEGIN")) ||
         (is_in(char_at(value, 0), "{[") && text_has(value, TEXT("\":"))))
         return start;
-    return scan_hide_extent(scan, start, end, ENDS_ENCLOSED);
+    /* Only a password is likely to be a phrase with such marks in it. */
+    bool is_odd = kind != NAME_PASSWORD && (text_has(value, TEXT("; ")) || text_has(value, TEXT("| ")));
+    return scan_hide_extent(scan, start, end, is_odd && ending == ENDS_AS_DATA ? ENDS_ENCLOSED : ending);
 }
 
 static bool is_scheme(Text word) {
-    return IS_ONE_OF(word, "apikey", "aws4-hmac-sha256", "basic", "bearer", "bot", "digest", "key",
-                     "negotiate", "ntlm", "oauth", "ssws", "token");
+    return text_is(word, "AWS") || IS_ONE_OF(word, "apikey", "aws4-hmac-sha256", "basic", "bearer", "bot",
+                                             "digest", "key", "negotiate", "ntlm", "oauth", "ssws", "token");
+}
+
+/* Whether the quote before that position is likelier to open a value than to close one. */
+static bool starts_value(Text text, size_t at) {
+    return is_alphanumeric(char_at(text, at)) || text_has_at(text, at, TEXT(MASK));
 }
 
 static size_t scan_bare_value(TextScan *scan, size_t at, NameKind kind) {
     Text text = scan->text;
-    size_t end = bare_end(scan, at);
+    size_t end = scan_card_number(scan, at);
+    if (end > at)
+        return end;
+    end = bare_end(scan, at);
     if (char_at(text, end) == ' ' && is_scheme(text_between(text, at, end))) {
         at = skip_while(text, end, is_blank);
         end = bare_end(scan, at);
         kind = kind == NAME_DOUBTFUL ? kind : NAME_SECRET;
+        /* `OAuth oauth_token="x"` has settings of its own. */
+        if (char_at(text, end - 1) == '=' && quote_size(text, end) &&
+            starts_value(text, end + quote_size(text, end)))
+            return at;
     }
     if (kind == NAME_DOUBTFUL)
         return hide_if_random(scan, at, end);
@@ -164,22 +219,32 @@ static size_t scan_bare_value(TextScan *scan, size_t at, NameKind kind) {
 /* Sets `next` to the position after the closing quote, if all between the quotes was masked. */
 static size_t scan_quoted_value(TextScan *scan, size_t at, NameKind kind, size_t *next) {
     Text quote = {scan->text.data + at, quote_size(scan->text, at)};
+    if (text_has_at(scan->text, at, TEXT("\"\"\"")) || text_has_at(scan->text, at, TEXT("'''")))
+        at += 2;
     size_t start = at + quote.size;
     if (text_has_at(scan->text, start, quote))
         return start + quote.size;
     size_t end = quote.size == 1 && closes_a_quote(scan, at) ? 0 : closing_quote(scan, quote, start);
     if (!end)
         return scan_bare_value(scan, start, kind);
-    size_t after = hide_enclosed(scan, start, end, kind);
+    /* The value may run past the end of the quotes that it stands in. */
+    bool is_unclear = scan->met_apostrophe ||
+                      (scan->open_quote && memchr(scan->text.data + start, scan->open_quote, end - start));
+    Ending ending = ending_in_quotes(scan);
+    size_t after =
+        hide_enclosed(scan, start, end, kind, is_unclear && ending == ENDS_AS_DATA ? ENDS_ENCLOSED : ending);
     *next = after == end ? end + quote.size : 0;
     return after;
 }
 
 size_t scan_value(TextScan *scan, size_t at, NameKind kind) {
     Text text = scan->text;
-    bool is_list = char_at(text, at) == '[' && quote_size(text, skip_while(text, at + 1, is_blank));
+    bool is_list = is_in(char_at(text, at), "[(") && quote_size(text, skip_while(text, at + 1, is_blank));
     size_t start = is_list ? skip_while(text, at + 1, is_blank) : at;
-    start += text_has_at(text, start, TEXT("$'"));
+    /* $'x' in a shell, and b"x" or r"x" in a program. */
+    start += text_has_at(text, start, TEXT("$'")) ||
+             (is_in(char_at(text, start), "bfru") && is_quote(char_at(text, start + 1)) &&
+              starts_value(text, start + 2));
     if (!quote_size(text, start))
         return scan_bare_value(scan, at, kind);
     for (;;) {
@@ -193,20 +258,24 @@ size_t scan_value(TextScan *scan, size_t at, NameKind kind) {
     }
 }
 
-size_t scan_whole_value(TextScan *scan, NameKind kind) {
-    return hide_enclosed(scan, 0, scan->text.size, kind);
+size_t scan_whole_value(TextScan *scan, size_t at, NameKind kind) {
+    return hide_enclosed(scan, at, scan->text.size, kind, scan->is_wrapped ? ENDS_ENCLOSED : ENDS_AS_DATA);
 }
 
 static bool is_phrase_char(char c) {
-    return is_alphanumeric(c) || (unsigned char)c >= 0x80 || is_in(c, " -_.!?@");
+    return is_alphanumeric(c) || (unsigned char)c >= 0x80 || is_in(c, " -_.!?@#%^~");
+}
+
+bool is_phrase(Text text, size_t at) {
+    return ending_at(text, skip_while(text, at, is_phrase_char)) == ENDS_WITH_LINE &&
+           !is_keyword(text_between(text, at, skip_while(text, at, is_word_char)));
 }
 
 size_t scan_line_value(TextScan *scan, size_t at, NameKind kind) {
     Text text = scan->text;
-    size_t end = skip_while(text, at, is_phrase_char), first = skip_while(text, at, is_word_char);
-    bool is_phrase = kind == NAME_PASSWORD && ending_at(text, end) == ENDS_WITH_LINE &&
-                     !is_keyword(text_between(text, at, first));
-    size_t after = is_phrase ? scan_hide_extent(scan, at, end, ENDS_WITH_LINE) : at;
+    size_t after = kind == NAME_PASSWORD && is_phrase(text, at)
+                       ? scan_hide_extent(scan, at, skip_while(text, at, is_phrase_char), ENDS_WITH_LINE)
+                       : at;
     return after > at ? after : scan_value(scan, at, kind);
 }
 
@@ -227,7 +296,7 @@ static bool is_user_char(char c) {
 size_t scan_user_and_password(TextScan *scan, size_t at) {
     Text text = scan->text, quote = {text.data + at, quote_size(text, at)};
     size_t user = at + quote.size, colon = skip_while(text, user, is_user_char);
-    if (char_at(text, colon) != ':' || char_at(text, colon + 1) == '/')
+    if (!is_in(char_at(text, colon), ":%") || char_at(text, colon + 1) == '/')
         return at;
     size_t end = quote.size && !closes_a_quote(scan, at) ? closing_quote(scan, quote, colon) : 0;
     /* `-u KEY:` sends a key with no password. */

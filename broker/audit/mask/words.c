@@ -91,16 +91,17 @@ bool word_is_command(Text word) {
 
 bool word_is_wrapper(Text word) {
     return IS_ONE_OF(word, "doas", "env", "exec", "mail", "mailx", "rsync", "scp", "sendmail", "ssh", "su",
-                     "sudo", "time", "watch", "xargs");
+                     "sudo", "time", "watch", "xargs", "eval");
+}
+
+bool word_runs_text(Text word) {
+    return IS_ONE_OF(word, "-c", "alias", "bash", "dash", "exec", "parallel", "popen", "sh", "ssh", "su",
+                     "system", "trap", "watch", "xargs", "zsh");
 }
 
 bool word_is_option(Text word) {
     size_t dashes = text_starts_with(word, TEXT("--")) ? 2 : 1;
     return char_at(word, 0) == '-' && is_letter(char_at(word, dashes)) && !word_looks_random(word);
-}
-
-static bool is_base64(char c) {
-    return is_alphanumeric(c) || is_in(c, "+/=");
 }
 
 bool word_is_path(Text word) {
@@ -115,6 +116,10 @@ bool word_is_path(Text word) {
 
 static bool is_variable_char(char c) {
     return is_upper(c) || is_digit(c) || c == '_';
+}
+
+bool word_is_variable(Text word) {
+    return skip_while(word, 0, is_variable_char) == word.size && !count_of_kind(word, is_digit);
 }
 
 static bool is_member_char(char c) {

@@ -47,6 +47,10 @@ static inline bool is_in(char c, const char *set) {
     return false;
 }
 
+static inline bool is_base64(char c) {
+    return is_alphanumeric(c) || is_in(c, "+/=");
+}
+
 /* NUL outside the text, also before its start. */
 static inline char char_at(Text text, size_t at) {
     return (char)(at < text.size ? text.data[at] : '\0');
@@ -84,8 +88,12 @@ bool word_is_card_number(Text word);
 bool word_is_command(Text word);
 /* It takes options, and then a command, a host or a recipient. */
 bool word_is_wrapper(Text word);
+/* It hands a quoted text to a shell. */
+bool word_runs_text(Text word);
 bool word_is_option(Text word);
 bool word_is_path(Text word);
+/* Capitals and underscores, as in `API_KEY`. */
+bool word_is_variable(Text word);
 /* `$TOKEN` or `process.env.TOKEN`: it says where a secret is, and is none. */
 bool word_is_reference(Text word);
 /* The size of the host, or user@host, that the word starts with, if a port, a path or nothing follows. Else
