@@ -14,10 +14,13 @@ static bool is_real_path(const Value *value) {
     return path_is_clear(value_text(value));
 }
 
+/* The answer to a search starts with a dot, and has paths where that of a folder has names. */
 static bool is_listing(const Value *value) {
+    bool is_search = text_is(value_text(value_at(value, 0)), ".");
     for (size_t i = 0; i < value_count(value); i++) {
         Text name = value_text(value_at(value, i));
-        if (!name.size || memchr(name.data, '\0', name.size) || memchr(name.data, '/', name.size))
+        if (!name.size || memchr(name.data, '\0', name.size) ||
+            (is_search ? name.data[0] == '/' : memchr(name.data, '/', name.size) != NULL))
             return false;
     }
     return value_is(value, MSGPACK_OBJECT_ARRAY);

@@ -12,6 +12,12 @@ typedef enum Role {
     ROLE_ADMIN,
 } Role;
 
+typedef struct TracedCaller {
+    ProcessId process;
+    Millis time;
+    Lineage lineage;
+} TracedCaller;
+
 typedef struct Service {
     Ledger *ledger;
     const char *policy_path;
@@ -23,7 +29,8 @@ typedef struct Service {
     Millis started_at;
     bool workers_have_admin;
     Meters meters;
-    uint64_t resends; /* how many checks have come as one */
+    TracedCaller traced; /* the last that made an admin change */
+    uint64_t resends;    /* how many checks have come as one */
 } Service;
 
 /* Reads the policy file and puts it in force, in a batch of its own. */

@@ -1,6 +1,8 @@
 #include "client/c/files.h"
 
+#include "client/c/search.h"
 #include "proto/base/paths.h"
+#include "proto/wire/search.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -105,8 +107,13 @@ static void answer_link(FileFacts *facts, Text path) {
 
 static bool list_folder(Text path, size_t most, Group *names) {
     CLEANUP(buffer_deinit) Buffer real = {0};
-    if (!find_real_path(path, &real))
+    const char *mark = path.size ? memmem(path.data, path.size, SEARCH_MARK, strlen(SEARCH_MARK)) : NULL;
+    size_t size = mark ? (size_t)(mark - path.data) : path.size, sought = size + strlen(SEARCH_MARK);
+    if (!find_real_path((Text){path.data, size}, &real))
         return false;
+    if (mark)
+        return search_below(buffer_string(&real), (Text){path.data + sought, path.size - sought}, most,
+                            names);
     DIR *folder = opendir(buffer_string(&real));
     if (!folder)
         return errno == ENOENT || errno == ENOTDIR;

@@ -130,7 +130,7 @@ int hook_run(const Invocation *invocation) {
     CLEANUP(worker_client_release)
     callwarden_client *broker = hook.broker = callwarden_new(
         CALLWARDEN_OPTIONS(.socket = option_text(invocation, "socket"), .dir = invocation->dir));
-    pid_t agent = host_process();
+    pid_t agent = host_process_named(hook.host->name);
     if (agent)
         client_guard_descendants(broker, agent);
     return (int)answer(&hook);

@@ -4,6 +4,8 @@
 
 #include <unistd.h>
 
+static const char *const SHELLS[] = {"sh", "ash", "bash", "dash", "fish", "ksh", "nu", "tcsh", "zsh", NULL};
+
 static bool is_one_of(const char *program, const char *const *names) {
     const char *slash = strrchr(program, '/');
     /* A login shell's name starts with a dash. */
@@ -15,8 +17,6 @@ static bool is_one_of(const char *program, const char *const *names) {
 
 /* Whether it is a shell that runs no script, or the manager of the user's whole login. */
 static bool is_a_persons(pid_t pid) {
-    static const char *const SHELLS[] = {"sh",  "ash", "bash", "dash", "fish",
-                                         "ksh", "nu",  "tcsh", "zsh",  NULL};
     CLEANUP(buffer_deinit) Buffer words = {0};
     system_command_line(pid, &words);
     const char *word = buffer_string(&words), *end = word + words.size;
@@ -40,4 +40,27 @@ pid_t host_process(void) {
         pid = status.parent;
     /* The first process adopts a hook whose host has died, and everyone descends from it. */
     return pid > 1 && !is_a_persons(pid) ? pid : 0;
+}
+
+static bool is_named(const char *word, const char *program) {
+    return is_one_of(word, (const char *const[]){program, NULL});
+}
+
+pid_t host_process_named(const char *program) {
+    pid_t nearest = host_process();
+    bool passed_script = false;
+    ProcessStatus status;
+    for (pid_t pid = nearest; pid > 1 && system_process_status(pid, &status); pid = status.parent) {
+        CLEANUP(buffer_deinit) Buffer words = {0};
+        system_command_line(pid, &words);
+        const char *first = buffer_string(&words);
+        const char *second = strlen(first) < words.size ? first + strlen(first) + 1 : "";
+        /* The second word is the program's if an interpreter runs it. */
+        if (is_named(first, program) || is_named(second, program))
+            return pid;
+        passed_script |= *second && *second != '-';
+        if (!is_one_of(first, SHELLS) || !passed_script || is_a_persons(pid))
+            break;
+    }
+    return nearest;
 }

@@ -5,3 +5,5 @@
 
 /* 0 if a person has started it by hand, from their own shell. */
 pid_t host_process(void);
+/* The same, past a shell script that has read the hook's input itself, if that program started the script. */
+pid_t host_process_named(const char *program);

@@ -39,23 +39,33 @@ rules:
             - ls|tree|find|fd|stat|file|du|df|wc|which|type|basename|dirname|realpath|readlink|command
             - cat|head|tail|nl|tac|rev|grep|egrep|rg|sed|awk|cut|tr|sort|uniq|comm|paste|column|diff|cmp|jq
             - od|xxd|hexdump|strings|base64|md5sum|sha1sum|sha256sum|shasum|tar|gzip|gunzip|zcat
+            - less|fold|fmt|expand|join|yes|cksum|sha512sum|nm|objdump|readelf|truncate|unlink|free|uptime
             - mkdir|rmdir|touch|cp|mv|rm|ln|tee|chmod|mktemp|apply_patch
             - date|sleep|seq|expr|uname|whoami|id|hostname|nproc|ps|pgrep|jobs
             - git status|diff|log|show|blame|grep|shortlog|describe|reflog|rev-*|ls-*|cat-file|check-ignore|--version
             - git add|commit|mv|rm|branch|switch|checkout|stash|tag|reset|merge|merge-base|rebase|cherry-pick|revert
             - git init|fetch|pull|push|clean|remote|worktree|show-ref|for-each-ref
+            - git format-patch|range-diff|show-branch|name-rev|count-objects|diff-tree|check-attr
+            - git submodule|bisect status|summary|start|good|bad|skip|log|reset
             - git restore --staged
             - git config --get|--get-*|--list|-l|user.name|user.email
             - npm|pnpm|yarn|bun test|t|run|start|build|lint|install|i|ci|add|remove|uninstall|ls|list|view|outdated|audit|exec|--version|-v
+            - npm|pnpm|yarn|bun init|update|why|pack|info|check|typecheck|format|dev|tsc|eslint|prettier|jest|vitest|test:*|lint:*|build:*
+            - npm|pnpm -w|--workspace|--filter|-F|--prefix|-C * test|run|build|lint|install|add
+            - pnpm -r test|run|build|lint|install
             - node|npx|tsc|tsx|eslint|prettier|biome|jest|vitest|mocha|vite
+            - playwright|deno test|check|lint|fmt
             - python|python3|python3.*|pytest|ruff|black|isort|flake8|pylint|mypy|pyright|tox|coverage
             - pip|pip3 install|list|show|freeze|check|--version
-            - uv|poetry run|sync|install|add|remove|lock|venv|pip|--version
+            - uv|poetry init|run|sync|install|add|remove|lock|venv|pip|--version
             - source|. .venv/bin/activate|venv/bin/activate
-            - cargo build|check|test|nextest|run|bench|clippy|fmt|doc|add|update|tree|metadata|clean|--version
-            - go build|test|run|vet|fmt|mod|get|list|doc|version
+            - cargo build|check|test|nextest|run|bench|clippy|fmt|doc|new|init|add|remove|update|tree|metadata|clean|--version
+            - cargo +* build|check|test|clippy|fmt
+            - go build|test|run|generate|vet|fmt|mod|get|list|doc|env|version
             - make|cmake|ctest|ninja|cc|gcc|g++|clang|clang++|clang-format|clang-tidy|rustc|rustfmt|gofmt|golangci-lint|shellcheck
-            - mvn|./mvnw|gradle|./gradlew
+            - mvn|./mvnw|gradle|./gradlew|java|javac
+            - ruby|rspec|rubocop
+            - bundle exec|install
             - dotnet build|test|run|restore|format
             - node_modules/.bin/*|./node_modules/.bin/*|.venv/bin/*|venv/bin/*
 
@@ -69,8 +79,11 @@ rules:
           runs:
             - git push|send-pack
             - git remote add|set-url|remove|rm|rename
-            - npm|pnpm|yarn|bun install|i|add|remove|uninstall -g|--global|--location=global
+            - npm|pnpm|yarn|bun install|i|add|update|remove|uninstall -g|--global|--location=global
             - npm|pnpm|yarn|bun run deploy*|publish*|release*
+            - npm|pnpm -w|--workspace|--filter|-F|--prefix|-C|-r deploy*|publish*|release*
+            - git config user.name|user.email --global|--system
+            - go env -w|-u
             - make|ninja|mvn|mvnw|gradle|gradlew install|deploy|publish|release
             - cmake --install
             - pip|pip3|uv install|pip --user|--system|--break-system-packages
@@ -105,9 +118,11 @@ rules:
     reason: It may read or change secrets
     then: approval
     when:
-      touches: [.env, .env.*, .envrc, "*.pem", "*.key", "*.p12", id_rsa, id_ecdsa, id_ed25519, .netrc, .git-credentials,
-                "!.env.example", "!.env.sample", "!.env.template", "!cacert.pem",
+      touches: [.env, .env.*, .env-*, "*.env", .envrc, "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.tfstate",
+                id_rsa, id_dsa, id_ecdsa, id_ed25519, .netrc, .git-credentials, credentials.json, secrets.json, secrets.y*ml,
+                "!.env.example", "!.env.sample", "!.env.template", "!example.env", "!process.env", "!cacert.pem",
                 ~/.ssh, ~/.gnupg, ~/.aws, ~/.azure, ~/.kube, ~/.docker, ~/.config/gcloud, ~/.config/gh, ~/.npmrc, ~/.pypirc,
+                ~/.config/git/credentials, ~/.vault-token, ~/.terraform.d, ~/.m2/settings.xml, ~/.my.cnf, ~/.gem/credentials,
                 ~/.pgpass, ~/.cargo/credentials*, ~/.*_history, ~/.claude.json, ~/.claude/.credentials.json,
                 ~/.codex/auth.json, ~/.gemini/oauth_creds.json, /etc/shadow, /proc/*/environ,
                 $*TOKEN*, $*SECRET*, $*PASSWORD*, $*_KEY]
@@ -115,7 +130,12 @@ rules:
   - name: secrets-by-glob
     reason: It may search files of secrets
     then: approval
-    when: {tools: [Grep], args: {glob: {contains: [.env, .pem, .key]}}}
+    when: {tools: [Grep], args: {glob: {matches: '(?is)(.*[/{, ])?\.[e*].*|.*\.(env|pem|key).*'}}}
+
+  - name: secrets-by-include
+    reason: It may search files of secrets
+    then: approval
+    when: {tools: [grep_search, search_file_content], args: {include: {matches: '(?is)(.*[/{, ])?\.[e*].*|.*\.(env|pem|key).*'}}}
 
   - name: outside-the-project
     reason: It may write outside the project
@@ -127,5 +147,5 @@ rules:
     reason: It may change git's own files, the host's settings or callwarden's
     then: approval
     when:
-      writes: [.git, .husky, .githooks, .claude/settings*, .claude/hooks, .mcp.json, .codex, .gemini,
+      writes: [.git, .husky, .githooks, .claude/settings*, .claude/hooks, .claude/agents, .mcp.json, .codex, .gemini,
                "/srv/project/.git", ~/.local/state/callwarden, "/var/lib/callwarden"]

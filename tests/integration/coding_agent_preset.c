@@ -89,6 +89,13 @@ Test(coding_agent_preset, the_file_tools_of_all_three_hosts_meet_the_same_rules)
         {"run_shell_command", "{'command':'rm file','dir_path':5}", "outside-the-project"},
         {"read_file", "{'file_path':' .env '}", "secrets"},
         {"read_many_files", "{'include':['README.md','.env']}", "secrets"},
+        {"read_many_files", "{'include':['**/*']}", "secrets"},
+        {"read_many_files", "{'include':['deploy/**/.e*']}", "secrets"},
+        {"read_many_files", "{'include':['**/*.{js,ts}','*.md']}"},
+        {"grep_search", "{'pattern':'x','include':'.e*'}", "secrets-by-include"},
+        {"Grep", "{'pattern':'x','glob':'.e*'}", "secrets-by-glob"},
+        {"Grep", "{'pattern':'x','glob':'*.ex'}"},
+        {"Read", "{'file_path':'app/[id]/{a}.js'}"},
         {"replace", "{'file_path':'src/a.js'}"},
         {"write_file", "{'file_path':'.gemini/settings.json'}", "the-guards"},
     };
@@ -109,6 +116,24 @@ Test(coding_agent_preset, a_file_named_like_an_option_or_with_a_space_is_not_tak
     cr_expect(is_held_by(project_run(&project, "cd src && sort *.js"), "outside-the-project"));
     cr_expect(is_held_by(project_run(&project, "find app -name '*.js' | xargs rm"), "outside-the-project"));
     cr_expect(!member(project_run(&project, "find app -name '*.js' -print0 | xargs -0 rm"), "code"));
+    project_end(&project);
+}
+
+Test(coding_agent_preset, a_search_meets_a_secret_however_large_the_folder) {
+    Project project = project_new();
+    const char *layout =
+        "cd src && mkdir -p $(seq -f 'f%g/a/b' 300) && cd f7 && touch $(seq -f '%g.js' 5000)";
+    assert_status(program_run((Launch){.argv = STRINGS("sh", "-c", layout), .directory = project.folder}), 0);
+    cr_expect(
+        !member(project_run(&project, "grep -r x src; grep -R x src; find src -name '*.o' -delete"), "code"));
+    assert_status(
+        RUN("ln", "-s", formatted("%s/.env", project.folder), formatted("%s/src/f9/a/b/c", project.folder)),
+        0);
+    cr_expect(is_held_by(project_run(&project, "grep -R x src"), "secrets"));
+    file_write(formatted("%s/src/f299/a/b/.ENV.local", project.folder), "");
+    cr_expect(is_held_by(project_run(&project, "grep -r x src"), "secrets"));
+    cr_expect(!member(
+        project_run(&project, "rg x; grep -r x . --include='*.js'; grep -r x src --exclude-dir=b"), "code"));
     project_end(&project);
 }
 

@@ -199,3 +199,16 @@ Test(hook_events, what_an_agent_starts_cannot_approve_but_a_person_who_tries_the
     assert_contains(program_run(launch).out, "approved: ");
     daemon_stop(daemon);
 }
+
+Test(hook_events, a_script_that_passes_the_input_on_is_not_taken_for_the_agent) {
+    Daemon *daemon = DAEMON(.policy = POLICY);
+    Launch launch = launch_of(daemon, "claude", "0s", BEFORE WRITE);
+    const char *folder = scratch_directory(), *agent = formatted("%s/claude", folder);
+    file_write(formatted("%s/wrapper", folder),
+               formatted("input=$(cat); echo \"$input\" | %s hook claude --wait 0s", CALLWARDEN));
+    file_write(agent, formatted("echo '%s' | sh %s/wrapper; %s reload", launch.input, folder, CALLWARDEN));
+    launch.env = strings_join(launch.env, daemon_environment(daemon));
+    launch.argv = STRINGS("sh", agent);
+    assert_contains(program_run(launch).err, "descends from a guarded");
+    daemon_stop(daemon);
+}

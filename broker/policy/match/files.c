@@ -1,6 +1,7 @@
 #include "broker/policy/match/files.h"
 
 #include "broker/policy/match/path.h"
+#include "proto/wire/search.h"
 
 #include <stdlib.h>
 
@@ -149,6 +150,16 @@ bool files_in_folder(Files *files, Text path, TextList *names, Work *work) {
         items[i] = value_text(value_at(&fact->val, i));
     *names = (TextList){items, count};
     return true;
+}
+
+bool files_below(Files *files, Text folder, TextList names, bool links, TextList *paths, Work *work) {
+    CLEANUP(buffer_deinit) Buffer question = {0};
+    buffer_format(&question, "%.*s" SEARCH_MARK "%s", TEXT_ARGS(folder), links ? SEARCH_LINKS "/" : "");
+    for (size_t i = 0; i < names.count; i++)
+        buffer_format(&question, "%.*s/", TEXT_ARGS(names.items[i]));
+    /* A worker that cannot search takes the question for a folder that is not there. */
+    return files_in_folder(files, buffer_text(&question), paths, work) &&
+           (files_are_missing(files) || (paths->count && text_is(paths->items[0], ".")));
 }
 
 bool files_are_missing(const Files *files) {

@@ -30,6 +30,11 @@ Text files_absolute(Files *files, Text path);
 Text files_real_path(Files *files, Text path, Work *work);
 /* The names in a folder. False if they are unclear, as they always are for a worker that cannot look. */
 bool files_in_folder(Files *files, Text path, TextList *names, Work *work);
+/*
+ * The paths, from that folder on, of all below it that has one of the names, in which * is any run of
+ * characters; and with `links`, of every link. False if they are unclear.
+ */
+bool files_below(Files *files, Text folder, TextList names, bool links, TextList *paths, Work *work);
 
 typedef struct MissingFacts {
     TextList links;

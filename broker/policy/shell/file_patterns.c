@@ -68,6 +68,19 @@ const FileMatcher *file_matcher_new(TextList patterns, Side side, Files *files, 
     return matcher;
 }
 
+TextList file_matcher_names(const FileMatcher *matcher, Arena *arena) {
+    Text *names = arena_new(arena, matcher->count * sizeof *names);
+    size_t count = 0;
+    for (const FilePattern *pattern = matcher->patterns; pattern < matcher->patterns + matcher->count;
+         pattern++) {
+        Text name = path_last_name(pattern->names);
+        if (pattern->kind != VARIABLE && pattern->excepts != (matcher->side == SIDE_RESTRICTS) && name.size &&
+            !text_list_has((TextList){names, count}, name))
+            names[count++] = name;
+    }
+    return (TextList){names, count};
+}
+
 /* Whether the path starts with the pattern's names. With `above`, it may also end before they do. */
 static bool starts_with_names(Text path, Text names, bool restricts, bool above) {
     for (Text wanted; (wanted = path_take_name(&names)).data;) {

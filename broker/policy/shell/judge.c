@@ -106,6 +106,20 @@ static Truth judge_variables(const Effects *effects, const FileMatcher *matcher,
     return TRUTH_NO;
 }
 
+static Truth judge_reached(const Effects *effects, Reach reach, const FileMatcher *matcher, FileAccess access,
+                           Side side, Inspection *inspection) {
+    Truth usual = truth_of(side == SIDE_PERMITS);
+    /* While the worker has questions to answer, the outcome is thrown away. */
+    for (size_t i = 0; i < reach.count && !files_are_missing(inspection->files); i++) {
+        const Reached *file = &reach.items[i];
+        Text path = NO_TEXT;
+        Truth truth = file->access & access ? file_matches(matcher, file, &path, &inspection->work) : usual;
+        if (truth != usual)
+            return decided_by(inspection, &effects->parts[file->part], path, truth);
+    }
+    return usual;
+}
+
 static Truth judge_reach(Examined *examined, const FileMatcher *matcher, FileAccess access, Side side,
                          Inspection *inspection) {
     const Effects *effects = &examined->effects;
@@ -113,14 +127,14 @@ static Truth judge_reach(Examined *examined, const FileMatcher *matcher, FileAcc
         examined->reach = reach_of(effects, inspection->files, inspection->arena, &inspection->work);
     examined->has_reach = true;
     Truth usual = truth_of(side == SIDE_PERMITS);
-    /* While the worker has questions to answer, the outcome is thrown away. */
-    for (size_t i = 0; i < examined->reach.count && !files_are_missing(inspection->files); i++) {
-        const Reached *file = &examined->reach.items[i];
-        Text path = NO_TEXT;
-        Truth truth = file->access & access ? file_matches(matcher, file, &path, &inspection->work) : usual;
-        if (truth != usual)
-            return decided_by(inspection, &effects->parts[file->part], path, truth);
+    Truth truth = judge_reached(effects, examined->reach, matcher, access, side, inspection);
+    if (truth == usual && matcher && examined->reach.large && !files_are_missing(inspection->files)) {
+        Reach beyond = reach_beyond(examined->reach.large, file_matcher_names(matcher, inspection->arena),
+                                    access, inspection->files, inspection->arena, &inspection->work);
+        truth = judge_reached(effects, beyond, matcher, access, side, inspection);
     }
+    if (truth != usual)
+        return truth;
     return side == SIDE_RESTRICTS && access & ACCESS_READ ? judge_variables(effects, matcher, inspection)
                                                           : usual;
 }

@@ -6,9 +6,10 @@
 #include <fnmatch.h>
 
 enum {
-    /* How far the searches of one call are followed, nearest folders first. */
-    MAX_SEARCHED_FOLDERS = 200,
-    MAX_SEARCHED_NAMES = 4000,
+    /* How far the searches of one call are listed. Past that, the worker is asked for the names that matter.
+     */
+    MAX_SEARCHED_FOLDERS = 64,
+    MAX_SEARCHED_NAMES = 500,
     MAX_SEARCHED_LINKS = 1000,
 };
 
@@ -18,6 +19,7 @@ typedef struct Explorer {
     Work *work;
     const FileUse *use;
     Buffer reached;
+    const LargeSearch *large;
     size_t folders, names, links; /* that searches have looked at */
     bool gave_up;                 /* from here on, any file may be read or written */
 } Explorer;
@@ -101,21 +103,28 @@ typedef struct Folder {
     bool is_wanted; /* and with it, everything in it */
 } Folder;
 
+struct LargeSearch {
+    const FileUse *use;
+    Folder root;
+    const LargeSearch *next;
+};
+
 /* A listing does not say which names are folders. Those with no dot inside are likely to be, and go first. */
 typedef struct Queue {
     Buffer likely, unlikely;
     size_t likely_taken, unlikely_taken;
 } Queue;
 
-static void visit(Explorer *explorer, Queue *queue, Folder folder, Text name) {
+/* Notes the file if the search reaches it. Returns it as a folder to go into, or one with no path. */
+static Folder visit(Explorer *explorer, Folder folder, Text name, bool is_noted) {
     const FileUse *use = explorer->use;
     const NameFilter *filter = use->filter;
     if (!name.size || (filter->skips_hidden && name.data[0] == '.'))
-        return;
+        return (Folder){0};
     Text path = path_in(folder.path, name, explorer->arena);
     explorer->gave_up |= !path.data || !work_spend(explorer->work, NODE_COST + path.size);
     bool wanted = folder.is_wanted || is_wanted(explorer, name);
-    if (wanted && !is_skipped(explorer, filter->skipped_files, name)) {
+    if (is_noted && wanted && !is_skipped(explorer, filter->skipped_files, name)) {
         Text *place = memcpy(arena_new(explorer->arena, sizeof path), &path, sizeof path);
         if (use->splits && has_any_of(path, " \t\n'\"\\*?["))
             add_unknown(explorer);
@@ -127,9 +136,15 @@ static void visit(Explorer *explorer, Queue *queue, Folder folder, Text name) {
     /* These hold a great many files, and none of the user's own. */
     bool is_bulk = text_is(name, "node_modules") ||
                    (text_is(name, "objects") && text_is(path_last_name(folder.path), ".git"));
-    if (!is_bulk && !is_skipped(explorer, filter->skipped_folders, name))
-        buffer_add(has_any_of(text_from(name, 1), ".") ? &queue->unlikely : &queue->likely,
-                   &(Folder){path, wanted && use->recursive}, sizeof(Folder));
+    return is_bulk || is_skipped(explorer, filter->skipped_folders, name)
+               ? (Folder){0}
+               : (Folder){path, wanted && use->recursive};
+}
+
+static void enqueue(Queue *queue, Folder folder, Text name) {
+    if (folder.path.data)
+        buffer_add(has_any_of(text_from(name, 1), ".") ? &queue->unlikely : &queue->likely, &folder,
+                   sizeof folder);
 }
 
 static bool take_folder(Explorer *explorer, Queue *queue, Folder *folder) {
@@ -148,14 +163,19 @@ static bool take_folder(Explorer *explorer, Queue *queue, Folder *folder) {
 
 static void search(Explorer *explorer, Folder folder) {
     Queue queue = {0};
+    LargeSearch large = {explorer->use, folder, explorer->large};
+    bool is_listed_whole = true;
     do {
         TextList names;
-        if (!files_in_folder(explorer->files, folder.path, &names, explorer->work))
-            add_unknown(explorer);
-        for (size_t i = 0; i < names.count && !explorer->gave_up; i++)
-            visit(explorer, &queue, folder, names.items[i]);
+        is_listed_whole &= files_in_folder(explorer->files, folder.path, &names, explorer->work);
+        is_listed_whole &= names.count <= MAX_SEARCHED_NAMES;
+        for (size_t i = 0; i < names.count && i < MAX_SEARCHED_NAMES && !explorer->gave_up; i++)
+            enqueue(&queue, visit(explorer, folder, names.items[i], true), names.items[i]);
         explorer->names += names.count;
     } while (!explorer->gave_up && take_folder(explorer, &queue, &folder));
+    if (!is_listed_whole ||
+        (queue.likely_taken + queue.unlikely_taken) * sizeof folder < queue.likely.size + queue.unlikely.size)
+        explorer->large = memcpy(arena_new(explorer->arena, sizeof large), &large, sizeof large);
     buffer_deinit(&queue.likely);
     buffer_deinit(&queue.unlikely);
 }
@@ -216,6 +236,17 @@ static size_t expand_glob(Explorer *explorer, Text folder, Text glob, bool is_fi
     return count;
 }
 
+static Reach finish(Explorer *explorer) {
+    Buffer *reached = &explorer->reached;
+    if (explorer->gave_up)
+        buffer_add(reached, &(Reached){explorer->use->part, ACCESS_BOTH}, sizeof(Reached));
+    Reach reach = {
+        memcpy(arena_new(explorer->arena, reached->size), buffer_text(reached).data, reached->size),
+        reached->size / sizeof(Reached), explorer->large};
+    buffer_deinit(reached);
+    return reach;
+}
+
 Reach reach_of(const Effects *effects, Files *files, Arena *arena, Work *work) {
     Explorer explorer = {files, arena, work};
     for (size_t i = 0; i < effects->use_count && !explorer.gave_up; i++) {
@@ -225,13 +256,38 @@ Reach reach_of(const Effects *effects, Files *files, Arena *arena, Work *work) {
             reach(&explorer,
                   use->glob.data ? path_in(use->path, unescaped(use->glob, arena), arena) : use->path);
     }
-    if (explorer.gave_up)
-        buffer_add(&explorer.reached, &(Reached){explorer.use->part, ACCESS_BOTH}, sizeof(Reached));
-    Reach reach = {memcpy(arena_new(arena, explorer.reached.size), buffer_text(&explorer.reached).data,
-                          explorer.reached.size),
-                   explorer.reached.size / sizeof(Reached)};
-    buffer_deinit(&explorer.reached);
-    return reach;
+    return finish(&explorer);
+}
+
+/* Goes down a path that the worker found, as the search itself would. */
+static void descend(Explorer *explorer, Folder folder, Text path) {
+    for (Text name; folder.path.data && !explorer->gave_up && (name = path_take_name(&path)).data;)
+        folder = visit(explorer, folder, name, !path.size);
+}
+
+/* Adds the names that a shell or xargs would split, or take the quotes off. */
+static TextList with_odd_names(TextList names, Arena *arena) {
+    static const char *const ODD[] = {"* *", "*\t*", "*\n*", "*'*", "*\"*", "*\\*"};
+    Text *all = arena_new(arena, (names.count + COUNT_OF(ODD)) * sizeof *all);
+    for (size_t i = 0; i < names.count + COUNT_OF(ODD); i++)
+        all[i] = i < names.count ? names.items[i] : text_of(ODD[i - names.count]);
+    return (TextList){all, names.count + COUNT_OF(ODD)};
+}
+
+Reach reach_beyond(const LargeSearch *large, TextList names, FileAccess access, Files *files, Arena *arena,
+                   Work *work) {
+    Explorer explorer = {files, arena, work};
+    for (; large && !explorer.gave_up; large = large->next) {
+        if (!(large->use->access & access))
+            continue;
+        explorer.use = large->use;
+        TextList paths, sought = large->use->splits ? with_odd_names(names, arena) : names;
+        if (!files_below(files, large->root.path, sought, large->use->filter->follows_links, &paths, work))
+            add_unknown(&explorer);
+        for (size_t i = 0; i < paths.count; i++)
+            descend(&explorer, large->root, paths.items[i]);
+    }
+    return finish(&explorer);
 }
 
 Truth file_exists_at(Text path, Files *files, Work *work) {

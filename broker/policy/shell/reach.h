@@ -12,11 +12,17 @@ typedef struct Reached {
     TextList places; /* where that leads; an absent one is unclear */
 } Reached;
 
+typedef struct LargeSearch LargeSearch;
+
 typedef struct Reach {
     const Reached *items;
     size_t count;
+    const LargeSearch *large; /* those with more folders than can be listed; or NULL */
 } Reach;
 
 Reach reach_of(const Effects *effects, Files *files, Arena *arena, Work *work);
+/* What the large searches reach besides, of the files that have one of those names, and the links. */
+Reach reach_beyond(const LargeSearch *large, TextList names, FileAccess access, Files *files, Arena *arena,
+                   Work *work);
 /* Unclear if the worker cannot say. */
 Truth file_exists_at(Text path, Files *files, Work *work);

@@ -1,6 +1,6 @@
 // Answers the broker's questions about paths, since it may not see this worker's files.
 import { isUtf8 } from "node:buffer";
-import { opendir, readlink } from "node:fs/promises";
+import { opendir, readdir, readlink } from "node:fs/promises";
 import { homedir } from "node:os";
 import { MAX_VALUES } from "./wire.js";
 
@@ -62,9 +62,46 @@ async function realPath(path: string): Promise<string | false> {
   return `/${real.join("/")}`;
 }
 
-async function namesIn(path: string, most: number): Promise<string[] | false> {
+const MAX_SEARCHED = 1_000_000;
+const MAX_DEPTH = 100;
+
+/** The paths below a folder that have one of the names. With `@` first, links are listed and followed. */
+async function search(folder: string, names: string[], most: number): Promise<string[] | false> {
+  const choices = names.map((name) =>
+    name.replace(/[\\^$.+?()[\]{}|]/g, "\\$&").replaceAll("*", ".*"),
+  );
+  const sought = new RegExp(`^(?:${choices.join("|")})$`, "is");
+  const found = ["."];
+  const folders = [""];
+  let searched = 0;
+  for (let start; (start = folders.pop()) !== undefined;) {
+    const entries = await readdir(`${folder}/${start}`, { withFileTypes: true }).catch(
+      (error: unknown) => {
+        if (isMissing(error) || codeOf(error) === "EACCES") return [];
+        throw error;
+      },
+    );
+    for (const entry of entries) {
+      const isFollowed = names[0] === "@" && entry.isSymbolicLink();
+      // Node has replaced the bytes of a name that is not UTF-8, so that folder cannot be opened.
+      if (entry.isDirectory() && entry.name.includes("\ufffd")) return false;
+      if (isFollowed || sought.test(entry.name)) found.push(start + entry.name);
+      if ((isFollowed || entry.isDirectory()) && entry.name !== "node_modules") {
+        folders.push(`${start}${entry.name}/`);
+      }
+    }
+    searched += entries.length;
+    if (searched > MAX_SEARCHED || found.length > most || partsOf(start).length >= MAX_DEPTH)
+      return false;
+  }
+  return found;
+}
+
+async function namesIn(question: string, most: number): Promise<string[] | false> {
+  const [path = "", sought] = question.split("//**/");
   const real = await realPath(path);
   if (real === false) return false;
+  if (sought !== undefined) return search(real, partsOf(sought), most);
   const names: string[] = [];
   try {
     for await (const { name } of await opendir(real, { encoding: "latin1", bufferSize: 512 })) {

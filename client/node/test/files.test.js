@@ -61,3 +61,8 @@ it("folders are listed, and what cannot be told is false", async () => {
   assert.deepEqual(others, [[], [], false, false]);
   assert.deepEqual(Object.values(facts.links), [false, "/proc/self/fd/2", "/", false]);
 });
+
+it("a search gives the paths that have one of the names", async () => {
+  const { folders } = await look({ folders: [`${work}//**/*.TXT/t.t/`] }, {});
+  assert.deepEqual(Object.values(folders), [[".", "né.txt"]]);
+});

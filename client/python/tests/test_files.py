@@ -67,6 +67,11 @@ def test_a_pattern_in_a_command_is_judged_by_the_folders_names(broker, tmp_path)
     assert runs(shell, "cat .e*")
     (tmp_path / ".env").touch()
     assert not runs(shell, "cat .e*")
+    for number in range(100):
+        (tmp_path / f"src/{number}/lib").mkdir(parents=True)
+    assert runs(shell, "grep -r x src")
+    (tmp_path / "src/99/lib/.env").touch()
+    assert not runs(shell, "grep -r x src")
 
 
 def test_what_cannot_be_told_is_false(tmp_path):

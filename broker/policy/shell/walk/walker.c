@@ -111,6 +111,22 @@ void run_uses_path(const Run *run, Text path, FileUse how) {
         run_uses(run, &written, how);
 }
 
+/* Some tools take a glob for a path. It is judged as a search for its last name, below its plain start. */
+static void use_as_glob(const Run *run, Text glob) {
+    Arena *arena = run->walker->arena;
+    size_t start = 0;
+    for (size_t i = 0; !is_one_of(glob.data[i], "*?{["); i++)
+        start = glob.data[i] == '/' ? i + 1 : start;
+    Text *pattern = arena_new(arena, sizeof *pattern);
+    *pattern = text_from(glob, start);
+    NameFilter *filter = arena_new(arena, sizeof *filter);
+    *filter = (NameFilter){.only = {pattern, 1}, .follows_links = true};
+    if (memmem(pattern->data, pattern->size, "..", 2))
+        run_uses_unknown(run, ACCESS_READ);
+    run_uses_path(run, start ? (Text){glob.data, start} : TEXT("."),
+                  (FileUse){.access = ACCESS_READ, .filter = filter});
+}
+
 Effects effects_of_paths(const Value *paths, FileAccess access, StartFolders start, Arena *arena,
                          Work *work) {
     Walker walker = walker_new(start, arena, work);
@@ -119,6 +135,8 @@ Effects effects_of_paths(const Value *paths, FileAccess access, StartFolders sta
     for (size_t i = 0; i < words.count && !walker.unclear; i++) {
         Run run = walker_add_part(&walker, words.items[i].text, (WordList){0}, scope);
         run_uses_path(&run, words.items[i].text, (FileUse){.access = access, .recursive = true});
+        if (access == ACCESS_READ && has_any_of(words.items[i].text, "*?{"))
+            use_as_glob(&run, words.items[i].text);
     }
     return walker_finish(&walker, value_text(paths));
 }

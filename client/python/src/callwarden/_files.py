@@ -12,6 +12,8 @@ from ._link import MAX_VALUES, Params, Result
 
 _MAX_LINKS_FOLLOWED = 40  # As many as the kernel follows.
 _MAX_NAMES = 10_000
+_MAX_SEARCHED = 1_000_000
+_MAX_DEPTH = 100
 _PATH_MAX = 4096
 # These lead somewhere else in a process that the tool starts.
 _PER_PROCESS = ("/proc/self", "/proc/thread-self")
@@ -76,9 +78,36 @@ def _is_no_link(error: OSError, path: str) -> bool:
     return error.errno in (errno.EINVAL, errno.ENOENT, errno.ENOTDIR)
 
 
-def _names_in(path: str, most: int) -> list[str] | Literal[False]:
+def _search(folder: str, names: list[str], most: int) -> list[str] | Literal[False]:
+    """The paths below a folder that have one of the names. With `@` first, links are listed and followed."""
+    sought = re.compile("|".join(re.escape(name).replace(r"\*", ".*") for name in names), re.IGNORECASE | re.DOTALL)
+    found, folders, searched = ["."], [""], 0
+    while folders:
+        start = folders.pop()
+        try:
+            entries = list(os.scandir(f"{folder}/{start}"))
+        except (FileNotFoundError, NotADirectoryError, PermissionError):
+            continue
+        except OSError:
+            return False
+        for entry in entries:
+            is_followed = names[0] == "@" and entry.is_symlink()
+            if is_followed or sought.fullmatch(entry.name):
+                found.append(start + entry.name)
+            if (is_followed or entry.is_dir(follow_symlinks=False)) and entry.name != "node_modules":
+                folders.append(f"{start}{entry.name}/")
+        searched += len(entries)
+        if searched > _MAX_SEARCHED or len(found) > most or start.count("/") >= _MAX_DEPTH:
+            return False
+    return all(map(_is_unicode, found)) and found
+
+
+def _names_in(question: str, most: int) -> list[str] | Literal[False]:
+    path, is_search, sought = question.partition("//**/")
     if not (real := _real_path(path)):
         return False
+    if is_search:
+        return _search(real, sought.split("/"), most)
     try:
         with os.scandir(real) as entries:
             names = [entry.name for entry in itertools.islice(entries, most + 1)]
