@@ -119,23 +119,78 @@ static void skip_inherited_calls(Ledger *ledger, const LimitRow *earlier, LimitR
     heir->counted_through = through > heir->counted_through ? through : heir->counted_through;
 }
 
-/* Pruned calls cannot be recounted, but an earlier limit with the same keys still has what they were charged.
- */
-static void find_inheritance(Ledger *ledger, const Clause *limit, LimitRow *heir) {
-    LimitRow best = {.id = NO_NUMBER};
+static int64_t pruned_through(Planner *planner) {
+    if (planner->pruned_through == NO_NUMBER)
+        planner->pruned_through = store_anchor(planner->ledger->store).id;
+    return planner->pruned_through;
+}
+
+/* The last of the pruned calls that its counters hold. */
+static int64_t last_pruned_in(Planner *planner, const LimitRow *row) {
+    bool has_gap = row->counted_through != NO_NUMBER && row->counted_through < pruned_through(planner);
+    return has_gap ? row->counted_through : pruned_through(planner);
+}
+
+static bool has_later_calls(Planner *planner, const LimitRow *row, const LimitRow *other) {
+    int64_t last = last_pruned_in(planner, row), others = last_pruned_in(planner, other);
+    return last != others ? last > others : reach_of(row) > reach_of(other);
+}
+
+/* The earlier limits with the same keys that have the oldest of the pruned calls, and the newest. */
+typedef struct Sources {
+    LimitRow longest, latest; /* either id may be NO_NUMBER */
+} Sources;
+
+static Sources find_sources(Planner *planner, const Clause *limit, const LimitRow *heir) {
+    Ledger *ledger = planner->ledger;
+    Sources found = {{.id = NO_NUMBER}, {.id = NO_NUMBER}};
     CLEANUP(rows_deinit) Rows rows = store_limits_like(ledger->store, heir->name, heir->conditions);
     for (LimitRow row; rows_next_limit(&rows, &ledger->arena, &row);) {
         /* Charges that last for ever do not tell when they were made. */
         bool fits = shape_window(row.shape) || (!limit->window && text_equal(row.name, heir->name));
-        if (fits && !is_unusable(&row) && !is_recounting(&row) &&
-            text_equal(shape_keys(row.shape), shape_keys(heir->shape)) &&
-            (best.id == NO_NUMBER || reach_of(&row) > reach_of(&best)))
-            best = row;
+        if (!fits || is_unusable(&row) || row.inherits != NO_NUMBER ||
+            !text_equal(shape_keys(row.shape), shape_keys(heir->shape)))
+            continue;
+        if (!is_recounting(&row) &&
+            (found.longest.id == NO_NUMBER || reach_of(&row) > reach_of(&found.longest)))
+            found.longest = row;
+        if (shape_window(row.shape) && text_equal(row.conditions, heir->conditions) &&
+            (found.latest.id == NO_NUMBER || has_later_calls(planner, &row, &found.latest)))
+            found.latest = row;
     }
-    heir->inherits = best.id;
-    heir->has_hidden = best.has_hidden;
-    if (best.id != NO_NUMBER)
-        skip_inherited_calls(ledger, &best, heir);
+    return found;
+}
+
+/* Whether the limit was retired, and another has calls from after that which have since been pruned. */
+static bool lacks_pruned_calls(Planner *planner, const LimitRow *row, const LimitRow *latest) {
+    return latest->id != NO_NUMBER && last_pruned_in(planner, row) < last_pruned_in(planner, latest);
+}
+
+/* Pruned calls cannot be recounted, but earlier limits still have what they were charged. */
+static void find_inheritance(Planner *planner, const Clause *limit, LimitRow *heir) {
+    Sources sources = find_sources(planner, limit, heir);
+    if (sources.longest.id == NO_NUMBER)
+        sources.longest = sources.latest;
+    const LimitRow *last = &sources.longest;
+    if (last->id == NO_NUMBER)
+        return;
+    heir->inherits = last->id;
+    if (lacks_pruned_calls(planner, last, &sources.latest)) {
+        last = &sources.latest;
+        heir->inherits_next = last->id;
+        heir->next_from = planner->ledger->now - shape_window(last->shape);
+    }
+    heir->has_hidden = sources.longest.has_hidden || last->has_hidden;
+    skip_inherited_calls(planner->ledger, last, heir);
+}
+
+/* A retired row cannot recount a gap that has been pruned. A new one inherits from it, and from its
+ * successor. */
+static bool is_overtaken(Planner *planner, const Clause *limit, const LimitRow *row) {
+    if (row->charged_from != NO_NUMBER || !limit->window || row->counted_through >= pruned_through(planner))
+        return false;
+    Sources sources = find_sources(planner, limit, row);
+    return lacks_pruned_calls(planner, row, &sources.latest);
 }
 
 /* Without a window, a limit counts from where its namesake did. With a new name, it starts from zero. */
@@ -146,10 +201,8 @@ static void plan_new_row(Planner *planner, const Clause *limit, const LimitRow *
         return;
     Millis window = limit->window ? limit->window : shape_window(namesake->shape);
     row->since = row->counted_through = window ? event_before_window(planner, window) : namesake->since;
-    if (planner->pruned_through == NO_NUMBER)
-        planner->pruned_through = store_anchor(ledger->store).id;
-    if (planner->pruned_through && row->since <= planner->pruned_through)
-        find_inheritance(ledger, limit, row);
+    if (pruned_through(planner) && row->since <= pruned_through(planner))
+        find_inheritance(planner, limit, row);
 }
 
 static LimitRow plan_row(Planner *planner, const Clause *limit) {
@@ -162,12 +215,18 @@ static LimitRow plan_row(Planner *planner, const Clause *limit) {
                     .conditions = text_format(&ledger->arena, "%016" PRIx64, limit->conditions_hash),
                     .counted_through = NO_NUMBER,
                     .charged_from = NO_NUMBER,
-                    .inherits = NO_NUMBER};
-    if (!find_row(ledger, limit, &row, &namesake))
+                    .inherits = NO_NUMBER,
+                    .inherits_next = NO_NUMBER,
+                    .next_from = NO_NUMBER};
+    LimitRow found = row;
+    if (!find_row(ledger, limit, &found, &namesake) || is_overtaken(planner, limit, &found)) {
         plan_new_row(planner, limit, &namesake, &row);
-    else if (row.charged_from == NO_NUMBER && limit->window &&
-             row.counted_through < event_before_window(planner, limit->window))
-        row.counted_through = planner->before_window;
+    } else {
+        row = found;
+        if (row.charged_from == NO_NUMBER && limit->window &&
+            row.counted_through < event_before_window(planner, limit->window))
+            row.counted_through = planner->before_window;
+    }
     row.maximum = limit->maximum;
     return row;
 }

@@ -86,7 +86,8 @@ static void inherit_charge(Ledger *ledger, const Recount *heir, Text key, Charge
     Millis made_by = window ? charge.expires_at - window - 1 : 0;
     bool is_other_currency =
         limit->currency.data && charge.currency.size && !text_equal_folded(limit->currency, charge.currency);
-    charge.expires_at = charge_expiry(limit->window, made_by);
+    /* Dated in the future, it would not look pruned to the next limit that inherits it. */
+    charge.expires_at = charge_expiry(limit->window, made_by < ledger->now ? made_by : ledger->now);
     if (limit->currency.data)
         charge.currency = charge_currency(limit->currency, charge.used, &ledger->arena);
     if (made_by - window_slice(window) < pruned_until && charge.expires_at > ledger->now &&
@@ -104,6 +105,8 @@ static void inherit(Ledger *ledger, Recount *heir) {
     Millis pruned_until = store_find_event(store, store_anchor(store).id + 1, &ledger->arena, &first)
                               ? first.time
                               : ledger->now;
+    if (heir->row.inherits_next != NO_NUMBER && heir->row.next_from < pruned_until)
+        pruned_until = heir->row.next_from;
     CLEANUP(rows_deinit)
     Rows rows = store_charges_after(store, heir->row.inherits, heir->row.inherited_through, 2 * STEP_CHARGES);
     Text key;
@@ -116,7 +119,9 @@ static void inherit(Ledger *ledger, Recount *heir) {
         }
         inherit_charge(ledger, heir, key, charge, window, pruned_until);
     }
-    heir->row.inherits = NO_NUMBER;
+    heir->row.inherits = heir->row.inherits_next;
+    heir->row.inherits_next = NO_NUMBER;
+    heir->row.inherited_through = NO_TEXT;
 }
 
 static void count_call(Pass *pass, const Event *event) {

@@ -21,6 +21,8 @@ static const Field LIMIT_FIELDS[] = {
     FIELD(LimitRow, inherits, NUMBER),
     FIELD(LimitRow, inherited_through, TEXT),
     FIELD(LimitRow, has_hidden, NUMBER),
+    FIELD(LimitRow, inherits_next, NUMBER),
+    FIELD(LimitRow, next_from, TIME),
     FIELD(LimitRow, policy, TEXT),
 };
 static const Shape LIMIT = {LIMIT_FIELDS, COUNT_OF(LIMIT_FIELDS)};
@@ -33,7 +35,7 @@ static const Shape RAISE = {RAISE_FIELDS, COUNT_OF(RAISE_FIELDS)};
 
 #define COLUMNS                                                                                              \
     "id, name, shape, is_amount, load, conditions, maximum, since, counted_through, charged_from, "          \
-    "kept_until, inherits, inherited_through, has_hidden"
+    "kept_until, inherits, inherited_through, has_hidden, inherits_next, next_from"
 #define LIMITS(where)                                                                                        \
     "SELECT " COLUMNS ", policy FROM limits JOIN loads ON key = load WHERE " where " ORDER BY id DESC"
 
@@ -72,7 +74,7 @@ int64_t store_next_limit_id(Store *store) {
 void store_add_limit(Store *store, const LimitRow *limit, Arena *arena) {
     sql_write(store,
               "INSERT INTO limits (" COLUMNS
-              ") VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)",
+              ") VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)",
               record_cells(&STORED_LIMIT, limit, arena));
 }
 
@@ -86,11 +88,11 @@ void store_renew_limit(Store *store, const LimitRow *limit) {
 void store_save_progress(Store *store, const LimitRow *limit) {
     sql_write(store,
               "UPDATE limits SET counted_through = ?2, charged_from = ?3, kept_until = ?4, inherits = ?5,"
-              " inherited_through = ?6, has_hidden = ?7 WHERE id = ?1",
+              " inherited_through = ?6, has_hidden = ?7, inherits_next = ?8 WHERE id = ?1",
               CELLS(number_cell(limit->id), number_cell(limit->counted_through),
                     number_cell(limit->charged_from), number_cell(limit->kept_until),
                     number_cell(limit->inherits), text_cell(limit->inherited_through),
-                    number_cell(limit->has_hidden)));
+                    number_cell(limit->has_hidden), number_cell(limit->inherits_next)));
 }
 
 #define RETIRE                                                                                               \

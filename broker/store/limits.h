@@ -14,6 +14,8 @@ typedef struct LimitRow {
     int64_t inherits;
     Text inherited_through;
     int64_t has_hidden;
+    int64_t inherits_next;
+    Millis next_from;
     Text policy; /* the digest of its load's policy; it is only read */
 } LimitRow;
 

@@ -206,3 +206,36 @@ Test(broker_recount, a_limit_that_is_dropped_during_its_recount_is_right_when_it
     assert_string(used_by(daemon, "'tool':'t','user_id':'u'"), "20001");
     daemon_stop(daemon);
 }
+
+static void prune_all_calls(Daemon *daemon, const char *after) {
+    daemon_pass_time(daemon, after);
+    eventually(!daemon_sql_integer(daemon, "SELECT count(*) FROM audit WHERE decision IS NOT NULL"));
+}
+
+Test(broker_recount, a_limit_that_comes_back_after_pruning_has_its_own_calls_and_those_since) {
+    Daemon *daemon = DAEMON(.policy = SPEND("month", "window: 30d"), .flags = STRINGS("--retain", "1d"),
+                            .simulated = true);
+    assert_allowed(daemon, PAY(40));
+    prune_all_calls(daemon, "15d");
+    assert_allowed(daemon, PAY(20));
+    daemon_reload(daemon, SPEND("month", "window: 10d"));
+    assert_allowed(daemon, PAY(5));
+    prune_all_calls(daemon, "3d");
+    assert_allowed(daemon, PAY(1));
+    assert_string(used_by(daemon, PAY(1)), "26");
+    daemon_reload(daemon, SPEND("month", "window: 30d"));
+    assert_string(used_by(daemon, PAY(1)), "66");
+    daemon_stop(daemon);
+}
+
+Test(broker_recount, a_pruned_call_is_handed_on_through_one_change_after_another) {
+    Daemon *daemon =
+        DAEMON(.policy = SPEND("day", "window: 300d"), .flags = STRINGS("--retain", "1s"), .simulated = true);
+    assert_allowed(daemon, PAY(40));
+    prune_all_calls(daemon, "2s");
+    for (int days = 299; days > 290; days--) {
+        daemon_reload(daemon, formatted(SPEND("day", "window: %dd"), days));
+        assert_string(used_by(daemon, PAY(1)), "40");
+    }
+    daemon_stop(daemon);
+}

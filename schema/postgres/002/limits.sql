@@ -6,7 +6,9 @@ ALTER TABLE limits ADD COLUMN conditions text COLLATE "C",
                    ADD COLUMN kept_until bigint NOT NULL DEFAULT 0,
                    ADD COLUMN inherits bigint,
                    ADD COLUMN inherited_through text COLLATE "C",
-                   ADD COLUMN has_hidden bigint NOT NULL DEFAULT 0;
+                   ADD COLUMN has_hidden bigint NOT NULL DEFAULT 0,
+                   ADD COLUMN inherits_next bigint,
+                   ADD COLUMN next_from bigint;
 CREATE INDEX limits_by_charged_from ON limits (charged_from) WHERE charged_from IS NOT NULL;
 CREATE INDEX limits_by_counted_through ON limits (counted_through) WHERE counted_through IS NOT NULL;
 

@@ -8,6 +8,8 @@ ALTER TABLE limits ADD COLUMN kept_until INTEGER NOT NULL DEFAULT 0; -- when a h
 ALTER TABLE limits ADD COLUMN inherits INTEGER;         -- the limit that has the charges of its pruned calls
 ALTER TABLE limits ADD COLUMN inherited_through TEXT;   -- the last counter copied from that one
 ALTER TABLE limits ADD COLUMN has_hidden INTEGER NOT NULL DEFAULT 0; -- some calls' counters are not known
+ALTER TABLE limits ADD COLUMN inherits_next INTEGER;    -- a second such limit, which has the later calls
+ALTER TABLE limits ADD COLUMN next_from INTEGER;        -- the time from which that one has them
 CREATE INDEX limits_by_charged_from ON limits (charged_from) WHERE charged_from IS NOT NULL;
 CREATE INDEX limits_by_counted_through ON limits (counted_through) WHERE counted_through IS NOT NULL;
 
