@@ -13,6 +13,7 @@ from agents import (
     LocalShellTool,
     RunContextWrapper,
     Runner,
+    RunState,
     ShellTool,
     UserError,
     WebSearchTool,
@@ -163,6 +164,34 @@ def test_a_tools_own_needs_approval_sees_defaults_and_is_not_overruled(broker, p
         assert sorted(model.seen) == ["forced: False", "forced: True"]
 
     asyncio.run(main())
+
+
+@pytest.mark.parametrize("outer_pauses", [False, True])
+def test_an_agents_tool_is_checked_once_though_a_call_inside_it_pauses(broker, outer_pauses):
+    @guard(require_approval=True, pause_for_approval=True)
+    @function_tool
+    def pay(amount: int) -> str:
+        return f"paid {amount}"
+
+    inner_model = ScriptedModel(['{"amount": 5}'])
+    # The SDK remembers a paused call by its id and arguments, from one test to the next.
+    outer_model = ScriptedModel([json.dumps({"input": f"Pay {outer_pauses}"})], name="ask")
+    ask = Agent(name="payer", model=inner_model, tools=[pay]).as_tool("ask", "Asks the payer")
+    guarded = guard(ask, max_calls_per_request=1, pause_for_approval=outer_pauses)
+    agent = Agent(name="front", model=outer_model, tools=[guarded])
+
+    async def main():
+        saved = (await Runner.run(agent, "go")).to_state().to_string()
+        broker.admin.approve(broker.pending())
+        state = await RunState.from_string(agent, saved)
+        assert await release_decided(state) == []
+        await Runner.run(agent, state)
+
+    with request("order-17"):
+        asyncio.run(main())
+    assert (inner_model.seen, outer_model.seen) == (["paid 5"], ["done"])
+    assert broker.executed("tool") == ["ask", "pay"]
+    assert [row["tool"] for row in broker.rows("tool.blocked")] == ["pay"]
 
 
 class Wipe(pydantic.BaseModel):

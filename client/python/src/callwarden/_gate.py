@@ -20,7 +20,7 @@ from ._errors import (
     ToolResultWithheldError,
     UnsendableError,
 )
-from ._labels import labelled_arguments, tainted_parts
+from ._labels import Labelled, labelled_arguments, tainted_parts
 from ._link import Params, Result
 from ._options import OBSERVERS, AuditLog, DecisionEvent, Escalation, as_list
 from ._outbox import WORTH_RESENDING, log
@@ -66,6 +66,25 @@ class Gate:
     async def prepare_async(self, call: Call) -> ToolGuardError | None:
         """What would stop the call now, if anything. It asks a person if need be, and spends nothing."""
         return await drive_async(self._channel, self._prepare(call))
+
+    async def would_deny_async(self, call: Call) -> bool:
+        """Changes and logs nothing. A failure to ask is left for the next check to report."""
+        params: Params = {"dry_run": True}
+        try:
+            await drive_async(self._channel, self._describe(params, call))
+            return (await drive_async(self._channel, _files.check(params))).get("decision") == "deny"
+        except Exception:
+            return False
+
+    async def observe_async(self, call: Call, value: Any) -> None:
+        """Reports the result of a call that was allowed earlier, perhaps in another process."""
+        params: Params = {}
+        try:
+            await drive_async(self._channel, self._describe(params, call))
+            labelled = Labelled(value, [f"tool:{self.tool_name}"])
+            await drive_async(self._channel, report_labelled(scope_of(params), labelled))
+        except Exception as cause:
+            raise ToolResultWithheldError(self.tool_name, str(cause)) from cause
 
     def raise_if_resumable(self, error: ToolGuardError) -> None:
         """A run that can pause is saved, so an outage stops it. A model that was told would give the call up."""

@@ -36,8 +36,10 @@ class _GuardedTool:
 
     def __init__(self, tool: Any, gate: Gate) -> None:
         self.gate = gate
+        self._bare_invoke: Invoke = tool.on_invoke_tool
         self._invoke = _noting_errors(tool.on_invoke_tool)
         self._own_needs_approval = tool.needs_approval
+        self._runs_an_agent: bool = getattr(tool, "_is_agent_tool", False)
         self._schema = tool.params_json_schema
         self._defaults = defaults_of(self._schema)
         # What prepared checks have denied. To ask again for the real call would log each one twice.
@@ -49,7 +51,10 @@ class _GuardedTool:
 
     async def on_invoke_tool(self, ctx: Any, text: str) -> Any:
         call_id = getattr(ctx, "tool_call_id", None)
-        if kept := self._refusals.pop(_key(ctx, call_id), None):
+        kept = self._refusals.pop(_key(ctx, call_id), None)
+        if self._runs_an_agent and _is_paused_inside(ctx):
+            return await self._go_on(ctx, text, call_id)
+        if kept:
             return _Refusal(for_the_model(kept[1]))
         try:
             run = await self.gate.admit_async(self._call(ctx, _parse(text, self.gate), call_id))
@@ -66,6 +71,15 @@ class _GuardedTool:
             _running.reset(token)
         return run.result
 
+    async def _go_on(self, ctx: Any, text: str, call_id: str | None) -> Any:
+        """It is the same call, and it could only have started with an allow."""
+        result = await self._bare_invoke(ctx, text)
+        try:
+            await self.gate.observe_async(self._call(ctx, _parse(text, self.gate), call_id), read_result(result).value)
+        except ToolResultWithheldError as error:
+            return _Refusal(for_the_model(error))
+        return result
+
     async def needs_approval(self, ctx: Any, written: Any, call_id: str) -> bool:
         refusal = await self.prepare(ctx, written, call_id)
         if is_held(refusal):
@@ -78,7 +92,11 @@ class _GuardedTool:
             return kept[1]
         if not self.gate.pauses or not isinstance(written, dict):
             return None
-        if refusal := await self.gate.prepare_async(self._call(ctx, written, call_id)):
+        call = self._call(ctx, written, call_id)
+        # The SDK also asks about a call that has paused inside. Only `on_invoke_tool` can tell, so it logs a denial.
+        if self._runs_an_agent and await self.gate.would_deny_async(call):
+            return None
+        if refusal := await self.gate.prepare_async(call):
             self.gate.raise_if_resumable(refusal)
         return refusal
 
@@ -107,6 +125,16 @@ class _GuardedTool:
     def _call(self, ctx: Any, written: Args, call_id: str | None) -> Call:
         args = self._defaults | written
         return Call({name: args[name] for name in args if name not in self.gate.ignored_args}, ctx, call_id)
+
+
+def _is_paused_inside(ctx: Any) -> bool:
+    """Whether this call of an `agent.as_tool()` has already begun, and its run has paused."""
+    from agents.agent_tool_state import get_agent_tool_state_scope, peek_agent_tool_run_result
+
+    if (tool_call := getattr(ctx, "tool_call", None)) is None:
+        return False
+    result = peek_agent_tool_run_result(tool_call, scope_id=get_agent_tool_state_scope(ctx))
+    return bool(getattr(result, "interruptions", None))
 
 
 def _key(ctx: Any, call_id: str | None) -> tuple[int, Any]:
