@@ -5,10 +5,10 @@
 #include "broker/ledger/counters.h"
 #include "broker/ledger/flush.h"
 #include "broker/ledger/limit_states.h"
+#include "broker/ledger/pauses.h"
 #include "broker/ledger/requests.h"
 #include "broker/ledger/shared.h"
 
-#include "broker/ledger/pauses.h"
 #include <stdlib.h>
 
 enum {

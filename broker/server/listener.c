@@ -2,9 +2,9 @@
 
 #include "broker/server/connection.h"
 #include "broker/server/directory.h"
+#include "proto/base/system.h"
 #include "proto/cli/terminal.h"
 
-#include "proto/base/system.h"
 #include <errno.h>
 #include <sys/resource.h>
 #include <sys/socket.h>

@@ -1,11 +1,11 @@
 #include "broker/server/server.h"
 
+#include "broker/ledger/flush.h"
+#include "broker/ledger/follow.h"
 #include "broker/server/connection.h"
 #include "broker/server/watches.h"
 #include "proto/cli/terminal.h"
 
-#include "broker/ledger/flush.h"
-#include "broker/ledger/follow.h"
 #include <signal.h>
 #include <stdlib.h>
 
@@ -17,6 +17,8 @@ enum {
     /* Waking the helper and being woken by it takes about as long as such a flush, so the loop makes it
      * itself. */
     QUICK_FLUSH_MICROS = 1000,
+    /* A lone call keeps nobody waiting, unless the disk is this slow. */
+    SLOW_FLUSH_MICROS = 20000,
     /* A batch decides by the time at which it began, so it must not stay open for a slow disk. */
     OLDEST_BATCH_MICROS = 5000,
     /* Past this the loop waits for the disk. */
@@ -70,7 +72,8 @@ static void between_batches(Server *server) {
 
 /* A batch that took long to decide may have written much. */
 static bool would_flush_quickly(const Server *server) {
-    return (server->batch->messages == 1 || server->pipeline.last_wait_us < QUICK_FLUSH_MICROS) &&
+    return server->pipeline.last_wait_us <
+               (server->batch->messages == 1 ? SLOW_FLUSH_MICROS : QUICK_FLUSH_MICROS) &&
            clock_micros(CLOCK_MONOTONIC) - server->batch->opened_us < OLDEST_BATCH_MICROS;
 }
 

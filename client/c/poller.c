@@ -1,8 +1,8 @@
 #include "client/c/poller.h"
 
 #include "client/c/request.h"
-
 #include "proto/base/system.h"
+
 #include <unistd.h>
 
 void poller_init(Poller *poller) {

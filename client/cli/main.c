@@ -2,9 +2,9 @@
 #include "client/console/ui.h"
 #include "client/hook/command.h"
 #include "client/mcp/command.h"
+#include "proto/base/system.h"
 #include "proto/cli/terminal.h"
 
-#include "proto/base/system.h"
 #include <errno.h>
 #include <libgen.h>
 #include <stdlib.h>

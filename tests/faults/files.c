@@ -96,3 +96,19 @@ Test(files, beside_a_broker_in_a_new_directory_the_old_one_allows_nothing_and_br
                 "{'code':'PAUSED'}");
     daemon_stop(new);
 }
+
+Test(files, a_link_to_the_directory_that_is_pointed_elsewhere_is_noticed) {
+    Daemon *daemon = daemon_new((DaemonOptions){0});
+    const char *real = formatted("%s/real", scratch_directory());
+    cr_assert(rename(daemon->dir, real) == 0 && symlink(real, daemon->dir) == 0);
+    assert_allowed(daemon_start(daemon), "'tool':'t'");
+    cr_assert(unlink(daemon->dir) == 0 && rename(scratch_directory(), daemon->dir) == 0);
+    assert_refusing(daemon, "deleted or moved");
+    daemon_stop(daemon);
+}
+
+Test(files, a_store_that_is_itself_a_link_is_refused) {
+    Daemon *daemon = daemon_new((DaemonOptions){0});
+    cr_assert_eq(symlink(formatted("%s/state.db", scratch_directory()), daemon->database), 0);
+    assert_contains(daemon_refusal(daemon), "is a link");
+}

@@ -1,12 +1,12 @@
 #include "broker/policy/match/argument.h"
 
 #include "broker/policy/match/host.h"
+#include "broker/policy/match/number.h"
 #include "broker/policy/match/pattern.h"
 #include "broker/policy/match/under.h"
 #include "broker/policy/policy.h"
 #include "broker/policy/shell/judge.h"
 
-#include "broker/policy/match/number.h"
 #include <stdlib.h>
 
 enum {

@@ -1,8 +1,8 @@
 #include "broker/store/sql.h"
 #include "broker/store/sqlite/connection.h"
 #include "broker/store/sqlite/log_file.h"
-
 #include "proto/base/system.h"
+
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>

@@ -4,10 +4,11 @@
 #include "broker/store/sqlite/connection.h"
 #include "broker/store/sqlite/log_file.h"
 #include "proto/base/embedded.h"
-
 #include "proto/base/system.h"
+
 #include <errno.h>
 #include <inttypes.h>
+#include <sys/stat.h>
 
 extern const EmbeddedFile SQLITE_MIGRATIONS[];
 
@@ -63,9 +64,9 @@ static void migrate(Sqlite *sqlite, int64_t format) {
     }
 }
 
-static void start_writer(Sqlite *sqlite) {
-    const char *path = sqlite3_db_filename(sqlite->db, "main");
-    if (!files_init(&sqlite->files, path, sqlite3_filename_wal(path)) ||
+/* The database is watched by the path as it was given, since a link in that may come to lead elsewhere. */
+static void start_writer(Sqlite *sqlite, const char *path) {
+    if (!files_init(&sqlite->files, path, sqlite3_filename_wal(sqlite3_db_filename(sqlite->db, "main"))) ||
         (sqlite->bell = system_bell_open()) < 0) {
         store_fail(&sqlite->store, "cannot prepare to write: %s", strerror(errno));
         return;
@@ -79,13 +80,13 @@ static void start_writer(Sqlite *sqlite) {
         checkpoint_now(sqlite, SQLITE_CHECKPOINT_PASSIVE);
 }
 
-static void prepare_to_write(Sqlite *sqlite) {
+static void prepare_to_write(Sqlite *sqlite, const char *path) {
     sqlite3_busy_timeout(sqlite->db, WRITER_PATIENCE_MS);
     /* A reader who may not write to the directory needs the log's files to be there after a clean stop. */
     sqlite3_file_control(sqlite->db, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){1});
     int64_t format = read_format(&sqlite->store);
     if (run_script(sqlite, WRITER_SETTINGS))
-        start_writer(sqlite);
+        start_writer(sqlite, path);
     migrate(sqlite, format);
     space_init(sqlite);
     sqlite->checkpoint_at_close = !store_fault(&sqlite->store);
@@ -97,36 +98,47 @@ static void prepare_to_read(Sqlite *sqlite) {
         store_fail_as_older(&sqlite->store);
 }
 
-static void prepare_scratch(Sqlite *sqlite) {
-    if (run_script(sqlite, SCRATCH_SETTINGS))
-        migrate(sqlite, 0);
-}
-
-static Store *open_with(const char *path, int flags, void (*prepare)(Sqlite *), Fault *fault) {
+/* The store may have failed. */
+static Sqlite *connect_to(const char *path, int flags) {
     /* Its statistics cost SQLite a lock at each allocation. The call has no effect after the first open. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     Sqlite *sqlite = memory_new(sizeof *sqlite);
     sqlite->store.driver = &SQLITE_DRIVER;
     sqlite->flush.doubted = NO_NUMBER;
     sqlite->space.file = -1;
-    if (sqlite_succeeded(sqlite, sqlite3_open_v2(path, &sqlite->db,
-                                                 flags | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE,
-                                                 log_file_vfs())))
-        prepare(sqlite);
+    flags |= SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_EXRESCODE;
+    sqlite_succeeded(sqlite, sqlite3_open_v2(path, &sqlite->db, flags, log_file_vfs()));
+    return sqlite;
+}
+
+static Store *unless_failed(Sqlite *sqlite, const char *name, Fault *fault) {
     if (!store_fault(&sqlite->store))
         return &sqlite->store;
-    fault_set(fault, FAULT_STORE_FAILED, "%s: %s", *path ? path : "a temporary store",
-              sqlite->store.fault.message);
+    fault_set(fault, FAULT_STORE_FAILED, "%s: %s", name, sqlite->store.fault.message);
     store_close(&sqlite->store);
     return NULL;
 }
 
 Store *store_open_sqlite(const char *path, StoreAccess access, Fault *fault) {
-    if (access == STORE_READ)
-        return open_with(path, SQLITE_OPEN_READONLY, prepare_to_read, fault);
-    return open_with(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, prepare_to_write, fault);
+    bool reads = access == STORE_READ;
+    struct stat status;
+    /* The lock is on the directory, so two brokers with links to one file would both write it. */
+    if (!reads && lstat(path, &status) == 0 && S_ISLNK(status.st_mode)) {
+        fault_set(fault, FAULT_STORE_FAILED, "%s is a link; link its directory instead", path);
+        return NULL;
+    }
+    Sqlite *sqlite =
+        connect_to(path, reads ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    if (!store_fault(&sqlite->store) && reads)
+        prepare_to_read(sqlite);
+    else if (!store_fault(&sqlite->store))
+        prepare_to_write(sqlite, path);
+    return unless_failed(sqlite, path, fault);
 }
 
 Store *store_open_scratch(Fault *fault) {
-    return open_with("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, prepare_scratch, fault);
+    Sqlite *sqlite = connect_to("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE);
+    if (run_script(sqlite, SCRATCH_SETTINGS))
+        migrate(sqlite, 0);
+    return unless_failed(sqlite, "a temporary store", fault);
 }
