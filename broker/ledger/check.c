@@ -13,6 +13,8 @@
 #include "broker/ledger/resend.h"
 #include "proto/wire/limits.h"
 
+#include <assert.h>
+
 void ledger_prefetch_check(Ledger *ledger, const Plan *plan) {
     const Call *call = plan->call;
     ledger_prefetch_request(ledger, call->request_id, call->is_model ? NO_TEXT : call->tool);
@@ -131,6 +133,7 @@ static int64_t log_check(Ledger *ledger, const Check *check, Ruling *ruling, Tex
 static void open_if_room(Ledger *ledger, const Check *check, Ruling *ruling) {
     Verdict *verdict = &ruling->verdict;
     const ApprovalState *approvals = ruling->state.approvals;
+    assert(approvals);
     CLEANUP(buffer_deinit) Buffer json = {0};
     const Value *args = ruling->args.redacted.value;
     ruling->is_too_large = ruling->args.secrets.gave_up || value_count_floats(args) > MAX_APPROVAL_FLOATS ||

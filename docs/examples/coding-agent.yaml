@@ -84,6 +84,7 @@ rules:
             - npm|pnpm -w|--workspace|--filter|-F|--prefix|-C|-r deploy*|publish*|release*
             - git config user.name|user.email --global|--system
             - go env -w|-u
+            - go run *@*
             - make|ninja|mvn|mvnw|gradle|gradlew install|deploy|publish|release
             - cmake --install
             - pip|pip3|uv install|pip --user|--system|--break-system-packages
@@ -119,9 +120,10 @@ rules:
     then: approval
     when:
       touches: [.env, .env.*, .env-*, "*.env", .envrc, "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.tfstate",
-                id_rsa, id_dsa, id_ecdsa, id_ed25519, .netrc, .git-credentials, credentials.json, secrets.json, secrets.y*ml,
+                id_rsa, id_dsa, id_ecdsa, id_ed25519, .netrc, .npmrc, .pypirc, .git-credentials,
+                credentials.json, secrets.json, secrets.y*ml,
                 "!.env.example", "!.env.sample", "!.env.template", "!example.env", "!process.env", "!cacert.pem",
-                ~/.ssh, ~/.gnupg, ~/.aws, ~/.azure, ~/.kube, ~/.docker, ~/.config/gcloud, ~/.config/gh, ~/.npmrc, ~/.pypirc,
+                ~/.ssh, ~/.gnupg, ~/.aws, ~/.azure, ~/.kube, ~/.docker, ~/.config/gcloud, ~/.config/gh,
                 ~/.config/git/credentials, ~/.vault-token, ~/.terraform.d, ~/.m2/settings.xml, ~/.my.cnf, ~/.gem/credentials,
                 ~/.pgpass, ~/.cargo/credentials*, ~/.*_history, ~/.claude.json, ~/.claude/.credentials.json,
                 ~/.codex/auth.json, ~/.gemini/oauth_creds.json, /etc/shadow, /proc/*/environ,

@@ -41,7 +41,7 @@ static inline bool value_is(const Value *value, msgpack_object_type type) {
 }
 
 static inline const Value *value_at(const Value *array, size_t index) {
-    return index < value_count(array) ? &array->via.array.ptr[index] : NULL;
+    return array && index < value_count(array) ? &array->via.array.ptr[index] : NULL;
 }
 
 Value value_of_text(Text text);

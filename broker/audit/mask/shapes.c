@@ -199,7 +199,9 @@ static bool is_only_a_password(Text password) {
 
 size_t scan_url(TextScan *scan, Text scheme, size_t authority) {
     Text text = scan->text;
-    size_t colon = skip_while(text, authority, is_user_char);
+    /* Looking further than the work can pay for would only hold the loop. */
+    Text affordable = text_cut(text, authority + (size_t)scan->masker->work.left);
+    size_t colon = skip_while(affordable, authority, is_user_char);
     Text user = text_between(text, authority, colon);
     masker_spend(scan->masker, 4 * user.size + 32);
     const char *at_sign = memchr(user.data, '@', user.size);

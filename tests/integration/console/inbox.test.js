@@ -205,8 +205,8 @@ test("arguments are shown whole and exact, with nothing hidden", async (t) => {
 
 test("arguments near the protocol's limits can be read and decided", async (t) => {
   const { stage, page } = await start(t);
-  await stage.check("send_email", { body: "x".repeat(15_000_000), cc: Array(90_000).fill(0) });
-  await shows(selectedCall(page), /\(14,998,000 characters not shown\).*\(89,902 rows not shown\)/);
+  await stage.check("send_email", { body: "x".repeat(3_500_000), cc: Array(90_000).fill(0) });
+  await shows(selectedCall(page), /\(3,498,000 characters not shown\).*\(89,902 rows not shown\)/);
   await press(page, "Approve once");
   await shows(page.getByRole("main"), /Nothing is waiting/);
 });

@@ -74,6 +74,7 @@ for (const [generation, connect] of Object.entries({ v1: connectV1, v2: connectV
           assert.deepEqual([result.isError, codeOf(result)], [true, "RULE_DENIED"]);
           assert.ok(result.content[0].text.includes(project), "the model is told the rule's reason");
         }
+        rmSync(`${out}/link`);
         assert.deepEqual(readdirSync(project, { recursive: true }).sort(), ["notes", "out", "out/large"]);
       });
 
