@@ -26,6 +26,8 @@ include_directories(${PROJECT_SOURCE_DIR})
 add_compile_definitions(_GNU_SOURCE CALLWARDEN_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
                     -Werror=implicit-function-declaration -Wno-missing-field-initializers -fstack-protector-strong)
+# A broken invariant must stop the broker in a release too: one that has stopped allows nothing.
+add_compile_options(-UNDEBUG)
 add_link_options(-Wl,--as-needed -Wl,-z,relro,-z,now)
 if(CALLWARDEN_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -15,7 +15,8 @@ const Option LOCATION_OPTIONS[] = {
     {0},
 };
 
-const char *location_url(const Invocation *invocation) {
+/* NULL for SQLite. */
+static const char *location_url(const Invocation *invocation) {
     const char *url = option_text(invocation, "store");
     return url ? url : environment_value("CALLWARDEN_STORE");
 }

@@ -7,8 +7,6 @@
 /* For Command.shared_options. */
 extern const Option LOCATION_OPTIONS[];
 
-/* NULL for SQLite. */
-const char *location_url(const Invocation *invocation);
 Store *location_open(const Invocation *invocation, StoreAccess use, Fault *fault);
 /* The SQLite file, even in a directory that has moved on to PostgreSQL. */
 Store *location_open_file(const Invocation *invocation, StoreAccess use, Fault *fault);

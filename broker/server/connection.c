@@ -21,7 +21,8 @@ static size_t unsent(const Connection *connection) {
     return connection->output.size - connection->sent;
 }
 
-bool connection_is_congested(const Connection *connection) {
+/* Whether the peer is so far behind with its reading that it should be given no more. */
+static bool connection_is_congested(const Connection *connection) {
     return unsent(connection) + connection->held_bytes > CONGESTED_BYTES;
 }
 

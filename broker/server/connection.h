@@ -51,7 +51,5 @@ bool connection_run(Connection *connection, Text bytes, int64_t received_us);
 void connection_send(Connection *connection, Text bytes);
 /* Whether the peer has hung up, and so may have sent its unread checks again by another way. */
 bool connection_is_abandoned(Connection *connection);
-/* Whether the peer is so far behind with its reading that it should be given no more. */
-bool connection_is_congested(const Connection *connection);
 /* The memory that the peer pins. */
 size_t connection_holding(const Connection *connection);

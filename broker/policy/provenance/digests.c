@@ -53,7 +53,8 @@ Digest digest_of_field(const DigestKey *key, Text name) {
     return (le64toh(digest) | FIRST_DIGEST) & ~AFTER_SPACE;
 }
 
-Digest digest_of_word(const DigestKey *key, Text word) {
+/* It ignores case. */
+static Digest digest_of_word(const DigestKey *key, Text word) {
     char room[SHORT_WORD];
     CLEANUP(memory_release) char *more = word.size > SHORT_WORD ? memory_new(word.size) : NULL;
     char *folded = more ? more : room;

@@ -30,8 +30,6 @@ enum {
     FIRST_DIGEST = 4,
 };
 
-/* It ignores case. */
-Digest digest_of_word(const DigestKey *key, Text word);
 Digest digest_of_field(const DigestKey *key, Text name);
 
 /* Rows of digests are stored little-endian, and need not be aligned. */
