@@ -3,18 +3,39 @@
 #include <iconv.h>
 #include <sodium.h>
 
-static int absorb(void *state, const char *data, size_t size) {
-    return crypto_generichash_update(state, (const uint8_t *)data, size);
+/* The hash is slower when it is fed in small pieces, so those are gathered first. */
+typedef struct Hasher {
+    crypto_generichash_state state;
+    size_t size;
+    uint8_t gathered[8 << 10];
+} Hasher;
+
+static int absorb(void *context, const char *data, size_t size) {
+    Hasher *hasher = context;
+    while (size > sizeof hasher->gathered - hasher->size) {
+        size_t part = sizeof hasher->gathered - hasher->size;
+        memcpy(hasher->gathered + hasher->size, data, part);
+        crypto_generichash_update(&hasher->state, hasher->gathered, sizeof hasher->gathered);
+        hasher->size = 0;
+        data += part;
+        size -= part;
+    }
+    if (size)
+        memcpy(hasher->gathered + hasher->size, data, size);
+    hasher->size += size;
+    return 0;
 }
 
 const Hash *digest_of(Digested *digested) {
     if (digested->is_known)
         return &digested->hash;
-    crypto_generichash_state state;
-    crypto_generichash_init(&state, NULL, 0, HASH_SIZE);
-    msgpack_pack_object(&(msgpack_packer){&state, absorb},
+    Hasher hasher;
+    hasher.size = 0;
+    crypto_generichash_init(&hasher.state, NULL, 0, HASH_SIZE);
+    msgpack_pack_object(&(msgpack_packer){&hasher, absorb},
                         digested->value ? *digested->value : value_of_text(NO_TEXT));
-    crypto_generichash_final(&state, digested->hash.bytes, HASH_SIZE);
+    crypto_generichash_update(&hasher.state, hasher.gathered, hasher.size);
+    crypto_generichash_final(&hasher.state, digested->hash.bytes, HASH_SIZE);
     digested->is_known = true;
     return &digested->hash;
 }

@@ -87,10 +87,14 @@ int main(int argc, char **argv) {
     if (calls <= 0)
         errx(2, "usage: bench-mcp CALLWARDEN SOCKET CALLS");
     char *direct[] = {argv[0], "--serve", NULL};
-    char *guarded[] = {argv[1], "mcp", "--socket", argv[2], "--", argv[0], "--serve", NULL};
+    char request[32];
+    char *guarded[] = {argv[1], "mcp", "--socket", argv[2],   "--request",
+                       request, "--",  argv[0],    "--serve", NULL};
     int64_t added = 0;
     for (long left = calls; left > 0; left -= TIMED_CALLS) {
         long count = left < TIMED_CALLS ? left : TIMED_CALLS;
+        /* The policy allows a request only so many calls. */
+        snprintf(request, sizeof request, "mcp-%ld", left);
         added += time_calls(guarded, count) - time_calls(direct, count);
     }
     printf("%.1f\n", (double)added / (double)calls);
