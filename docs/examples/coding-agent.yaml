@@ -49,10 +49,14 @@ rules:
             - git submodule|bisect status|summary|start|good|bad|skip|log|reset
             - git restore --staged
             - git config --get|--get-*|--list|-l|user.name|user.email
-            - npm|pnpm|yarn|bun test|t|run|start|build|lint|install|i|ci|add|remove|uninstall|ls|list|view|outdated|audit|exec|--version|-v
-            - npm|pnpm|yarn|bun init|update|why|pack|info|check|typecheck|format|dev|tsc|eslint|prettier|jest|vitest|test:*|lint:*|build:*
-            - npm|pnpm -w|--workspace|--filter|-F|--prefix|-C * test|run|build|lint|install|add
-            - pnpm -r test|run|build|lint|install
+            - npm|pnpm|yarn|bun install|i|ci|add|remove|uninstall|update|init|pack|ls|list|view|info|why|outdated|audit|exec|--version|-v
+            - npm|pnpm|yarn|bun test|t|start|build|lint|check|typecheck|format|dev|tsc|eslint|prettier|jest|vitest|test:*|lint:*|build:*
+            - npm|pnpm run
+            # Their `run` may also start a program, so these name the scripts.
+            - yarn|bun run test|start|build|lint|check|typecheck|format|dev|tsc|eslint|prettier|jest|vitest|*:*|*.ts|*.js
+            - npm -w|--workspace|--prefix * test|run|install
+            - pnpm --filter|-F|--prefix|-C * test|run|build|lint|install|add
+            - pnpm -r|-w test|run|build|lint|install|add
             - node|npx|tsc|tsx|eslint|prettier|biome|jest|vitest|mocha|vite
             - playwright|deno test|check|lint|fmt
             - python|python3|python3.*|pytest|ruff|black|isort|flake8|pylint|mypy|pyright|tox|coverage
@@ -88,8 +92,7 @@ rules:
             - make|ninja|mvn|mvnw|gradle|gradlew install|deploy|publish|release
             - cmake --install
             - pip|pip3|uv install|pip --user|--system|--break-system-packages
-            - python|python3|python3.* -m pip --user|--break-system-packages
-            - python|python3|python3.* -m twine|http.server|callwarden
+            - twine|http.server|callwarden
 
   - name: discards-work
     reason: It can discard work that is not committed or pushed

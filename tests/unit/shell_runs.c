@@ -44,6 +44,12 @@ Test(shell_runs, a_command_is_found_wherever_it_stands) {
     expect_all(policy_of(PERMIT, "'*'"), false, HIDING);
 }
 
+Test(shell_runs, a_restriction_meets_the_script_or_module_that_a_runner_is_given) {
+    const char *const *lines = STRINGS("yarn run git push", "bun run git -C app push", "python -m git push");
+    expect_all(policy_of(RESTRICT, "git push"), true, lines);
+    expect_all(policy_of(PERMIT, "yarn|bun run, python -m"), false, lines);
+}
+
 Test(shell_runs, text_is_not_a_command) {
     expect_all(policy_of(RESTRICT, "git push"), false,
                STRINGS("echo git push", "echo 'a; git push'", "echo \"a && git push\"", "echo '$(git push)'",

@@ -266,5 +266,7 @@ void run_program(const Run *run) {
     Arguments arguments = run_as(&own, program);
     for (size_t i = 0; text_is(run->program, "jq") && i < arguments.operands.count; i++)
         read_jq_script(run, arguments.operands.items[i].text);
+    note_machine_use(run, &arguments);
+    note_started_programs(run, program, &arguments);
     note_output(run, &arguments);
 }

@@ -7,13 +7,18 @@
 
 static const Program PROGRAMS[] = {
     {"echo true false : exit return shift break continue sleep seq yes expr basename dirname realpath "
-     "readlink "
-     "pwd ls stat df which type whereis whoami id uname hostname nproc uptime tr ps pgrep kill wait jobs "
-     "umask "
+     "readlink pwd ls stat df which type whereis whoami id uname nproc uptime tr pgrep kill wait jobs umask "
      "ulimit getconf free",
      OPENS_NOTHING},
+    {"ps", OPENS_NOTHING, {[TAKES_TEXT] = "-o -O -p -q -t -C -U --format --pid --ppid --sort --user"}},
+    {"hostname", OPENS_NOTHING, {[CHANGES_MODE] = "-b -F --boot --file"}},
     {"wc du", OPENS_NOTHING, {[READS_FILE] = "--files0-from -X --exclude-from"}},
-    {"date", OPENS_NOTHING, {[READS_FILE] = "-f --file", [TAKES_TEXT] = "-d --date", [ATTACHES] = "-I"}},
+    {"date",
+     OPENS_NOTHING,
+     {[READS_FILE] = "-f --file",
+      [TAKES_TEXT] = "-d -r --date --reference",
+      [CHANGES_MODE] = "-s --set",
+      [ATTACHES] = "-I"}},
     {"tree",
      OPENS_NOTHING,
      {[WRITES_FILE] = "-o", [HIDES_FILES] = "-R --fromfile", [TAKES_TEXT] = "-I -P -L"}},
@@ -21,8 +26,7 @@ static const Program PROGRAMS[] = {
      OPENS_NOTHING,
      {[STARTS_PROGRAM] = "-x -X --exec --exec-batch", [TAKES_TEXT] = "-e -t -E -d"}},
     {"cat tac nl rev od hexdump strings cmp comm paste join fold fmt expand unexpand column base64 cksum "
-     "md5sum "
-     "sha1sum sha256sum sha512sum shasum less more nm ldd objdump readelf",
+     "md5sum sha1sum sha256sum sha512sum shasum less more nm ldd objdump readelf",
      READS},
     {"file", READS, {[HIDES_FILES] = "-C -f --compile --files-from"}},
     {"head tail", READS, {[TAKES_TEXT] = "-n -c --lines --bytes"}},
@@ -116,8 +120,12 @@ static const Program PROGRAMS[] = {
     {"zip", .options = {[STARTS_PROGRAM] = "-T --test --unzip-command", [HIDES_FILES] = "-r -R -@"}},
     {"rsync scp",
      .options = {[STARTS_PROGRAM] = "-e -S -o --rsh", [HIDES_FILES] = "-r -a --recursive --archive"}},
-    {"make gmake", .options = {[READS_SCRIPT] = "-f --file --makefile", [STARTS_PROGRAM] = "-E --eval"}},
+    {"make gmake", .options = {[READS_SCRIPT] = "-f --file --makefile",
+                               [STARTS_PROGRAM] = "-E --eval",
+                               [HIDES_FILES] = "-p --print-data-base"}},
     {"cmake", .options = {[TAKES_TEXT] = "-D -G", [HIDES_FILES] = "-E -P"}},
+    {"ctest", .options = {[STARTS_PROGRAM] = "--test-command --launch"}},
+    {"tox", .options = {[TAKES_TEXT] = "-e", [STARTS_PROGRAM] = "-x --override"}},
     {"cc c++ gcc g++ clang clang++",
      .options = {[TAKES_TEXT] = "-I -L -D -l -W -f -m -isystem -std", [STARTS_PROGRAM] = "-wrapper"}},
     {"go", .options = {[TAKES_TEXT] = "-run -bench -skip", [STARTS_PROGRAM] = "-exec -toolexec -vettool"}},
@@ -126,7 +134,10 @@ static const Program PROGRAMS[] = {
     {"pytest", .options = {[TAKES_TEXT] = "-k -m"}},
     {"python python2 python3 pypy pypy3",
      INTERPRETS,
-     {[TAKES_TEXT] = "-W -X", [CHANGES_MODE] = "-m -V -h --version --help", [HIDES_FILES] = "-c -i"}},
+     {[TAKES_TEXT] = "-W -X",
+      [CHANGES_MODE] = "-V -h --version --help",
+      [HIDES_FILES] = "-c -i",
+      [ATTACHES] = "-m"}},
     {"node nodejs tsx ts-node",
      INTERPRETS,
      {[READS_FILE] = "-r --require --import --loader --experimental-loader --env-file",

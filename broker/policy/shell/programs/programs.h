@@ -38,6 +38,12 @@ const Program *program_named(Text name);
 /* Notes the files that the command uses, and whether it may start other programs. */
 Arguments run_as(const Run *run, const Program *program);
 
+/* machine.c */
+void note_machine_use(const Run *run, const Arguments *arguments);
+
+/* runners.c */
+void note_started_programs(const Run *run, const Program *program, const Arguments *arguments);
+
 /* transfers.c */
 void run_transfer(const Run *run, const Program *program, const Arguments *arguments);
 void run_archive(const Run *run, const Arguments *arguments);

@@ -39,7 +39,7 @@ static const Wrapper WRAPPERS[] = {
     {"npx bunx",
      {[FLAG] = "-y -q --yes --no --no-install --quiet", [CHANGES_MODE] = "-v --version"},
      .does_more = true},
-    {"npm pnpm yarn bundle", {[FLAG] = "-y --yes --no"}, "exec x dlx", .does_more = true},
+    {"npm pnpm yarn bun bundle", {[FLAG] = "-y --yes --no"}, "exec x dlx", .does_more = true},
     {"uv poetry pipenv pdm hatch",
      {[TAKES_TEXT] = "-p --python --with --extra --group --package",
       [FLAG] = "-q --quiet --frozen --locked --no-sync --all-extras --dev --no-dev --active"},
@@ -50,7 +50,8 @@ static const Wrapper WRAPPERS[] = {
 /* They run commands in ways that are not followed. */
 #define OPAQUE_WRAPPERS                                                                                      \
     "su runuser sg newgrp pkexec chroot unshare nsenter flock taskset chrt prlimit setarch strace ltrace "   \
-    "watch parallel script screen tmux at batch entr unbuffer fakeroot xvfb-run systemd-run csh tcsh fish"
+    "watch parallel script screen tmux at batch entr unbuffer fakeroot xvfb-run systemd-run csh tcsh fish "  \
+    "cross-env dotenv concurrently nodemon"
 
 static bool is_certain(const Arguments *arguments) {
     return !arguments->hides_option && !arguments->spills.count && !arguments_find(arguments, UNLISTED);
@@ -76,8 +77,14 @@ static void wrap(const Run *run, const Wrapper *wrapper, Outcome *outcome) {
     for (; wrapper->assigns && words.count && has_any_of(words.items[0].text, "=");
          words = words_from(words, 1))
         scope = assign_word(walker, scope, words.items);
-    if (arguments_find(&arguments, CHANGES_MODE) || (certain && !words.count))
+    if (arguments_find(&arguments, CHANGES_MODE))
         return;
+    if (certain && !words.count) {
+        /* Given no command, npx starts a shell that reads its input. */
+        if (wrapper->does_more)
+            run_doubt(run, UNSEEN_COMMANDS);
+        return;
+    }
     if (!certain || text_starts_with(words.items[0].text, TEXT("-"))) {
         walker_refuse(walker, ODD_WRAPPER);
         return;
