@@ -157,7 +157,10 @@ Text grounds_without_links(Text grounds) {
     return link ? (Text){grounds.data, (size_t)(link - grounds.data)} : grounds;
 }
 
-/* A wait can outlast its window by a sixtieth, which is not worth saying. */
+/*
+ * Charges expire in slices, so the wait can be up to 1/60 longer than the window. The message leaves that
+ * out.
+ */
 static Text advise_to_wait(const Verdict *verdict, Arena *arena) {
     Millis window = verdict->cause->clause->window, wait = verdict->retry_after;
     return text_format(arena, "It can be retried in %s.",
@@ -166,7 +169,7 @@ static Text advise_to_wait(const Verdict *verdict, Arena *arena) {
 
 static Text advise(const Verdict *verdict, const Plan *plan, Arena *arena) {
     const char *advice = CODES[verdict->code].advice;
-    if (verdict->hopeless)
+    if (verdict->is_past_max_calls)
         return text_format(arena, "Nobody was asked, because it would be refused anyway: %s. %s",
                            describe_max_calls(plan, arena).data, CODES[CODE_MAX_CALLS_EXCEEDED].advice);
     if (verdict->nobody_to_ask)

@@ -52,7 +52,10 @@ static const Approval *if_open(const Approval *approval) {
     return approval && status_can_become(approval->status, STATUS_SUPERSEDED) ? approval : NULL;
 }
 
-/* Until a bounded grant has gone through all the calls that waited for it, what is free may yet be theirs. */
+/*
+ * A grant with bounds serves the calls that were already waiting first. Until it has looked at them all, no
+ * new call may use it.
+ */
 static bool is_still_promising(const Grant *grant) {
     return grant->sweep_after != NO_NUMBER &&
            (grant->given.uses != NO_NUMBER || grant->given.amount != NO_AMOUNT);
@@ -67,7 +70,7 @@ static bool find_grant(Verdict *verdict, const Plan *plan, const ApprovalState *
         if (!is_still_promising(&approvals->grants[i]) &&
             grant_covers(&approvals->grants[i], approvals->grants[i].free, &claim))
             verdict->grant = &approvals->grants[i];
-    /* Left in the inbox, the call could be approved and run a second time. */
+    /* If its approval stayed in the inbox, the call could be approved and run a second time. */
     if (verdict->grant)
         verdict->supersedes = if_open(approvals->latest);
     return verdict->grant;
@@ -76,7 +79,7 @@ static bool find_grant(Verdict *verdict, const Plan *plan, const ApprovalState *
 static Code escalate(Verdict *verdict, const Plan *plan, const State *state) {
     const Approval *latest = state->approvals->latest;
     if (state->calls >= plan->max_calls) {
-        verdict->hopeless = true;
+        verdict->is_past_max_calls = true;
     } else if (!plan->call->user_id.data && tiers_have_step_up(verdict->terms)) {
         verdict->nobody_to_ask = true;
     } else if (is_waiting(latest, verdict->terms)) {

@@ -122,7 +122,7 @@ typedef struct Verdict {
     Text differences;           /* from an approval of a like call, in words; the ledger fills it in */
     const Approval *supersedes; /* what gives way to a new approval, or to the grant */
     bool nobody_to_ask;         /* a step-up, and the call names no user */
-    bool hopeless;              /* nobody is asked, because the call is past its maximum of calls anyway */
+    bool is_past_max_calls;     /* nobody is asked, because the call is past its maximum of calls anyway */
 } Verdict;
 
 /* Whether the call can have a tier, so that decide() needs State.approvals. It reads only the counters. */

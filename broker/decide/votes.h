@@ -1,4 +1,5 @@
-/* Who may approve a call, and when enough of them have. A person is a name that the broker has established.
+/*
+ * Who may approve a call, and when enough of them have. A person is a name that the broker has established.
  */
 #pragma once
 

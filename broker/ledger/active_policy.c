@@ -1,7 +1,7 @@
 #include "broker/audit/details.h"
 #include "broker/audit/digest.h"
-#include "broker/ledger/enrolment.h"
 #include "broker/ledger/ledger.h"
+#include "broker/ledger/limit_rows.h"
 #include "broker/ledger/recount.h"
 
 #include <stdlib.h>
@@ -33,11 +33,11 @@ bool ledger_had_policy(Ledger *ledger) {
                           : store_last_had_policy(ledger->store);
 }
 
-static const Enrolment *plan_adoption(Ledger *ledger, const Policy *policy, Adoption *adoption) {
+static const LimitRow *plan_adoption(Ledger *ledger, const Policy *policy, Adoption *adoption) {
     Outline old = ledger->active ? ledger->active->policy->outline : policy->outline;
     *adoption = (Adoption){source_digest(policy->bytes, &ledger->arena),
                            outline_compare(old, policy->outline, &ledger->arena)};
-    return ledger_plan_enrolment(ledger, policy, adoption);
+    return ledger_plan_limit_rows(ledger, policy, adoption);
 }
 
 Adoption ledger_preview(Ledger *ledger, const Policy *policy) {
@@ -62,7 +62,7 @@ Adoption ledger_adopt(Ledger *ledger, Policy *policy, const Author *author) {
     bool is_worth_an_event =
         ledger->active || policy->source.data || ledger->settings.shadow || ledger_had_policy(ledger);
     Adoption adoption;
-    const Enrolment *enrolments = plan_adoption(ledger, policy, &adoption);
+    const LimitRow *planned = plan_adoption(ledger, policy, &adoption);
     ActivePolicy *active = active_policy_new(policy, ledger->now, ledger->settings.host);
     if (ledger->active != ledger->committed)
         active_policy_free(ledger->active);
@@ -71,7 +71,7 @@ Adoption ledger_adopt(Ledger *ledger, Policy *policy, const Author *author) {
     store_add_load(ledger->store, &active->load, policy->source);
     if (is_worth_an_event)
         log_adoption(ledger, &adoption, author);
-    ledger_enrol(ledger, enrolments);
+    ledger_save_limit_rows(ledger, planned);
     /* One step is the whole recount of a short history. */
     if (adoption.recounted_limits.count && store_claim_maintenance(ledger->store))
         ledger_recount(ledger);

@@ -10,7 +10,10 @@ typedef struct CachedAgent {
     size_t permission_count;
 } CachedAgent;
 
-/* The entry of the empty id tells whether there is any agent, which spares most stores a query for each. */
+/*
+ * The entry for the empty id says whether the store has any agent at all. Most have none, and so need no
+ * query for each call.
+ */
 static CachedAgent *cached_agent(Ledger *ledger, Text folded) {
     bool is_new;
     return cache_get(&ledger->cache, (CacheKey){CACHED_AGENT, 0, folded}, sizeof(CachedAgent), &is_new);

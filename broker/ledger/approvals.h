@@ -6,7 +6,8 @@
 
 /* NULL if there is none. */
 Approval *ledger_find_approval(Ledger *ledger, Text id);
-/* In the order of opening, from after a key. The request and status only narrow the search: check each row.
+/*
+ * In the order of opening, from after a key. The request and status only narrow the search: check each row.
  */
 Rows ledger_approvals(Ledger *ledger, Text request_id, Status status, int64_t after, int64_t limit);
 bool ledger_next_approval(Ledger *ledger, Rows *rows, Approval *approval);

@@ -39,6 +39,5 @@ Usage ledger_raise(Ledger *ledger, const Clause *limit, Text key, int64_t added,
 /* Clears a counter, and ends its raises. */
 Usage ledger_reset(Ledger *ledger, const Clause *limit, Text key, const Author *author);
 
-/* For a replay: does again what a limit.adjusted or limit.reset event did, if a limit in force has that name.
- */
+/* For a replay: repeats a limit.adjusted or limit.reset event, if a limit in force has that name. */
 void ledger_repeat_limit_change(Ledger *ledger, const Event *event);

@@ -52,8 +52,8 @@ void *cache_get(Cache *cache, CacheKey key, size_t size, bool *is_new);
 /* The value under a key, or NULL. */
 void *cache_find(const Cache *cache, CacheKey key);
 
-/* Between batches. A value that is made again after the first has a new address; after the second, the same.
- */
+/* Only between batches. An entry that is made again gets a new address after cache_forget(), and its old one
+ * after cache_forget_kind(). */
 void cache_forget(Cache *cache, CacheKey key);
 void cache_forget_kind(Cache *cache, CacheKind kind);
 

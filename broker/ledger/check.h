@@ -36,11 +36,12 @@ void ledger_prefetch_finish(Ledger *ledger, int64_t event_id);
 
 /* Loads what the plan may need, and decides. An approval is opened here, because the answer names it. */
 Ruling ledger_decide(Ledger *ledger, const Check *check, Plan plan);
-/* Logs the call, and spends and charges what an allow does. `answer` is kept for a resend, if there is one.
+/*
+ * Logs the call, and spends and charges what an allow does. `answer` is kept for a resend, if there is one.
  */
 void ledger_apply(Ledger *ledger, const Check *check, Ruling *ruling, Text answer);
 
-/* Decides and applies, for a rehearsal, which answers nobody. */
+/* Decides and applies in one step, for `policy test` and `policy replay`, which send no reply. */
 Ruling ledger_follow_plan(Ledger *ledger, const Check *check, Plan plan);
 
 typedef struct Finish {
@@ -58,6 +59,7 @@ typedef struct Finish {
     bool only_own;
 } Finish;
 
-/* The id of the event that it logs, or NO_NUMBER if the one it names is not an allowed call of the caller's.
+/*
+ * The id of the event that it logs, or NO_NUMBER if the one it names is not an allowed call of the caller's.
  */
 int64_t ledger_finish(Ledger *ledger, const Finish *finish);

@@ -17,7 +17,8 @@ static Text digest_in_hex(Text text, Arena *arena) {
     return hash_to_hex(digest_of(&(Digested){&whole}), arena);
 }
 
-/* Under the store's own key, so that whoever sees a counter cannot test guesses at a card number against it.
+/*
+ * Under the store's own key, so that whoever sees a counter cannot test guesses at a card number against it.
  */
 static Text identity_digest(Ledger *ledger, const Buffer *identity) {
     const DigestKey *key = &ledger->active->digest_key;

@@ -7,10 +7,13 @@
 #include "broker/audit/digest.h"
 #include "broker/ledger/ledger.h"
 
-/* It lasts until the ledger's room is next used. Absent, with the reason, if an argument has several values.
+/*
+ * The key lasts until `ledger->room` is next used. If an argument has several values, it is absent and
+ * `unfit` says why.
  */
 Text counter_key(Ledger *ledger, const Clause *limit, const Call *call, Digested *args, Text *unfit);
-/* The counter for stored calls like this one whose arguments are hidden. They count against all the others.
+/*
+ * The counter for stored calls like this one whose arguments are hidden. They count against all the others.
  */
 Text hidden_counter_key(const Clause *limit, const Call *call, Arena *arena);
 

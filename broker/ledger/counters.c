@@ -1,8 +1,8 @@
 #include "broker/ledger/counters.h"
 
+#include "broker/ledger/allowed_call.h"
 #include "broker/ledger/counter_key.h"
 #include "broker/ledger/limit_states.h"
-#include "broker/ledger/weigh.h"
 
 struct CachedCounter {
     Counter counter; /* first, so that the Counter given to decide() leads back here */
@@ -109,7 +109,10 @@ static void save(Ledger *ledger, CachedCounter *cached) {
     cached->added = (NewCharge){0};
 }
 
-/* `maximum` is what the call was found to fit under, or NO_MAXIMUM if its answer did not rest on that. */
+/*
+ * `maximum` is the one that the call was checked against, for a shared store to check again at the commit. It
+ * is NO_MAXIMUM if the answer did not depend on this counter.
+ */
 static void note_unsaved(Ledger *ledger, CachedCounter *cached, const NewCharge *call, int64_t maximum) {
     if (!cached->is_unsaved) {
         cached->is_unsaved = true;
@@ -117,7 +120,7 @@ static void note_unsaved(Ledger *ledger, CachedCounter *cached, const NewCharge 
         ledger->unsaved = cached;
     }
     NewCharge *added = &cached->added;
-    /* A rehearsal's clock moves within a batch. */
+    /* In `policy test` and `policy replay`, the clock moves within a batch. */
     if (added->charge.expires_at != call->charge.expires_at) {
         save(ledger, cached);
         *added = (NewCharge){{call->charge.expires_at}, call->window, NO_MAXIMUM};
@@ -168,25 +171,26 @@ void ledger_charge_others(Ledger *ledger, const Plan *plan, TextList labels) {
     const LimitStates *states = ledger_limit_states(ledger);
     for (size_t i = 0; i < states->other_count; i++) {
         const OtherLimit *other = &states->others[i];
-        Weight weight;
-        if (!other->clause || !ledger_weigh(ledger, other->policy, other->clause,
-                                            &(AllowedCall){*plan->call, plan->risk, labels}, &weight))
+        LimitShare share;
+        if (!other->clause || !ledger_share_of_limit(ledger, other->policy, other->clause,
+                                                     &(AllowedCall){*plan->call, plan->risk, labels}, &share))
             continue;
-        CachedCounter *cached = find_counter(ledger, (CounterName){other->id, weight.key});
+        CachedCounter *cached = find_counter(ledger, (CounterName){other->id, share.key});
         Text currency = counter_currency(&cached->counter, ledger->now);
-        if (!currency.data || !weight.currency.data || text_equal(currency, weight.currency))
-            charge(ledger, cached, other->clause, (Charge){0, weight.cost, weight.currency}, NO_MAXIMUM);
+        if (!currency.data || !share.currency.data || text_equal(currency, share.currency))
+            charge(ledger, cached, other->clause, (Charge){0, share.cost, share.currency}, NO_MAXIMUM);
     }
 }
 
 static void correct_charge(Ledger *ledger, CounterName name, Charge reserved, Amount spent) {
     CachedCounter *cached = find_counter(ledger, name);
     Charge *slice = find_charge(&cached->counter, reserved.expires_at);
-    /* A sum that has saturated no longer knows what it would be without this call. */
+    /* A sum that has overflowed stays at the largest number, since its true value is lost. */
     if (!slice || slice->used == INT64_MAX || slice->expires_at <= ledger->now)
         return;
     slice->used = amount_add(slice->used - reserved.used, spent);
-    /* The store takes changes in the order they were made, so each ceiling meets the sum that its calls saw.
+    /*
+     * The store takes changes in the order they were made, so each ceiling meets the sum that its calls saw.
      */
     save(ledger, cached);
     store_change_charge(ledger->store, cached->name, (Charge){reserved.expires_at, spent - reserved.used});

@@ -1,5 +1,4 @@
-/* The counters of limits. A busy one changes at every call, so each is saved once, at the end of the batch.
- */
+/* The counters of limits. A busy counter changes at every call, so each is saved only once a batch. */
 #pragma once
 
 #include "broker/audit/digest.h"

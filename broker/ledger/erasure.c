@@ -111,7 +111,8 @@ static void mask_check(Eraser *eraser, Event *event, Secrets *secrets) {
     event->details = details_with_masked(event->details, eraser->arena);
 }
 
-/* The row as it is to be. A version 2 hash covers resource and reason, which were masked when it was written.
+/*
+ * The row as it is to be. A version 2 hash covers resource and reason, which were masked when it was written.
  */
 static Event rewritten(Eraser *eraser, Event event) {
     Secrets secrets = {0};

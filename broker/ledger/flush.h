@@ -1,10 +1,15 @@
-/* What follows a commit: its flush, and the store's upkeep. All of it is for when no batch is open, unless
- * said. */
+/*
+ * What follows a commit: its flush, and the store's upkeep. Call these between batches, unless their comment
+ * says otherwise.
+ */
 #pragma once
 
 #include "broker/ledger/ledger.h"
 
-/* Names what a batch that has just been committed wrote, and all that it could have seen. */
+/*
+ * A number for ledger_flush_state(). It covers what the batch just committed wrote, and all that it could
+ * have read.
+ */
 int64_t ledger_last_commit(Ledger *ledger);
 /* This one may be asked at any time. */
 FlushState ledger_flush_state(Ledger *ledger, int64_t commit, Fault *fault);

@@ -129,7 +129,7 @@ Verdict ledger_forecast(Ledger *ledger, Forecast *forecast, const Check *check, 
     Claim claim = {approval->tool, approval->agent_id, verdict.terms, plan->risk.amount, plan->risk.currency};
     if (verdict.code == CODE_APPROVAL_REQUIRED &&
         (grant ? grant_covers(grant, grant->given, &claim) : approval_covers(approval, verdict.terms))) {
-        verdict.code = verdict.hopeless ? CODE_MAX_CALLS_EXCEEDED : CODE_NONE;
+        verdict.code = verdict.is_past_max_calls ? CODE_MAX_CALLS_EXCEEDED : CODE_NONE;
         verdict.cause = NULL;
     }
     if (!verdict.code)

@@ -3,8 +3,10 @@
 
 #include "broker/ledger/approvals.h"
 
-/* The check that opened the approval. False if it has been pruned, and then the event is made from the
- * approval. */
+/*
+ * The check that opened the approval. False if it has been pruned, and then the event is made from the
+ * approval.
+ */
 bool ledger_find_held_call(Ledger *ledger, const Approval *approval, Event *event);
 
 typedef struct LastRun {

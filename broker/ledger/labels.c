@@ -6,7 +6,7 @@
 #include "broker/store/shared.h"
 
 enum {
-    /* Up to this many are all shown to the rules, and so stored with the call. */
+    /* Up to this many labels, the rules are given all of them, and all are stored with the call. */
     FEW_LABELS = 32
 };
 

@@ -1,9 +1,10 @@
-/* The work that no request asks for. Each chore takes one bounded step, and asks to go on if there is more.
+/*
+ * The work that no request asks for. Each chore takes one bounded step, and asks to go on if there is more.
  */
 #include "broker/ledger/approvals.h"
 #include "broker/ledger/counters.h"
-#include "broker/ledger/enrolment.h"
 #include "broker/ledger/grants.h"
+#include "broker/ledger/limit_rows.h"
 #include "broker/ledger/prune.h"
 #include "broker/ledger/recount.h"
 #include "broker/ledger/shared.h"
@@ -13,7 +14,9 @@
 #include "broker/store/grants.h"
 
 enum {
-    /* A look at least this often finds what other brokers have left, and what a jump of the clock has ended.
+    /*
+     * Maintenance runs at least this often, to find work that other brokers have left, and what has expired
+     * after a jump of the clock.
      */
     LONGEST_REST_MS = 1000,
     EXPIRY_STEP = 64,

@@ -10,8 +10,10 @@
 #include "broker/policy/provenance/questions.h"
 #include "broker/store/observations.h"
 
-/* For a request and its session together. One source cannot take all the room, or pages would crowd out the
- * user. */
+/*
+ * For a request and its session together. One source cannot take all the room, or pages would crowd out the
+ * user.
+ */
 enum {
     MAX_ROWS = 5000,
     MAX_DIGESTS = 1000000,

@@ -4,7 +4,7 @@
 #include "broker/policy/shell/examined.h"
 #include "proto/wire/json.h"
 
-/* Together they leave room for the rest of a row's details. */
+/* These bounds keep the parts small enough to share a row's details with the rest. */
 enum {
     MAX_PARTS = 20,
     MAX_TEXT_BYTES = 200,
@@ -20,7 +20,8 @@ typedef struct Lister {
     uint32_t count;
 } Lister;
 
-/* A secret may be known only by what stands around it, so a text is shown only if the masked call has it too.
+/*
+ * A secret may be known only by what stands around it, so a text is shown only if the masked call has it too.
  */
 static Text safe_text(const Lister *lister, Text text) {
     if (text.size && arguments_are_masked(&lister->ruling->args)) {

@@ -3,7 +3,7 @@
 #include "broker/audit/details.h"
 
 enum {
-    /* A pause that is lifted keeps its memory, until so many have been that they are all read anew. */
+    /* Lifting a pause does not free its memory. After this many, the whole set is dropped and read again. */
     MOST_REMOVED = 4096
 };
 

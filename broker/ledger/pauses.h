@@ -14,4 +14,4 @@ void ledger_pause(Ledger *ledger, Text scope, Text pattern, const Author *author
 /* False if there is no such pause. */
 bool ledger_resume(Ledger *ledger, Text scope, Text pattern, const Author *author);
 /* Why such a pause may be a mistake, as a sentence; or absent. */
-Text ledger_doubt_pause(Ledger *ledger, Text scope, Text pattern);
+Text ledger_pause_warning(Ledger *ledger, Text scope, Text pattern);

@@ -6,10 +6,10 @@
 #include "broker/ledger/recount.h"
 
 #include "broker/audit/details.h"
+#include "broker/ledger/allowed_call.h"
 #include "broker/ledger/counters.h"
-#include "broker/ledger/enrolment.h"
+#include "broker/ledger/limit_rows.h"
 #include "broker/ledger/limit_states.h"
-#include "broker/ledger/weigh.h"
 #include "broker/store/charges.h"
 
 #include <stdlib.h>
@@ -47,7 +47,10 @@ typedef struct Pass {
     size_t addition_count;
 } Pass;
 
-/* Has no limit if the row is neither of the policy in force nor, where those are wanted, of another. */
+/*
+ * Finds the row's limit in the policy in force or, with `wants_others`, in another host's. If neither has it,
+ * the result's limit is NULL.
+ */
 static Recount recount_of(Ledger *ledger, const LimitRow *row, bool wants_others) {
     const Policy *policy = ledger->active->policy;
     const LimitStates *states = ledger_limit_states(ledger);
@@ -130,21 +133,23 @@ static void count_call(Pass *pass, const Event *event) {
     for (Recount *recount = pass->recounts; recount < pass->recounts + pass->count; recount++) {
         const Clause *limit = recount->limit;
         Millis expires_at = charge_expiry(limit->window, event->time);
-        Weight weight;
+        LimitShare share;
         if (event->id > recount->row.charged_from || expires_at <= ledger->now ||
-            !ledger_weigh(ledger, recount->policy, limit, &allowed, &weight))
+            !ledger_share_of_limit(ledger, recount->policy, limit, &allowed, &share))
             continue;
-        recount->row.has_hidden |= weight.is_hidden;
+        recount->row.has_hidden |= share.is_hidden;
         pass->additions[pass->addition_count++] = (Addition){event->id,
                                                              limit,
-                                                             {recount->row.id, weight.key},
-                                                             {expires_at, weight.cost, weight.currency},
+                                                             {recount->row.id, share.key},
+                                                             {expires_at, share.cost, share.currency},
                                                              limit->settle};
     }
 }
 
-/* The call was counted in an earlier step. The finish may also have seen to it itself, and left no
- * reservation. */
+/*
+ * Settles a call that an earlier step of the recount has charged. If `finish` has settled it already, no
+ * reservation is left and this does nothing.
+ */
 static void settle_stored(Pass *pass, const Event *finish) {
     Store *store = pass->ledger->store;
     CLEANUP(rows_deinit) Rows rows = store_reservations(store, finish->parent_id);
@@ -175,7 +180,7 @@ static void settle(Pass *pass, const Event *finish) {
     }
 }
 
-/* An operator cleared a counter, which must stay cleared of the calls before. */
+/* An operator has reset this counter, so the calls before the reset must not be charged to it again. */
 static void repeat_reset(Pass *pass, const Event *reset) {
     Ledger *ledger = pass->ledger;
     Text key = value_text(value_get(audit_value(reset->details, &ledger->arena), "key"));
@@ -186,8 +191,10 @@ static void repeat_reset(Pass *pass, const Event *reset) {
                                 charge_expiry(recount->limit->window, reset->time), recount->row.since);
 }
 
-/* Returns the last event that it read. A reset has a step to itself, so that it follows the charges before
- * it. */
+/*
+ * Returns the last event that it read. A reset has a step to itself, so that it follows the charges before
+ * it.
+ */
 static int64_t read_log(Pass *pass) {
     int64_t reached = pass->start, until_us = 0;
     CLEANUP(rows_deinit)
@@ -221,8 +228,10 @@ static int compare_additions(const void *a, const void *b) {
     return order ? order : (first->event > second->event) - (first->event < second->event);
 }
 
-/* Saves the additions to the counter of the first. It holds one currency, as it would have. Returns their
- * end. */
+/*
+ * Saves the run of additions that belong to the same counter as `first`, and returns the end of that run. A
+ * counter holds one currency, so additions in another are skipped.
+ */
 static const Addition *save_counter(Ledger *ledger, const Addition *first, const Addition *end) {
     CounterName name = first->name;
     Text currency = limit_takes_any_currency(first->limit)

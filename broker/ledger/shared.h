@@ -1,4 +1,4 @@
-/* What the ledger does besides, when other brokers write to its store too. See store/shared.h. */
+/* The ledger's extra work when other brokers write to its store too. See store/shared.h. */
 #pragma once
 
 #include "broker/ledger/ledger.h"

@@ -8,7 +8,7 @@
 #include "broker/methods/recorded.h"
 
 enum {
-    /* A forecast covers at least so many calls, and then goes on for only so long. */
+    /* A forecast always covers this many calls, and goes on to more only until this time is up. */
     LEAST_FORECAST_CALLS = 16,
     MOST_FORECAST_MS = 50,
     /* The audit row has only the start of long arguments. The approval has them whole. */

@@ -6,7 +6,7 @@
 
 enum {
     MAX_GRANT_PATTERNS = 1000,
-    /* A warning is a courtesy, and each pattern is tried on every tier of the policy. */
+    /* Each pattern is tried on every tier of the policy, so the search for warnings is bounded. */
     MOST_PATTERNS_REVIEWED = 16,
     MOST_TIERS_HINTED = 20,
 };

@@ -14,7 +14,7 @@
 
 enum {
     DEFAULT_TOP = 10,
-    /* In charges read. Adding up a counter, and asking the store, cost about as much as so many. */
+    /* The work of one page, where reading a charge costs 1, and the costs of a counter and of a query. */
     PAGE_WORK = 80000,
     COUNTER_WORK = 6,
     QUERY_WORK = 400,

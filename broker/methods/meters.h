@@ -23,7 +23,8 @@ void meters_deinit(Meters *meters);
 /* From reading a check to sending its answer. */
 void meters_add_latency(Meters *meters, int64_t micros);
 
-/* The counts by code and by rule that one check raises, once its batch is committed. A plain allow has none.
+/*
+ * The counts by code and by rule that one check raises, once its batch is committed. A plain allow has none.
  */
 typedef struct Counts {
     int64_t **items;

@@ -26,7 +26,7 @@ bool method_pause(Rpc *rpc) {
     Author author;
     if (!read_pause(rpc, &pause, &author))
         return false;
-    Text doubt = ledger_doubt_pause(rpc->ledger, pause.scope, pause.pattern);
+    Text doubt = ledger_pause_warning(rpc->ledger, pause.scope, pause.pattern);
     if (doubt.data)
         pack_texts(group_key(&rpc->result, "warnings"), (TextList){&doubt, 1});
     ledger_pause(rpc->ledger, pause.scope, pause.pattern, &author);

@@ -44,7 +44,7 @@ static bool read_check(Recorded *recorded, Arena *arena) {
     recorded->check = check_read(&params, (Caller){event->pid, event->uid});
     recorded->check.call.files.links = map_in(recorded->details, "links");
     recorded->check.call.files.folders = map_in(recorded->details, "folders");
-    /* They are only for the new row, and point into this frame. */
+    /* These two point into this function's locals, and are needed only to write a new audit row. */
     recorded->check.risk = recorded->check.options = NULL;
     return params_close(&params);
 }
@@ -93,7 +93,7 @@ static bool may_be_miscounted(Ledger *ledger, const Recorded *recorded, Plan pla
            (verdict.finding_count && verdict.findings[0].fires);
 }
 
-/* Makes a rule with the same effect as the clause had on the recorded call. */
+/* Makes a stand-in rule that always does what the clause did to the recorded call. */
 static const Clause *echo_of(const Clause *clause, Arena *arena) {
     Clause *echo = arena_new(arena, sizeof *echo);
     *echo = (Clause){.kind = CLAUSE_RULE, .name = clause->name, .then = clause->then, .tier = clause->tier};
@@ -117,7 +117,8 @@ static void follow_row(Ledger *ledger, const Recorded *recorded, Candidates poss
                 items[count++].clause = echo_of(clause, arena);
         }
     }
-    /* plan_call() ends a model call's candidates with the session's cost, which is on no line of the policy.
+    /*
+     * plan_call() ends a model call's candidates with the session's cost, which is on no line of the policy.
      */
     Candidates matched = result->plan.candidates;
     if (matched.count && !matched.items[matched.count - 1].clause->line)

@@ -3,7 +3,7 @@
 
 #include "broker/policy/match/condition.h"
 #include "broker/policy/match/pattern_index.h"
-#include "broker/policy/shell/judge.h"
+#include "broker/policy/tool_entry.h"
 
 typedef struct AgentEntry {
     Text pattern;
@@ -13,19 +13,6 @@ typedef struct AgentEntry {
     size_t first_permission; /* in Policy.permissions */
     size_t permission_count;
 } AgentEntry;
-
-typedef struct ToolEntry {
-    Text pattern;
-    unsigned line;
-    ArgumentPath amount_arg;
-    ArgumentPath currency_arg;
-    Text currency;
-    Text data_class;
-    Stated irreversible;
-    TextList leaves;
-    TextList ignore_args;
-    ArgumentPath file_arguments[FILE_ARGUMENT_COUNT];
-} ToolEntry;
 
 struct PolicyIndex {
     Arena arena;       /* holds all that the policy points to */
@@ -43,8 +30,6 @@ struct PolicyIndex {
     PatternIndex clauses_by_model;
 };
 
-/* The `tools` entries that match a name or its alias (which may be absent), as one. */
-ToolEntry policy_tool_entry(const Policy *policy, Text tool, Text alias, Arena *arena);
 /* All the clauses that could be about the call's tool or model, and perhaps more. */
 Selection policy_select_clauses(const Policy *policy, const Call *call, Arena *arena);
 

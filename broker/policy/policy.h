@@ -150,7 +150,8 @@ void policy_free(Policy *policy);
 Tier policy_tier(const Policy *policy, Text name);
 bool policy_is_vouched_by(const Policy *policy, uid_t uid);
 
-/* Whether the call's agent has a permission for it. Without `agents`, only those added at run time need one.
+/*
+ * Whether the call's agent has a permission for it. Without `agents`, only those added at run time need one.
  */
 bool policy_permits(const Policy *policy, const Call *call);
 /* The first permission in the file that lets it, or NULL. */
@@ -162,7 +163,8 @@ const CallCap *policy_call_cap(const Policy *policy, const Call *call, Arena *ar
 /* The call's risk, as overridden by the `tools` entries, and the labels that it leaves if it is allowed. */
 Risk policy_assess(const Policy *policy, const Call *call, Arena *arena, TextList *leaves);
 
-/* The call's arguments without those that its `tools` entry ignores: the same pointer if it has none of them.
+/*
+ * The call's arguments without those that its `tools` entry ignores: the same pointer if it has none of them.
  */
 const Value *policy_bound_args(const Policy *policy, const Call *call, const Value *args, Arena *arena);
 

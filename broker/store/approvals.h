@@ -45,6 +45,7 @@ Queue store_queue(Store *store);
 void store_change_queue(Store *store, Queue change);
 int64_t store_pending_in_request(Store *store, Text request_id);
 
-/* The last allow of a call that looks the same as this event's, among the last few of all and of its request.
+/*
+ * The last allow of a call that looks the same as this event's, among the last few of all and of its request.
  */
 int64_t store_last_allow_like(Store *store, int64_t event, int64_t reach);

@@ -51,7 +51,7 @@ bool rows_next_counter_sum(Rows *rows, Arena *arena, CounterSum *sum) {
 
 #define LARGEST "9223372036854775807"
 
-/* A sum that has reached the largest number stays there: it no longer knows what it would be with less. */
+/* A sum that has overflowed stays at the largest number, since its true value is lost. */
 void store_change_charge(Store *store, CounterName name, Charge change) {
     sql_insert(
         store,

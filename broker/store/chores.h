@@ -11,5 +11,8 @@ typedef struct Chores {
     Millis oldest_event; /* its time, if it is worth pruning */
 } Chores;
 
-/* It looks at so many events for one that is worth pruning; give 0 if history is kept for ever. */
+/*
+ * `events` is how many of the oldest events to search for one that is worth pruning. Give 0 if history is
+ * kept for ever.
+ */
 Chores store_chores(Store *store, int64_t events);

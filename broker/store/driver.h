@@ -47,8 +47,10 @@ typedef struct Driver {
 
     /* The effect may be put off until the next query, inspection or commit. */
     void (*write)(Store *store, Statement statement, Cells params);
-    /* Several queries may be open at once, but not two of one statement. Texts among the params outlive the
-     * rows. */
+    /*
+     * Several queries may be open at once, but not two of one statement. Texts among the params outlive the
+     * rows.
+     */
     void (*query)(Store *store, Statement statement, Cells params);
     /* The cells are borrowed until the next call for this statement. False after the last row. */
     bool (*next_row)(Store *store, Statement statement, Value *cells, size_t count);

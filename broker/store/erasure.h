@@ -8,8 +8,10 @@
 void store_rewrite_event(Store *store, const Event *event);
 /* Whether any digests of its arguments or its result are kept. */
 bool store_has_observation(Store *store, int64_t event_id);
-/* The digests of its arguments and its result. What is left counts as partly known, so doubt goes against
- * later calls. */
+/*
+ * The digests of its arguments and its result. What is left counts as partly known, so doubt goes against
+ * later calls.
+ */
 void store_erase_observation(Store *store, int64_t event_id);
 /* The hash of the event before this one. */
 Hash store_previous_hash(Store *store, int64_t id);

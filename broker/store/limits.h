@@ -36,8 +36,8 @@ void store_renew_limit(Store *store, const LimitRow *limit);
 void store_save_progress(Store *store, const LimitRow *limit);
 
 /*
- * After a load, retires as of that event the whole limits that it lacks. Those of the policies that other
- * hosts last loaded are kept until then instead.
+ * After a policy is loaded, retires the fully counted limits that it lacks, as of that event. A limit of a
+ * policy that another host last loaded is kept until the given time instead.
  */
 void store_retire_unused_limits(Store *store, const Load *load, Millis others_kept_until, int64_t event);
 void store_retire_limit(Store *store, int64_t id, int64_t event);

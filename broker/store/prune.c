@@ -46,7 +46,10 @@ int64_t store_prunable_through(Store *store, Millis cutoff, int64_t at_most) {
     " OR EXISTS (SELECT 1 FROM approval_rows WHERE status = 'approved' AND " column " = " owner ")"          \
     " OR EXISTS (SELECT 1 FROM grant_rows WHERE status = 'active' AND " column " = " owner "))"
 
-/* A request with something live is not idle. It has its turn when the event that ends that goes. */
+/*
+ * A request with a live approval or grant is not idle. It is looked at again when the event that ends that is
+ * pruned.
+ */
 #define IDLE(column)                                                                                         \
     "(SELECT " column " FROM requests r WHERE key IN (SELECT request FROM events WHERE id <= ?1)"            \
     " AND NOT EXISTS (SELECT 1 FROM events WHERE request = r.key AND id > ?1)"                               \
@@ -158,7 +161,10 @@ bool store_prune_approvals(Store *store, int64_t at_most) {
 }
 
 bool store_prune_observations(Store *store) {
-    /* As many as hold 8 MB of digests between them, of which one has at most 2. */
+    /*
+     * One step removes up to 8 MB of digests. A single observation has at most 2 MB, so a step always removes
+     * some.
+     */
     int64_t last =
         sql_number(store,
                    "SELECT max(key) FROM (SELECT key, sum(size) OVER (ORDER BY key) AS so_far"

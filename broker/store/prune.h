@@ -1,5 +1,7 @@
-/* Removing old history. A request or session is idle when the last of its events goes, unless it has a live
- * approval or grant. */
+/*
+ * Removing old history. A request or session is idle when the last of its events goes, unless it has a live
+ * approval or grant.
+ */
 #pragma once
 
 #include "broker/store/events.h"

@@ -45,7 +45,10 @@ bool rows_next_tool_traffic(Rows *rows, Arena *arena, ToolTraffic *tool) {
     return record_next(&TOOL, rows, tool, arena);
 }
 
-/* A counter holds the slice of the moment and the sixty before it. Floats cannot overflow. */
+/*
+ * A counter holds the current slice of its window and the 60 before it. The sums are floats, so that they
+ * cannot overflow.
+ */
 #define PEAKS(currency, cost, events)                                                                        \
     "SELECT is_model, name, currency, CAST(CASE WHEN max(held) < 1e18 THEN max(held) ELSE 1e18 END AS "      \
     "bigint)"                                                                                                \

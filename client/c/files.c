@@ -70,7 +70,8 @@ static bool take_part(Buffer *rest, Buffer *real) {
     return part.size;
 }
 
-/* Unlike realpath(), it follows a dangling link and keeps what does not exist, since a write would create it.
+/*
+ * Unlike realpath(), it follows a dangling link and keeps what does not exist, since a write would create it.
  */
 static bool find_real_path(Text path, Buffer *real) {
     CLEANUP(buffer_deinit) Buffer rest = {0};

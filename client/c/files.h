@@ -1,5 +1,7 @@
-/* Answers to what the broker asks about this process's files: where a path really leads, and what a folder
- * holds. */
+/*
+ * Answers to what the broker asks about this process's files: where a path really leads, and what a folder
+ * holds.
+ */
 #pragma once
 
 #include "proto/wire/pack.h"

@@ -282,8 +282,10 @@ static void stand(Pipeline *pipeline, Request *request, callwarden_result result
     tell(pipeline, callback, request->context, result);
 }
 
-/* Sends the check again with what the broker has asked about files. Its deadline stays, which ends the
- * rounds. */
+/*
+ * Sends the check again with what the broker has asked about files. Its deadline stays, which ends the
+ * rounds.
+ */
 static void look(Pipeline *pipeline, Request *request, const Value *questions, Millis now) {
     if (file_facts_gather(&request->files, questions, request->room))
         enqueue(pipeline, request, now);

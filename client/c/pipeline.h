@@ -38,7 +38,7 @@ typedef struct Pipeline {
 
 /* The seed must differ between all pipelines, in any process. */
 void pipeline_init(Pipeline *pipeline, Millis timeout, uint64_t seed);
-/* Tells nobody. */
+/* Runs no callback. */
 void pipeline_deinit(Pipeline *pipeline);
 
 /* To be filled in and submitted. */

@@ -16,7 +16,7 @@ void poller_init(Poller *poller);
 void poller_deinit(Poller *poller);
 /* Sets errno if it fails. */
 bool poller_open(Poller *poller);
-/* A negative socket means none. Call this with one before closing the socket that is being watched. */
+/* A negative socket means none. Pass that before closing the socket that is being watched. */
 void poller_watch(Poller *poller, int socket, bool writing);
 /* It may wake sooner. */
 void poller_wake_by(Poller *poller, Millis time, Millis now);

@@ -5,4 +5,4 @@ embed_files(${CMAKE_CURRENT_BINARY_DIR}/coding_agent_policy.c CODING_AGENT_POLIC
 
 add_executable(callwarden ${sources} ${CMAKE_CURRENT_BINARY_DIR}/starter_policy.c
                           ${CMAKE_CURRENT_BINARY_DIR}/coding_agent_policy.c)
-target_link_libraries(callwarden PRIVATE client_objects mcp)
+target_link_libraries(callwarden PRIVATE client_objects client-common mcp)

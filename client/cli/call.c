@@ -1,9 +1,7 @@
 #include "client/cli/call.h"
 
 #include "client/cli/rows.h"
-#include "proto/base/paths.h"
-
-#include <unistd.h>
+#include "client/common/folders.h"
 
 const Option CALL_OPTIONS[] = {
     {"request", OPTION_TEXT, "ID", "Whose counts it shares ($CALLWARDEN_REQUEST_ID, or a new request)"},
@@ -55,21 +53,6 @@ static const char *const *option_strings(const Invocation *invocation, const cha
     for (size_t i = 0; i < list.count; i++)
         strings[i] = list.items[i].data;
     return list.count ? strings : NULL;
-}
-
-static const char *if_absolute(Text path, Arena *arena) {
-    return text_starts_with(path, TEXT("/")) && text_is_utf8(path) ? text_copy(arena, path).data : NULL;
-}
-
-const char *working_folder(Arena *arena) {
-    CLEANUP(memory_release) char *path = getcwd(NULL, 0);
-    return if_absolute(text_of(path), arena);
-}
-
-const char *home_folder(Arena *arena) {
-    CLEANUP(buffer_deinit) Buffer path = {0};
-    path_add_home(&path);
-    return if_absolute(buffer_text(&path), arena);
 }
 
 callwarden_call call_from_options(const Invocation *invocation) {

@@ -1,4 +1,4 @@
-/* What `check` and `run` share: a call as options, and its decision as text. */
+/* What the commands that act as a worker share: a client, a call as options, and its decision as text. */
 #pragma once
 
 #include "client/cli/ask.h"
@@ -8,10 +8,6 @@ extern const Option CALL_OPTIONS[];
 /* It says on stderr when it starts to wait for a person. */
 callwarden_client *worker_client_new(const Invocation *invocation);
 void worker_client_release(callwarden_client **client);
-
-/* For a call's `cwd` and `home`. NULL if there is none that the broker would take. */
-const char *working_folder(Arena *arena);
-const char *home_folder(Arena *arena);
 
 /* All but the arguments. It lasts as long as the invocation. */
 callwarden_call call_from_options(const Invocation *invocation);

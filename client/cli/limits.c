@@ -135,7 +135,8 @@ static void print_found(const Invocation *invocation, Found *found, int64_t top)
         print_error("a limit is still being recounted, so its figures are too low");
 }
 
-/* Adds --key FIELD=VALUE,... as a map. A value may have commas, so what has no = goes on with the one before.
+/*
+ * Adds --key FIELD=VALUE,... as a map. A value may have commas, so what has no = goes on with the one before.
  */
 static bool param_key(Admin *admin) {
     const Invocation *invocation = admin->invocation;

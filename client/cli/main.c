@@ -10,8 +10,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Whatever needs SQLite, the policy engine or libcurl lives in another executable, so that this one starts
- * fast. */
+/*
+ * Whatever needs SQLite, the policy engine or libcurl lives in another executable, so that this one starts
+ * fast.
+ */
 static int hand_over(const Invocation *invocation, const char *program) {
     CLEANUP(memory_release) char *self = system_own_path();
     if (!self) {

@@ -1,7 +1,7 @@
 /* The /metrics endpoint. It is a process of its own so that the broker needs no network. */
 #include "client/cli/commands.h"
 #include "client/cli/prometheus.h"
-#include "client/console/serving.h"
+#include "client/common/serving.h"
 #include "proto/cli/terminal.h"
 
 #include <errno.h>

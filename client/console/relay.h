@@ -13,6 +13,7 @@ Relay *relay_new(struct event_base *base, const callwarden_options *options);
 /* Ends whatever is in progress, so it comes before evhttp_free(). */
 void relay_free(Relay *relay);
 
-/* Answers the request, now or later. Its body is the params. A change is made in the person's name, if any.
+/*
+ * Answers the request, now or later. Its body is the params. A change is made in the person's name, if any.
  */
 void relay_request(Relay *relay, struct evhttp_request *request, const char *method_name, const char *person);

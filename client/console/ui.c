@@ -1,9 +1,9 @@
 #include "client/console/ui.h"
 
+#include "client/common/serving.h"
 #include "client/console/gate.h"
 #include "client/console/relay.h"
 #include "client/console/reply.h"
-#include "client/console/serving.h"
 #include "proto/base/socket_file.h"
 #include "proto/cli/terminal.h"
 #include "proto/wire/json.h"

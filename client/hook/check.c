@@ -1,5 +1,5 @@
 /* Before a tool: asks the broker, and waits if a person must decide. */
-#include "client/cli/call.h"
+#include "client/common/folders.h"
 #include "client/hook/hook.h"
 #include "client/hook/notes.h"
 #include "proto/cli/terminal.h"

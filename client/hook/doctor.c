@@ -1,9 +1,9 @@
 /* Runs the command in a host's settings as that host would, on a call that every policy denies. */
+#include "client/common/span.h"
 #include "client/hook/hook.h"
 #include "client/hook/notes.h"
 #include "client/hook/settings.h"
 #include "client/hook/setup.h"
-#include "client/mcp/span.h"
 #include "proto/base/file.h"
 #include "proto/cli/terminal.h"
 #include "proto/wire/pack.h"

@@ -1,9 +1,9 @@
 #include "client/hook/hook.h"
 
 #include "client/cli/call.h"
+#include "client/common/host_process.h"
+#include "client/common/span.h"
 #include "client/hook/notes.h"
-#include "client/mcp/host_process.h"
-#include "client/mcp/span.h"
 #include "proto/base/file.h"
 #include "proto/cli/terminal.h"
 

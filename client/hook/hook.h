@@ -5,8 +5,10 @@
 #include "client/hook/hosts.h"
 #include "proto/cli/command.h"
 
-/* Status 2 with a reason on standard error is the one answer that blocks in every host. Silence lets it go
- * on. */
+/*
+ * Status 2 with a reason on standard error is the one answer that blocks in every host. Silence lets it go
+ * on.
+ */
 typedef enum HookStatus {
     HOOK_SILENT,
     HOOK_WARNING,

@@ -1,4 +1,5 @@
-#include "client/cli/call.h"
+#include "client/cli/ask.h"
+#include "client/common/folders.h"
 #include "client/hook/hook.h"
 #include "client/hook/notes.h"
 #include "client/hook/settings.h"
@@ -70,7 +71,7 @@ static int fail_with(const Fault *fault) {
     return EXIT_DENIED;
 }
 
-/* False if it is for a person to read instead. */
+/* Prints the file's path if --json was given, and returns whether it was. */
 static bool print_as_json(const Invocation *invocation, const char *path) {
     msgpack_object_kv member = {value_of_text(TEXT("file")), value_of_text(text_of(path))};
     if (invocation->json)

@@ -1,6 +1,6 @@
 #include "client/hook/json_file.h"
 
-#include "client/mcp/span.h"
+#include "client/common/span.h"
 #include "proto/base/file.h"
 
 #include <ctype.h>
@@ -70,7 +70,7 @@ void json_file_deinit(JsonFile *file) {
 }
 
 Text json_file_root(const JsonFile *file) {
-    return span_trim(buffer_text(&file->plain));
+    return text_trim(buffer_text(&file->plain));
 }
 
 static void splice(JsonFile *file, size_t from, size_t to, Text with) {

@@ -21,8 +21,10 @@ bool json_file_read(JsonFile *file, const char *path, bool allows_comments, Faul
 void json_file_deinit(JsonFile *file);
 
 Text json_file_root(const JsonFile *file);
-/* Adds an item, or a "key": value, at the end of a container. Each leading tab of its lines becomes one level
- * of the file's indent. */
+/*
+ * Adds an item, or a "key": value, at the end of a container. Each leading tab of its lines becomes one level
+ * of the file's indent.
+ */
 void json_file_append(JsonFile *file, Text container, const char *lines);
 /* Removes the item or member of a container that has this value. */
 void json_file_remove(JsonFile *file, Text container, Text value);

@@ -1,9 +1,11 @@
-/* After a tool, and at a prompt: tells the broker what happened, and what was said if the policy asks for
- * that. */
+/*
+ * After a tool, and at a prompt: tells the broker what happened, and what was said if the policy asks for
+ * that.
+ */
+#include "client/common/observation.h"
+#include "client/common/span.h"
 #include "client/hook/hook.h"
 #include "client/hook/notes.h"
-#include "client/mcp/observation.h"
-#include "client/mcp/span.h"
 #include "proto/cli/terminal.h"
 
 #include <stdlib.h>

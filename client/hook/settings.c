@@ -1,7 +1,7 @@
 #include "client/hook/settings.h"
 
-#include "client/cli/call.h"
-#include "client/mcp/span.h"
+#include "client/common/folders.h"
+#include "client/common/span.h"
 #include "proto/base/paths.h"
 #include "proto/wire/json.h"
 

@@ -17,6 +17,6 @@ typedef struct Handler {
 bool settings_find(const JsonFile *file, const Host *host, HookEvent event, Handler *found, Arena *arena);
 /* Returns whether there were any. What they leave empty goes too. */
 bool settings_remove_hooks(JsonFile *file, const Host *host, Arena *arena);
-/* `command` runs the hook, and may take `wait` and the grace. */
+/* `command` runs the hook. The host's timeout is set a little above `wait` and HOOK_GRACE_MS together. */
 bool settings_add_hooks(JsonFile *file, const Host *host, const char *command, Millis wait, Arena *arena,
                         Fault *fault);

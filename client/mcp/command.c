@@ -1,6 +1,6 @@
 #include "client/mcp/command.h"
 
-#include "client/mcp/host_process.h"
+#include "client/common/host_process.h"
 #include "client/mcp/proxy.h"
 #include "proto/base/lineage.h"
 #include "proto/base/paths.h"

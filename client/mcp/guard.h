@@ -22,7 +22,7 @@ typedef struct Guard {
     bool input_ended;
 } Guard;
 
-/* Set the first four members before. */
+/* Set the first four members first. */
 void guard_init(Guard *guard, const callwarden_options *options);
 /* Only once the server has ended. */
 void guard_deinit(Guard *guard);

@@ -4,9 +4,9 @@
  * anything that some reader takes for a line break. Its tokens stay as they were typed, so that no number
  * loses a digit or its type.
  */
+#include "client/common/span.h"
 #include "client/mcp/answer.h"
 #include "client/mcp/line.h"
-#include "client/mcp/span.h"
 #include "proto/wire/json.h"
 #include "proto/wire/limits.h"
 
@@ -130,7 +130,7 @@ static const char *read_message(HostLine *line, const Value *message, Arena *are
         return read_call(line, params, arena);
     if (!method.data || memchr(method.data, '\0', method.size))
         return "the method must be a string without NUL";
-    if (text_equal(fold(span_trim(method), arena), CALL_METHOD))
+    if (text_equal(fold(text_trim(method), arena), CALL_METHOD))
         return "the method must be spelled tools/call";
     if (text_is(method, "tools/list") && line->id.data)
         line->kind = HOST_LINE_LIST;
@@ -191,7 +191,7 @@ static Text whole_characters(Text text) {
 HostLine host_line_read(Text text, Arena *arena, Buffer *to_server, Buffer *to_host) {
     if (text_starts_with(text, BYTE_ORDER_MARK))
         text = (Text){text.data + BYTE_ORDER_MARK.size, text.size - BYTE_ORDER_MARK.size};
-    text = span_trim(text);
+    text = text_trim(text);
     if (!text.size)
         return (HostLine){HOST_LINE_REFUSED};
 

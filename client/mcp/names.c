@@ -31,7 +31,10 @@ void tool_names_learn(ToolNames *names, Text name) {
 
 void tool_names_add(const ToolNames *names, Text name, Group *params) {
     Text inner = without_padding(name);
-    /* Padding that the model has made up stays, and the broker refuses the name. */
+    /*
+     * Spaces at the ends are dropped only from a name that the server lists. In any other they stay, and the
+     * broker refuses the name.
+     */
     bool is_genuine = inner.size == name.size || is_listed(names, name);
     CLEANUP(buffer_deinit) Buffer tool = {0};
     buffer_add_text(&tool, names->prefix);

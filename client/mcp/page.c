@@ -1,6 +1,6 @@
 #include "client/mcp/page.h"
 
-#include "client/mcp/span.h"
+#include "client/common/span.h"
 
 Page page_read(Text line, Arena *arena) {
     Text result = span_get(line, "result");

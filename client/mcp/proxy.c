@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 enum {
-    /* Past these, the side that causes the work is not read. */
+    /* While a queue is past its bound, the side that fills it is not read. */
     MAX_UNSENT_BYTES = 1 << 20,
     MAX_QUESTIONS = 256,
 

@@ -1,8 +1,8 @@
 #include "client/mcp/result_report.h"
 
+#include "client/common/observation.h"
+#include "client/common/span.h"
 #include "client/mcp/answer.h"
-#include "client/mcp/observation.h"
-#include "client/mcp/span.h"
 #include "proto/cli/terminal.h"
 
 #include <stdlib.h>

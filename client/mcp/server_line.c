@@ -1,5 +1,5 @@
+#include "client/common/span.h"
 #include "client/mcp/line.h"
-#include "client/mcp/span.h"
 #include "proto/wire/json.h"
 
 enum {

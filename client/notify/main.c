@@ -1,4 +1,4 @@
-#include "client/notify/courier.h"
+#include "client/notify/sender.h"
 #include "proto/base/paths.h"
 #include "proto/base/system.h"
 #include "proto/cli/command.h"
@@ -50,8 +50,8 @@ static const Channel CHANNELS[] = {
 };
 
 typedef struct Notifier {
-    Orders orders;
-    Courier couriers[COUNT_OF(CHANNELS)];
+    SenderSettings settings;
+    Sender senders[COUNT_OF(CHANNELS)];
     size_t count;
 } Notifier;
 
@@ -80,10 +80,10 @@ static const char *read_destinations(const Invocation *invocation, Notifier *not
             return text_format(invocation->arena, "--%s, or $%s, must be an https:// or http:// URL",
                                channel->name, channel->variable)
                 .data;
-        Courier *courier = &notifier->couriers[notifier->count++];
-        *courier = (Courier){&notifier->orders, channel->name, url, channel->compose};
+        Sender *sender = &notifier->senders[notifier->count++];
+        *sender = (Sender){&notifier->settings, channel->name, url, channel->compose};
         const char *problem = channel->read_credentials
-                                  ? channel->read_credentials(invocation->arena, &courier->credentials)
+                                  ? channel->read_credentials(invocation->arena, &sender->credentials)
                                   : NULL;
         if (problem)
             return problem;
@@ -92,26 +92,25 @@ static const char *read_destinations(const Invocation *invocation, Notifier *not
 }
 
 /* Another URL, or other tiers, make another destination. The hash keeps the URL off the disk. */
-static const char *place_name(const Courier *courier, Arena *arena) {
+static const char *place_name(const Sender *sender, Arena *arena) {
     CLEANUP(buffer_deinit) Buffer destination = {0};
-    buffer_add_text(&destination, text_of(courier->url));
-    for (size_t i = 0; i < courier->orders->tiers.count; i++)
-        buffer_format(&destination, "\n%s", courier->orders->tiers.items[i].data);
+    buffer_add_text(&destination, text_of(sender->url));
+    for (size_t i = 0; i < sender->settings->tiers.count; i++)
+        buffer_format(&destination, "\n%s", sender->settings->tiers.items[i].data);
     unsigned char hash[NAME_HASH_BYTES];
     char hex[2 * sizeof hash + 1];
     crypto_generichash(hash, sizeof hash, (const unsigned char *)destination.data, destination.size, NULL, 0);
-    return text_format(arena, "%s-%s", courier->name, sodium_bin2hex(hex, sizeof hex, hash, sizeof hash))
-        .data;
+    return text_format(arena, "%s-%s", sender->name, sodium_bin2hex(hex, sizeof hex, hash, sizeof hash)).data;
 }
 
 static bool open_places(const Invocation *invocation, Notifier *notifier) {
     CLEANUP(memory_release) char *usual = path_in_dir(invocation->dir, "notify");
     const char *folder = option_given(invocation, "state") ? option_text(invocation, "state") : usual;
     Arena *arena = invocation->arena;
-    for (Courier *courier = notifier->couriers; courier < notifier->couriers + notifier->count; courier++) {
+    for (Sender *sender = notifier->senders; sender < notifier->senders + notifier->count; sender++) {
         Fault fault;
-        if (!place_open(&courier->place, folder, place_name(courier, arena), arena, &fault)) {
-            print_error("%s: %s", courier->name, fault.message);
+        if (!place_open(&sender->place, folder, place_name(sender, arena), arena, &fault)) {
+            print_error("%s: %s", sender->name, fault.message);
             return false;
         }
     }
@@ -128,16 +127,16 @@ static bool run_until_stopped(Notifier *notifier) {
 
     pthread_t threads[COUNT_OF(CHANNELS)];
     size_t started = 0;
-    notifier->orders.stop_bell = system_bell_open();
-    while (notifier->orders.stop_bell >= 0 && started < notifier->count &&
-           pthread_create(&threads[started], NULL, courier_run, &notifier->couriers[started]) == 0)
+    notifier->settings.stop_bell = system_bell_open();
+    while (notifier->settings.stop_bell >= 0 && started < notifier->count &&
+           pthread_create(&threads[started], NULL, sender_run, &notifier->senders[started]) == 0)
         started++;
     if (started == notifier->count)
         sigwait(&stops, &(int){0});
     else
         print_error("cannot start a thread");
-    notifier->orders.give_up_at = clock_millis(CLOCK_MONOTONIC) + LINGER_MS;
-    system_bell_ring(notifier->orders.stop_bell);
+    notifier->settings.give_up_at = clock_millis(CLOCK_MONOTONIC) + LINGER_MS;
+    system_bell_ring(notifier->settings.stop_bell);
     for (size_t i = 0; i < started; i++)
         pthread_join(threads[i], NULL);
     return started == notifier->count;
@@ -149,16 +148,16 @@ static int notify(const Invocation *invocation) {
         return EXIT_COULD_NOT_ASK;
     }
     Notifier notifier = {
-        .orders = {.broker = CALLWARDEN_OPTIONS(.admin = true, .dir = invocation->dir,
-                                                .socket = option_text(invocation, "admin-socket")),
-                   .tiers = option_list(invocation, "tiers"),
-                   .is_brief = option_given(invocation, "brief")}};
+        .settings = {.broker = CALLWARDEN_OPTIONS(.admin = true, .dir = invocation->dir,
+                                                  .socket = option_text(invocation, "admin-socket")),
+                     .tiers = option_list(invocation, "tiers"),
+                     .is_brief = option_given(invocation, "brief")}};
     const char *misuse = read_destinations(invocation, &notifier);
-    if (misuse || (misuse = read_public_url(invocation, &notifier.orders.public_url)))
+    if (misuse || (misuse = read_public_url(invocation, &notifier.settings.public_url)))
         return usage_error(invocation, "%s", misuse);
     if (!open_places(invocation, &notifier))
         return EXIT_COULD_NOT_ASK;
-    if (!notifier.orders.public_url.data)
+    if (!notifier.settings.public_url.data)
         print_error("messages will have no link to the console: give --public-url");
     return run_until_stopped(&notifier) ? EXIT_DONE : EXIT_COULD_NOT_ASK;
 }

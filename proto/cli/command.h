@@ -48,8 +48,10 @@ typedef struct Command {
     bool unparsed;                /* run() gets only argv, even for --help */
     int usage_status;             /* in place of EXIT_USAGE */
     int (*run)(const Invocation *invocation);
-    /* Ends with NULL; run, if any, is for when none is named. One with a summary and no name is a heading in
-     * the help. */
+    /*
+     * Ends with NULL; run, if any, is for when none is named. One with a summary and no name is a heading in
+     * the help.
+     */
     const struct Command *const *subcommands;
 } Command;
 

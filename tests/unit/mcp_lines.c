@@ -1,6 +1,6 @@
+#include "client/common/span.h"
 #include "client/mcp/line.h"
 #include "client/mcp/page.h"
-#include "client/mcp/span.h"
 #include "proto/wire/json.h"
 #include "proto/wire/limits.h"
 #include "tests/support/suite.h"

@@ -11,8 +11,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static Text alias_of(Replay *replay, Text recorded) {
-    return aliases_get(replay->aliases, recorded, &replay->ledger->arena);
+static Text replayed_id(Replay *replay, Text recorded) {
+    return id_map_get(replay->ids, recorded, &replay->ledger->arena);
 }
 
 static Text id_text(Replay *replay, int64_t id) {
@@ -30,7 +30,7 @@ static void refer_to_approvals(Replay *replay, Recorded *recorded) {
     if (had_code(event, CODE_APPROVAL_NOT_FOUND))
         call->approval_id = named;
     else if (!recorded->masked || text_equal(named, event->approval_id))
-        call->approval_id = alias_of(replay, named);
+        call->approval_id = replayed_id(replay, named);
     /*
      * Open an approval only if the recorded call did. Any other would never be decided, and enough of them
      * would fill the queue.
@@ -42,12 +42,12 @@ static void remember_ids(Replay *replay, const Event *event, const Ruling *rulin
     const Verdict *verdict = &ruling->verdict;
     if (verdict->code == CODE_APPROVAL_REQUIRED && verdict->approval &&
         had_code(event, CODE_APPROVAL_REQUIRED))
-        aliases_set(replay->aliases, event->approval_id, verdict->approval->id);
+        id_map_set(replay->ids, event->approval_id, verdict->approval->id);
     bool settles = false;
     for (size_t i = 0; i < verdict->finding_count; i++)
         settles |= verdict->findings[i].clause->settle;
     if (settles && !verdict->code)
-        aliases_set(replay->aliases, id_text(replay, event->id), id_text(replay, ruling->event_id));
+        id_map_set(replay->ids, id_text(replay, event->id), id_text(replay, ruling->event_id));
 }
 
 static bool is_unsure(const Replay *replay, Text name) {
@@ -86,10 +86,11 @@ static Text hidden_cause(const Recorded *recorded, const Reconstruction *rebuilt
     return rebuilt->doubts.count && !denied_anyway ? rebuilt->doubts.items[0] : NO_TEXT;
 }
 
-/* Masked calls look alike, so another may have taken the approval, or the use of a grant, that this one had.
+/*
+ * Masked calls look alike, so another may have taken the approval, or the use of a grant, that this one had.
  */
 static bool was_taken(Replay *replay, const Event *event) {
-    Text id = alias_of(replay, text_or(event->approval_id, event->grant_id));
+    Text id = replayed_id(replay, text_or(event->approval_id, event->grant_id));
     if (!id.data)
         return false;
     const Approval *approval = ledger_find_approval(replay->ledger, id);
@@ -111,10 +112,10 @@ static Text doubt_about_change(Replay *replay, const Recorded *recorded, const V
     if (verdict->code != CODE_APPROVAL_REQUIRED)
         return NO_TEXT;
     Text consent = text_or(event->approval_id, event->grant_id);
-    bool is_lost = replay->is_partial && (consent.data ? !alias_of(replay, consent).data
+    bool is_lost = replay->is_partial && (consent.data ? !replayed_id(replay, consent).data
                                                        : had_code(event, CODE_MAX_CALLS_EXCEEDED));
     bool is_untraceable =
-        recorded->masked && ((verdict->hopeless && had_code(event, CODE_MAX_CALLS_EXCEEDED)) ||
+        recorded->masked && ((verdict->is_past_max_calls && had_code(event, CODE_MAX_CALLS_EXCEEDED)) ||
                              (consent.data && was_taken(replay, event)));
     return is_lost || is_untraceable ? TEXT("(an earlier approval)") : NO_TEXT;
 }
@@ -144,7 +145,7 @@ static void replay_call(Replay *replay, const Event *event) {
     bool is_reported = event->time >= replay->since;
     if (is_reported)
         report_call(replay->report, event);
-    /* No policy has a say in a pause or a revocation. */
+    /* A pause or a revoked agent refuses the call under any policy. */
     if (had_code(event, CODE_PAUSED) || had_code(event, CODE_POLICY_AGENT_INACTIVE))
         return;
     Recorded recorded = recorded_call(event, &ledger->arena);
@@ -163,14 +164,14 @@ static void replay_call(Replay *replay, const Event *event) {
 }
 
 static void replay_settlement(Replay *replay, const Event *event) {
-    Text id = alias_of(replay, id_text(replay, event->parent_id));
+    Text id = replayed_id(replay, id_text(replay, event->parent_id));
     if (id.data)
         ledger_finish(replay->ledger,
                       &(Finish){strtoll(id.data, NULL, 10), true, event->amount, .caller = THE_BROKER});
 }
 
 static void replay_answer(Replay *replay, const Event *event, Status status) {
-    Text id = alias_of(replay, event->approval_id);
+    Text id = replayed_id(replay, event->approval_id);
     Approval *approval = id.data ? ledger_find_approval(replay->ledger, id) : NULL;
     if (!approval || !status_can_become(approval->status, status))
         return;
@@ -194,15 +195,15 @@ static void replay_grant(Replay *replay, const Event *event) {
     Millis ttl = value_integer(value_get(details, "ttl_ms"));
     Author author = {THE_BROKER, .person = value_text(value_get(details, "person"))};
     if (terms.tiers.count)
-        aliases_set(
-            replay->aliases, event->grant_id,
+        id_map_set(
+            replay->ids, event->grant_id,
             ledger_grant(replay->ledger, ledger_draft_grant(replay->ledger, terms, ttl, &author), &author));
     else
         replay->is_partial = true; /* its terms were cut */
 }
 
 static void replay_revocation(Replay *replay, const Event *event) {
-    Text id = alias_of(replay, event->grant_id);
+    Text id = replayed_id(replay, event->grant_id);
     const Grant *grant = id.data ? ledger_find_grant(replay->ledger, id) : NULL;
     if (grant && grant->status == STATUS_ACTIVE)
         ledger_end_grant(replay->ledger, grant, STATUS_REVOKED, &(Author){THE_BROKER});

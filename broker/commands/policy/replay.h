@@ -1,12 +1,12 @@
 /* Replays the stored events, one at a time, on a scratch ledger that has another policy. */
 #pragma once
 
-#include "broker/commands/policy/aliases.h"
+#include "broker/commands/policy/id_map.h"
 #include "broker/commands/policy/report.h"
 
 typedef struct Replay {
     Ledger *ledger;
-    Aliases *aliases;
+    IdMap *ids;
     Report *report;
     Millis since;    /* earlier calls are replayed, but not reported */
     bool is_partial; /* the history does not start at the first event */

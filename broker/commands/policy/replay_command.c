@@ -39,7 +39,7 @@ static int replay_history(Replay *replay, Store *history, int64_t start) {
     int64_t last = store_head(history).id;
     for (int64_t at = start; at < last && sound;) {
         at = replay_page(replay, history, at, last);
-        sound = ledger_commit(replay->ledger, &fault) && aliases_are_sound(replay->aliases, &fault);
+        sound = ledger_commit(replay->ledger, &fault) && id_map_is_sound(replay->ids, &fault);
         show_progress((sound ? at : last) - start, last - start);
     }
     if (store_fault(history))
@@ -71,11 +71,11 @@ static int replay_on(const Invocation *invocation, Ledger *ledger, Store *histor
     /* Adjustments name their counters by the keys that they had. */
     ledger->active->digest_key = store_digest_key(history);
     Report report = report_of(policy, invocation->arena);
-    Replay replay = {ledger, aliases_new(), &report,
-                     since,  start > 0,     arena_new(invocation->arena, policy->clause_count * sizeof(bool)),
+    Replay replay = {ledger, id_map_new(), &report,
+                     since,  start > 0,    arena_new(invocation->arena, policy->clause_count * sizeof(bool)),
                      history};
     int status = replay_history(&replay, history, start);
-    aliases_free(replay.aliases);
+    id_map_free(replay.ids);
     if (status != EXIT_DONE)
         return status;
     present(invocation, &replay);

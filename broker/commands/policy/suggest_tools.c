@@ -1,8 +1,9 @@
-/* A new policy from the allowed calls: the tools that ran, and limits a margin above their busiest moments.
+/*
+ * A new policy from the allowed calls: the tools that ran, and limits a margin above their busiest moments.
  */
 #include "broker/commands/policy/command.h"
 #include "broker/commands/policy/suggest.h"
-#include "broker/policy/index.h"
+#include "broker/policy/tool_entry.h"
 #include "broker/store/events.h"
 #include "broker/store/traffic.h"
 #include "proto/cli/terminal.h"
@@ -130,7 +131,7 @@ static void write_heading(Suggestion *suggestion, Tools tools, const Policy *cur
                       "# file, run: callwarden policy suggest FILE\n");
 }
 
-/* `allow` minds case, so it needs each spelling. */
+/* `allow` is case-sensitive, so it needs each spelling. */
 static void write_allow(Suggestion *suggestion) {
     const char *heading = "# Only the tools that ran.\nallow:";
     CLEANUP(rows_deinit) Rows rows = store_allowed_tools(suggestion->history, suggestion->after);

@@ -181,8 +181,10 @@ static void trim_policy(Editor *editor, const Usage *usage) {
         actions += trim_agent(editor, value_of(editor, pair), actions);
 }
 
-/* libyaml trips over tabs, and over a ? or : that starts a plain value. Only places matter here, so others
- * stand in. */
+/*
+ * libyaml trips over tabs, and over a ? or : that starts a plain value. Only places matter here, so others
+ * stand in.
+ */
 static char stand_in(const char *text, size_t at) {
     if (text[at] == '\t')
         return ' ';

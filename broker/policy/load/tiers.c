@@ -71,7 +71,9 @@ static Tiers sorted_tiers(const Policy *policy, Arena *arena) {
     return (Tiers){tiers, count};
 }
 
-/* With nobody to vouch for a name, a person is an OS user, which an e-mail address or a customer rarely is.
+/*
+ * Without `vouched_by`, an approver's name is that of an OS user. So a pattern for e-mail addresses, or a
+ * step-up, would probably never be met.
  */
 static void warn_of_unreachable_people(Document *document, const Policy *policy) {
     for (const Clause *clause = policy->clauses; clause < policy->clauses + policy->clause_count; clause++)

@@ -59,7 +59,10 @@ typedef struct Inspection {
     Decider decider;                    /* of the last test on those that did not go the usual way */
 } Inspection;
 
-/* Where that turns on provenance, it gives true and adds to the open questions. */
+/*
+ * A test on provenance cannot be answered yet. It counts as true here, and is added to the inspection's open
+ * questions.
+ */
 bool argument_test_holds(const ArgumentTest *test, const Value *args, Side side, Inspection *inspection);
 /* Whether the path leads to a value that is masked, even in part, or through one. */
 bool argument_is_masked(const ArgumentPath *path, const Value *args);

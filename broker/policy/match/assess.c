@@ -31,6 +31,10 @@ static void merge(ToolEntry *merged, const ToolEntry *later, Arena *arena) {
             merged->file_arguments[kind] = later->file_arguments[kind];
 }
 
+bool policy_has_tool_entries(const Policy *policy) {
+    return policy->index->tool_count > 0;
+}
+
 ToolEntry policy_tool_entry(const Policy *policy, Text tool, Text alias, Arena *arena) {
     ToolEntry merged = {0};
     Selection selection = pattern_index_select_either(&policy->index->tools_by_name, tool, alias, arena);

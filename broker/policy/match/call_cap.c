@@ -23,7 +23,10 @@ const CallCap *policy_call_cap(const Policy *policy, const Call *call, Arena *ar
         return NULL;
     const CallCap *cap = find_cap(policy, call->tool, arena);
     const CallCap *by_alias = call->alias.data ? find_cap(policy, call->alias, arena) : NULL;
-    /* An alias can only restrict, and "*" says nothing of it that it does not say of the name. */
+    /*
+     * An alias can only lower the cap. The entry "*" is ignored for it, or that would override the tool's own
+     * higher entry.
+     */
     bool is_lower =
         by_alias && (!cap || (by_alias->maximum < cap->maximum && !text_is(by_alias->pattern, "*")));
     return is_lower ? by_alias : cap;

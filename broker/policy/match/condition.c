@@ -32,8 +32,10 @@ static bool tests_amount(const Condition *condition) {
     return condition->min_amount != NO_AMOUNT || condition->amount_above != NO_AMOUNT;
 }
 
-/* A condition that names the very tool and tests its amount expects one, so a call without is not a small
- * one. */
+/*
+ * If a condition names this exact tool and tests its amount, a call with no amount cannot be judged. It must
+ * not pass as a small one.
+ */
 static bool lacks_expected_amount(const Condition *condition, const Call *call, const Risk *risk) {
     if (risk->amount != NO_AMOUNT || !tests_amount(condition))
         return false;

@@ -34,6 +34,6 @@ static inline bool condition_tests_files(const Condition *condition) {
 bool condition_holds_for_call(const Condition *condition, const Call *call, const Risk *risk, Work *work);
 /* It leaves in the inspection the questions that must hold too. */
 bool condition_holds_for_args(const Condition *condition, const Value *args, Inspection *inspection);
-/* A share of the last: the tests on the files that the call uses. */
+/* The part of condition_holds_for_args() that tests the files which the call uses. */
 bool condition_holds_for_files(const Condition *condition, Inspection *inspection);
 bool condition_holds_for_labels(const Condition *condition, TextList labels, Work *work);

@@ -20,7 +20,8 @@ typedef struct Files Files;
 /* It borrows the call. */
 Files *files_new(const Call *call, Arena *arena);
 
-/* The path with the call's `cwd` before a relative one, and its `home` for a `~`. Absent if that is unclear.
+/*
+ * The path with the call's `cwd` before a relative one, and its `home` for a `~`. Absent if that is unclear.
  */
 Text files_absolute(Files *files, Text path);
 /*

@@ -23,5 +23,5 @@ Truth patterns_match_resource(TextList patterns, Text resource, Side side, Work 
 bool pattern_is_literal(Text pattern);
 /* Whether the part is in the text, in any ASCII case. Like all of these, it takes linear time. */
 bool text_contains_folded(Text text, Text part);
-/* The work that this takes. */
+/* The work that text_contains_folded() takes. */
 size_t search_cost(Text text, Text part);

@@ -18,7 +18,7 @@ typedef struct DigestKey {
     uint8_t bytes[DIGEST_KEY_SIZE];
 } DigestKey;
 
-/* The lowest bit of a token's says whether a space came before it. */
+/* The lowest bit of a token's digest says whether a space came before it. */
 typedef uint64_t Digest;
 #define AFTER_SPACE ((Digest)1)
 

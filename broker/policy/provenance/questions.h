@@ -23,7 +23,8 @@ typedef struct ProvenanceTest {
     SourcePatterns from, not_from, links_not_from;
 } ProvenanceTest;
 
-/* One of the values at a test's path. Each phrase is a place in Origins.items, or NO_PHRASE if it is unclear.
+/*
+ * One of the values at a test's path. Each phrase is a place in Origins.items, or NO_PHRASE if it is unclear.
  */
 #define NO_PHRASE SIZE_MAX
 typedef struct Question {
@@ -56,6 +57,7 @@ bool question_holds(const Questions *questions, const Question *question, const 
 /* Whether the phrase was seen from one of these sources. */
 Truth phrase_is_from(size_t phrase, SourcePatterns patterns, const Origins *origins, Work *work);
 
-/* For approvers: where the values that go against the call came from. It quotes none, as any may be secret.
+/*
+ * For approvers: where the values that go against the call came from. It quotes none, as any may be secret.
  */
 void questions_explain(Buffer *out, const Questions *list, const Origins *origins);

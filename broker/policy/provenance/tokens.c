@@ -119,7 +119,8 @@ static bool ends_link(Text text, size_t at, size_t open_brackets) {
            (!open_brackets && is_one_of(c, ")]}")) || (c == '\'' && is_one_of(byte_at(text, at + 1), ",:"));
 }
 
-/* A link goes on to a space, a quote or a bracket that it did not open, less the punctuation of its sentence.
+/*
+ * A link goes on to a space, a quote or a bracket that it did not open, less the punctuation of its sentence.
  */
 static size_t end_of_link(Text text, size_t at) {
     size_t end = at + 1;

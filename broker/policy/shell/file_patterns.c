@@ -108,7 +108,10 @@ static Truth pattern_matches(const FilePattern *pattern, Text path, bool restric
     return TRUTH_NO;
 }
 
-/* The last pattern that matches decides. An exception works for the other side. */
+/*
+ * The last pattern that matches decides. A `!` pattern has the opposite effect: it permits in `when`, and
+ * restricts in `unless`.
+ */
 static Truth path_matches(const FileMatcher *matcher, Text path, bool recursive, Work *work) {
     if (!path.data)
         return TRUTH_UNCLEAR;
@@ -126,7 +129,8 @@ static Truth path_matches(const FileMatcher *matcher, Text path, bool recursive,
     return TRUTH_NO;
 }
 
-/* Every place that the path leads to must be permitted. To restrict, any is enough, or the path's own text.
+/*
+ * Every place that the path leads to must be permitted. To restrict, any is enough, or the path's own text.
  */
 Truth file_matches(const FileMatcher *matcher, const Reached *file, Text *decider, Work *work) {
     *decider = file->written;

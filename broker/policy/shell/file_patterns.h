@@ -10,8 +10,10 @@ const char *file_pattern_check(Text text);
 typedef struct FileMatcher FileMatcher;
 const FileMatcher *file_matcher_new(TextList patterns, Side side, Files *files, Arena *arena, Work *work);
 
-/* The last name of each pattern that could go against a call. A file with none of them in its path meets
- * none. */
+/*
+ * The last name of each pattern that could go against a call. A file with none of them in its path meets
+ * none.
+ */
 TextList file_matcher_names(const FileMatcher *matcher, Arena *arena);
 
 /* `decider` gets the path that settled it. */

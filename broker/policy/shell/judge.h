@@ -1,4 +1,5 @@
-/* The tests `runs`, `reads`, `writes` and `touches`. A call's commands are taken apart once, for all of them.
+/*
+ * The tests `runs`, `reads`, `writes` and `touches`. A call's commands are taken apart once, for all of them.
  */
 #pragma once
 

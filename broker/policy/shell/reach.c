@@ -6,7 +6,8 @@
 #include <fnmatch.h>
 
 enum {
-    /* How far the searches of one call are listed. Past that, the worker is asked for the names that matter.
+    /*
+     * How far the searches of one call are listed. Past that, the worker is asked for the names that matter.
      */
     MAX_SEARCHED_FOLDERS = 64,
     MAX_SEARCHED_NAMES = 500,

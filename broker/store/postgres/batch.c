@@ -7,7 +7,10 @@
 
 enum {
     PLAN_LIFE_MS = 10000,
-    /* By then a batch has the turn at all that it can lose. Only ever new conflicts would get it further. */
+    /*
+     * Each lost race gives the batch its turn at the thing that it lost, so only a run of new conflicts could
+     * need more tries than this.
+     */
     MAX_TRIES = 12,
     PROVISIONAL_IDS_PER_SESSION_BITS = 32,
 };
@@ -47,7 +50,10 @@ static void evict_frozen_holders(Store *store) {
               CELLS(number_cell(LOCK_PATIENCE_MS / 2)));
 }
 
-/* After its first loss a batch only lets a broker that has the turn finish. After the next it takes one. */
+/*
+ * A turn is a lock that makes other brokers wait before they touch what this batch needs. After one lost
+ * race, a batch only waits for others' turns. After two, it takes its own.
+ */
 static bool has_turn(const Retry *retry) {
     return retry->losses > 1;
 }

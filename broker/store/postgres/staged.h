@@ -1,4 +1,5 @@
-/* The rows that travel with a batch's commit, as the JSON that apply_batch() takes: lists of rows, by name.
+/*
+ * The rows that travel with a batch's commit, as the JSON that apply_batch() takes: lists of rows, by name.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
--- broker/ledger/enrolment.c explains the life of a limit.
+-- broker/ledger/limit_rows.c explains the life of a limit.
 ALTER TABLE limits ADD COLUMN conditions TEXT;          -- a hash of all that says which calls it counts
 ALTER TABLE limits ADD COLUMN maximum INTEGER;
 ALTER TABLE limits ADD COLUMN since INTEGER NOT NULL DEFAULT 0; -- it counts the calls after this event

@@ -105,7 +105,8 @@ static void check_test(const Run *run) {
     }
 }
 
-/* Between [[ and ]] the operators are fixed as written, but those that compare numbers evaluate both sides.
+/*
+ * Between [[ and ]] the operators are fixed as written, but those that compare numbers evaluate both sides.
  */
 static void check_conditional(const Run *run) {
     const Word *words = run->arguments.items;

@@ -251,7 +251,9 @@ static Run with_hyphen(const Run *run) {
         return changed;
     size_t size = run->arguments.count * sizeof(Word);
     Word *words = memcpy(arena_new(run->walker->arena, size), run->arguments.items, size);
-    /* There, the values follow in later words, which is only the same if the one option with a value is last.
+    /*
+     * Without the hyphen, each option takes its value from a later word. That reads the same as with one only
+     * if no option but the last takes a value.
      */
     if (!words->text.size || !has_only((Text){words->text.data, words->text.size - 1}, "cxtruvzjJpkmOah"))
         run_doubt(run, "its options are not followed");

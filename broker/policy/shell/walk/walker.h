@@ -169,8 +169,10 @@ Outcome run_words(Walker *walker, Text source, WordList words, Scope scope, cons
 /* Whether it is a bare name, or is in one of the system's own folders of programs. */
 bool is_system_program(Text path);
 
-/* Adds the script or module that a program is given, with its words, so that a restriction on its name meets
- * it. */
+/*
+ * Adds the script or module that a program is given, with its words, so that a restriction on its name meets
+ * it.
+ */
 void run_script(const Run *run, WordList words);
 /* Adds a command that this one starts. */
 Outcome run_inner(const Run *run, WordList words, Scope scope, const Word *input);

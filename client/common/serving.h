@@ -5,6 +5,8 @@
 
 typedef void Announce(const void *context);
 
-/* Runs the listener's loop until SIGINT or SIGTERM. It announces the server once either would stop it
- * cleanly. */
+/*
+ * Runs the listener's loop until SIGINT or SIGTERM. It announces the server once either would stop it
+ * cleanly.
+ */
 void serve_until_stopped(struct evconnlistener *listener, Announce *announce, const void *context);

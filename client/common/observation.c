@@ -1,6 +1,6 @@
-#include "client/mcp/observation.h"
+#include "client/common/observation.h"
 
-#include "client/mcp/span.h"
+#include "client/common/span.h"
 #include "proto/wire/scan.h"
 
 /* The broker reads 2 MiB of a value, and a message must also hold the other params. */

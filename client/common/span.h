@@ -24,5 +24,3 @@ bool span_next(SpanWalk *walk);
 Text span_get(Text object, const char *key);
 /* NULL if it is absent or no JSON. */
 Value *span_decode(Text json, Arena *arena);
-/* Without the white space around it. */
-Text span_trim(Text json);

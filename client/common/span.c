@@ -1,18 +1,6 @@
-#include "client/mcp/span.h"
+#include "client/common/span.h"
 
 #include "proto/wire/json.h"
-
-static bool is_space(char c) {
-    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
-}
-
-Text span_trim(Text json) {
-    while (json.size && is_space(json.data[0]))
-        json = (Text){json.data + 1, json.size - 1};
-    while (json.size && is_space(json.data[json.size - 1]))
-        json.size--;
-    return json;
-}
 
 /* The quote that closes a string, or the end. */
 static const char *closing_quote(const char *opening, const char *end) {
@@ -39,11 +27,11 @@ static Text take_part(SpanWalk *walk) {
     }
     bool more = at < walk->end && (*at == ',' || *at == ':');
     walk->at = more ? at + 1 : walk->end;
-    return span_trim((Text){start, (size_t)(at - start)});
+    return text_trim((Text){start, (size_t)(at - start)});
 }
 
 static SpanWalk walk_inside(Text json, char opening) {
-    json = span_trim(json);
+    json = text_trim(json);
     if (!json.size || json.data[0] != opening)
         return (SpanWalk){0};
     return (SpanWalk){.at = json.data + 1, .end = json.data + json.size, .keyed = opening == '{'};

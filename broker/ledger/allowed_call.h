@@ -19,13 +19,13 @@ typedef struct AllowedCall {
 /* It borrows from the event. */
 AllowedCall allowed_call_of(const Event *event, Arena *arena);
 
-typedef struct Weight {
+typedef struct LimitShare {
     Text key;
     bool is_hidden; /* so the key is that of the hidden counter */
     int64_t cost;
     Text currency; /* as a Charge has it */
-} Weight;
+} LimitShare;
 
 /* False if the limit, which is one of this policy's, does not count the call. */
-bool ledger_weigh(Ledger *ledger, const Policy *policy, const Clause *limit, AllowedCall *allowed,
-                  Weight *weight);
+bool ledger_share_of_limit(Ledger *ledger, const Policy *policy, const Clause *limit, AllowedCall *allowed,
+                           LimitShare *share);

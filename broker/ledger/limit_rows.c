@@ -13,7 +13,7 @@
  * enforces its own. Nobody knows whether a silent host is dead, so a host retires the limits of others after
  * a while. That is always safe: a host that still has one takes it back, and recounts the gap.
  */
-#include "broker/ledger/enrolment.h"
+#include "broker/ledger/limit_rows.h"
 
 #include "broker/audit/details.h"
 #include "broker/decide/answer.h"
@@ -25,11 +25,6 @@
 #include <stdlib.h>
 
 #define WINDOW_WORD " window "
-
-/* One for each clause. */
-struct Enrolment {
-    LimitRow row; /* its id is NO_NUMBER if it is new */
-};
 
 typedef struct Planner {
     Ledger *ledger;
@@ -78,8 +73,10 @@ static int64_t event_before_window(Planner *planner, Millis window) {
     return planner->before_window;
 }
 
-/* The row that counts as `wanted` does, if there is one; and the newest of that name. Format 1 kept no
- * conditions. */
+/*
+ * Looks for a stored row that counts in the same way as `wanted`, and copies it there. `namesake` gets the
+ * newest row seen with that name. A row from format 1 has no conditions, so it matches any.
+ */
 static bool find_row(Ledger *ledger, const Clause *limit, LimitRow *wanted, LimitRow *namesake) {
     CLEANUP(rows_deinit) Rows rows = store_limits_named(ledger->store, limit->name);
     for (LimitRow row; rows_next_limit(&rows, &ledger->arena, &row);) {
@@ -100,8 +97,8 @@ static Millis reach_of(const LimitRow *row) {
 }
 
 /*
- * The slice in which the stored calls begin is inherited whole. Its stored calls are then left out of the
- * recount, if the earlier limit is sure to have them all.
+ * Pruning may have cut a slice of the window in two. The new row inherits that slice whole, so the recount
+ * must skip the slice's remaining calls, provided that the earlier limit has surely counted them.
  */
 static void skip_inherited_calls(Ledger *ledger, const LimitRow *earlier, LimitRow *heir) {
     Store *store = ledger->store;
@@ -184,8 +181,10 @@ static void find_inheritance(Planner *planner, const Clause *limit, LimitRow *he
     skip_inherited_calls(planner->ledger, last, heir);
 }
 
-/* A retired row cannot recount a gap that has been pruned. A new one inherits from it, and from its
- * successor. */
+/*
+ * A retired row cannot recount a gap that has been pruned. A new one inherits from it, and from its
+ * successor.
+ */
 static bool is_overtaken(Planner *planner, const Clause *limit, const LimitRow *row) {
     if (row->charged_from != NO_NUMBER || !limit->window || row->counted_through >= pruned_through(planner))
         return false;
@@ -193,7 +192,10 @@ static bool is_overtaken(Planner *planner, const Clause *limit, const LimitRow *
     return lacks_pruned_calls(planner, row, &sources.latest);
 }
 
-/* Without a window, a limit counts from where its namesake did. With a new name, it starts from zero. */
+/*
+ * A limit with no window counts from the same event as the earlier limit of its name. If there is none, it
+ * starts from zero.
+ */
 static void plan_new_row(Planner *planner, const Clause *limit, const LimitRow *namesake, LimitRow *row) {
     Ledger *ledger = planner->ledger;
     row->since = ledger->base.id;
@@ -231,8 +233,8 @@ static LimitRow plan_row(Planner *planner, const Clause *limit) {
     return row;
 }
 
-const Enrolment *ledger_plan_enrolment(Ledger *ledger, const Policy *policy, Adoption *adoption) {
-    Enrolment *enrolments = arena_new(&ledger->arena, policy->clause_count * sizeof *enrolments);
+const LimitRow *ledger_plan_limit_rows(Ledger *ledger, const Policy *policy, Adoption *adoption) {
+    LimitRow *planned = arena_new(&ledger->arena, policy->clause_count * sizeof *planned);
     Text *reset = arena_new(&ledger->arena, policy->clause_count * sizeof *reset);
     Text *recounted = arena_new(&ledger->arena, policy->clause_count * sizeof *recounted);
     adoption->reset_limits = (TextList){reset, 0};
@@ -242,16 +244,16 @@ const Enrolment *ledger_plan_enrolment(Ledger *ledger, const Policy *policy, Ado
         const Clause *limit = &policy->clauses[i];
         if (limit->kind == CLAUSE_RULE)
             continue;
-        LimitRow row = enrolments[i].row = plan_row(&planner, limit);
+        LimitRow row = planned[i] = plan_row(&planner, limit);
         if (row.charged_from == NO_NUMBER && row.counted_through != NO_NUMBER)
             recounted[adoption->recounted_limits.count++] = limit->name;
         else if (row.id == NO_NUMBER)
             reset[adoption->reset_limits.count++] = limit->name;
     }
-    return enrolments;
+    return planned;
 }
 
-void ledger_enrol(Ledger *ledger, const Enrolment *enrolments) {
+void ledger_save_limit_rows(Ledger *ledger, const LimitRow *planned) {
     Store *store = ledger->store;
     ActivePolicy *active = ledger->active;
     int64_t next_id = store_next_limit_id(store);
@@ -259,7 +261,7 @@ void ledger_enrol(Ledger *ledger, const Enrolment *enrolments) {
     for (size_t i = 0; i < active->policy->clause_count; i++) {
         if (active->policy->clauses[i].kind == CLAUSE_RULE)
             continue;
-        LimitRow row = enrolments[i].row;
+        LimitRow row = planned[i];
         bool is_new = row.id == NO_NUMBER, was_charged = row.charged_from != NO_NUMBER;
         active->limit_ids[i] = row.id = is_new ? next_id++ : row.id;
         row.load = active->load.key;

@@ -1,9 +1,9 @@
-#include "broker/ledger/weigh.h"
+#include "broker/ledger/allowed_call.h"
 
 #include "broker/audit/details.h"
 #include "broker/ledger/counter_key.h"
 #include "broker/ledger/labels.h"
-#include "broker/policy/index.h"
+#include "broker/policy/tool_entry.h"
 
 static Risk stated_risk(const Value *stated) {
     const Value *irreversible = value_get(stated, "irreversible");
@@ -64,7 +64,7 @@ static bool tests_arguments(const Condition *condition) {
 }
 
 static bool reads_arguments(const Policy *policy, const Clause *limit) {
-    return policy->index->tool_count || limit_is_by_arguments(limit) || tests_arguments(limit->when) ||
+    return policy_has_tool_entries(policy) || limit_is_by_arguments(limit) || tests_arguments(limit->when) ||
            tests_arguments(limit->unless);
 }
 
@@ -117,19 +117,19 @@ static bool key_is_hidden(const Clause *limit, const AllowedCall *allowed) {
 }
 
 /* A call with several values for the argument would be refused today, and has no counter. */
-static bool find_key(Ledger *ledger, const Clause *limit, const AllowedCall *allowed, Weight *weight) {
+static bool find_key(Ledger *ledger, const Clause *limit, const AllowedCall *allowed, LimitShare *share) {
     const Call *call = &allowed->call;
     Arena *arena = &ledger->arena;
     Text unfit;
-    weight->is_hidden = key_is_hidden(limit, allowed);
-    weight->key = weight->is_hidden
-                      ? hidden_counter_key(limit, call, arena)
-                      : text_copy(arena, counter_key(ledger, limit, call, &(Digested){call->args}, &unfit));
-    return weight->key.data;
+    share->is_hidden = key_is_hidden(limit, allowed);
+    share->key = share->is_hidden
+                     ? hidden_counter_key(limit, call, arena)
+                     : text_copy(arena, counter_key(ledger, limit, call, &(Digested){call->args}, &unfit));
+    return share->key.data;
 }
 
-bool ledger_weigh(Ledger *ledger, const Policy *policy, const Clause *limit, AllowedCall *allowed,
-                  Weight *weight) {
+bool ledger_share_of_limit(Ledger *ledger, const Policy *policy, const Clause *limit, AllowedCall *allowed,
+                           LimitShare *share) {
     Arena *arena = &ledger->arena;
     if (!clause_may_concern(limit, &allowed->call))
         return false;
@@ -142,13 +142,13 @@ bool ledger_weigh(Ledger *ledger, const Policy *policy, const Clause *limit, All
         risk.amount = limit->kind == CLAUSE_MAX_AMOUNT ? limit->maximum : AMOUNT_MAX;
     if (!may_apply(ledger, policy, limit, allowed, &risk))
         return false;
-    *weight = (Weight){.cost = 1};
+    *share = (LimitShare){.cost = 1};
     if (limit->kind == CLAUSE_MAX_AMOUNT) {
         if (limit->currency.data && risk.currency.data && !text_equal_folded(limit->currency, risk.currency))
             return false;
-        weight->cost = risk.amount == NO_AMOUNT ? 0 : risk.amount;
-        weight->currency =
-            charge_currency(text_or(limit->currency, risk.currency), is_unknown ? 0 : weight->cost, arena);
+        share->cost = risk.amount == NO_AMOUNT ? 0 : risk.amount;
+        share->currency =
+            charge_currency(text_or(limit->currency, risk.currency), is_unknown ? 0 : share->cost, arena);
     }
-    return find_key(ledger, limit, allowed, weight);
+    return find_key(ledger, limit, allowed, share);
 }

@@ -5,5 +5,5 @@
 
 /* 0 if a person has started it by hand, from their own shell. */
 pid_t host_process(void);
-/* The same, past a shell script that has read the hook's input itself, if that program started the script. */
+/* The same, but if a shell script stands between, and `program` started that script, it is that program. */
 pid_t host_process_named(const char *program);

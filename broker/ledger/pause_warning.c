@@ -10,7 +10,7 @@ enum {
     NAMES_COMPARED = 1000,
 };
 
-Text ledger_doubt_pause(Ledger *ledger, Text scope, Text pattern) {
+Text ledger_pause_warning(Ledger *ledger, Text scope, Text pattern) {
     Arena *arena = &ledger->arena;
     AgentRow agent;
     if (!pattern.size || (text_is(scope, "agent_id") && ledger_find_agent(ledger, pattern, &agent)))

@@ -1,4 +1,4 @@
-#include "client/console/serving.h"
+#include "client/common/serving.h"
 
 #include "proto/base/memory.h"
 

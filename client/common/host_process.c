@@ -1,4 +1,4 @@
-#include "client/mcp/host_process.h"
+#include "client/common/host_process.h"
 
 #include "proto/base/system.h"
 
@@ -32,13 +32,19 @@ static bool is_a_persons(pid_t pid) {
     return true;
 }
 
-/* The host made the pipe that we read. So whoever reads it too, such as `sh -c`, only stands between us. */
+/*
+ * The host made the pipe that we read. A parent that reads the same pipe, such as `sh -c`, is only a
+ * go-between, and is passed over.
+ */
 pid_t host_process(void) {
     pid_t pid = getppid();
     ProcessStatus status;
     while (system_shares_input_pipe(pid) && system_process_status(pid, &status))
         pid = status.parent;
-    /* The first process adopts a hook whose host has died, and everyone descends from it. */
+    /*
+     * If the host has died, process 1 has adopted us. It must not count as the host, since everything
+     * descends from it.
+     */
     return pid > 1 && !is_a_persons(pid) ? pid : 0;
 }
 
