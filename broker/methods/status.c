@@ -10,6 +10,7 @@ enum {
     /* Past the size that the log is cut back to whenever it starts over. */
     WORRYING_WAL_BYTES = 40 << 20,
     WORRYING_CLOCK_LEAD_MS = 60000,
+    ROLLOUT_MS = 24 * 60 * 60 * 1000,
 };
 
 static void group_time(Group *map, const char *key, Millis time) {
@@ -31,12 +32,23 @@ static void pack_pauses(Buffer *out, const Pauses *pauses) {
     }
 }
 
-/* Returns whether they all last loaded the policy that this broker has. */
-static bool pack_hosts(Buffer *out, const Ledger *ledger, const StoreStatus *store) {
-    bool agree = true;
+/*
+ * A host that is gone for good keeps its last policy for ever, and looks like one that is idle. So a day after
+ * the newest load, only the hosts that lack the newest policy go on warning, each for itself.
+ */
+static bool hosts_agree(const Ledger *ledger, const StoreStatus *store) {
+    for (const Load *load = store->hosts; load < store->hosts + store->host_count; load++) {
+        if (!text_equal(load->policy, ledger->active->load.policy))
+            return false;
+        if (ledger->now - store->hosts[0].time > ROLLOUT_MS)
+            break;
+    }
+    return true;
+}
+
+static void pack_hosts(Buffer *out, const StoreStatus *store) {
     Group hosts = group_begin_array(out);
     for (const Load *load = store->hosts; load < store->hosts + store->host_count; load++) {
-        agree &= text_equal(load->policy, ledger->active->load.policy);
         Group host = group_begin_map(group_item(&hosts));
         group_text(&host, "host", load->host);
         pack_text(group_key(&host, "policy"), load->policy);
@@ -44,7 +56,6 @@ static bool pack_hosts(Buffer *out, const Ledger *ledger, const StoreStatus *sto
         group_end(&host);
     }
     group_end(&hosts);
-    return agree;
 }
 
 static void pack_store(Group *status, Ledger *ledger, const StoreStatus *found) {
@@ -65,7 +76,7 @@ static void warn_if(Group *warnings, bool holds, const char *warning) {
         pack_text(group_item(warnings), text_of(warning));
 }
 
-static void pack_warnings(Buffer *out, const Service *service, StoreSize size, bool hosts_agree) {
+static void pack_warnings(Buffer *out, const Service *service, const StoreStatus *store) {
     const Ledger *ledger = service->ledger;
     Group warnings = group_begin_array(out);
     warn_if(
@@ -78,11 +89,11 @@ static void pack_warnings(Buffer *out, const Service *service, StoreSize size, b
     warn_if(&warnings, service->workers_have_admin,
             "Workers have admin access: they can open the admin socket and approve their own calls. Run them "
             "as another OS user.");
-    warn_if(&warnings, size.wal_bytes > WORRYING_WAL_BYTES,
+    warn_if(&warnings, store->size.wal_bytes > WORRYING_WAL_BYTES,
             "The write-ahead log (WAL) is growing: an outside reader is probably holding a query open.");
     warn_if(&warnings, ledger->now - clock_millis(CLOCK_REALTIME) > WORRYING_CLOCK_LEAD_MS,
             "The clock is behind the store's time, which never goes back.");
-    warn_if(&warnings, !hosts_agree, "Hosts run different policies.");
+    warn_if(&warnings, !hosts_agree(ledger, store), "Hosts run different policies.");
     group_end(&warnings);
 }
 
@@ -128,7 +139,7 @@ bool method_status(Rpc *rpc) {
     group_integer(status, "oldest_pending_ms", store.pending_approvals ? longest_wait(ledger) : 0);
     pack_pauses(group_key(status, "pauses"), ledger_pauses(ledger));
     pack_store(status, ledger, &store);
-    bool hosts_agree = pack_hosts(group_key(status, "hosts"), ledger, &store);
-    pack_warnings(group_key(status, "warnings"), rpc->service, store.size, hosts_agree);
+    pack_hosts(group_key(status, "hosts"), &store);
+    pack_warnings(group_key(status, "warnings"), rpc->service, &store);
     return true;
 }

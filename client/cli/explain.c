@@ -17,13 +17,13 @@ static void show_effect(Buffer *out, const Value *clause, const char *key) {
 }
 
 static void show_maximum(Buffer *out, const Value *limit, const char *key) {
-    char room[TIME_TEXT_SIZE];
-    Millis window = value_integer(value_get(limit, "window_ms"));
     show_amount(out, limit, key);
     if (text_is(value_text(value_get(limit, "kind")), "calls"))
         buffer_add_text(out, value_integer(value_get(limit, key)) == 1 ? TEXT(" call") : TEXT(" calls"));
-    if (window)
-        buffer_format(out, " in %s", duration_to_text(window, room).data);
+    if (value_integer(value_get(limit, "window_ms"))) {
+        buffer_add_text(out, TEXT(" in "));
+        show_window(out, limit, "window_ms");
+    }
 }
 
 static void show_fit(Buffer *out, const Value *limit, const char *key) {

@@ -38,15 +38,6 @@ static void show_key(Buffer *out, const Value *row, const char *key) {
     }
 }
 
-static void show_window(Buffer *out, const Value *row, const char *key) {
-    const Millis hour = 3600000;
-    char room[TIME_TEXT_SIZE];
-    Millis window = value_integer(value_get(row, key));
-    buffer_add_text(out, !window               ? TEXT("for ever")
-                         : window == 24 * hour ? TEXT("24h")
-                                               : duration_to_text(window, room));
-}
-
 static const Field FIELDS[] = {
     {"LIMIT", "name", show_plain},
     {"COUNTER", "key", show_key},

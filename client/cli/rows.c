@@ -113,3 +113,12 @@ void print_section(const Field *fields, const Value *rows) {
         listing_add(&listing, value_at(rows, i));
     listing_finish(&listing, true);
 }
+
+void show_window(Buffer *out, const Value *row, const char *key) {
+    const Millis hour = 3600000;
+    char room[TIME_TEXT_SIZE];
+    Millis window = value_integer(value_get(row, key));
+    buffer_add_text(out, !window               ? TEXT("for ever")
+                         : window == 24 * hour ? TEXT("24h")
+                                               : duration_to_text(window, room));
+}

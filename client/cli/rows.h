@@ -13,6 +13,8 @@ Show show_plain;
 Show show_time;
 /* With the row's currency. */
 Show show_amount;
+/* A limit's window. One day reads 24h, as policies usually write it. */
+Show show_window;
 
 /* An array of these ends with a NULL heading. */
 typedef struct Field {

@@ -61,7 +61,7 @@ Test(cli_workers, a_dry_run_names_the_rule_its_line_and_what_is_left) {
     const char *out = expect(1, "check", "pay", "--amount=80", "--currency=USD", "--dry-run").out;
     assert_contains(out, "refused  large, line 2\n");
     const char *limits = expect(0, "check", "pay", "--amount=5", "--currency=USD", "--dry-run").out;
-    assert_contains(limits, "daily  4     100 USD in 1d  30    70    fits");
+    assert_contains(limits, "daily  4     100 USD in 24h  30    70    fits");
     assert_string(daemon_sql(daemon, "SELECT count(*) FROM audit WHERE tool = 'pay'"), "1");
     expect(0, "check", "pay", "--amount=45", "--currency=USD");
     assert_contains(expect(1, "check", "pay", "--amount=45", "--currency=USD").out, "It may pass in ");

@@ -141,6 +141,18 @@ Test(hosts, status_tells_when_policies_differ) {
     fleet_stop(&fleet);
 }
 
+Test(hosts, a_day_later_only_a_host_with_the_old_policy_warns) {
+    Fleet fleet = fleet_start(NULL, "deny: [rm]");
+    const char *warning = "Hosts run different policies";
+    daemon_reload(fleet.a, "deny: [rm, dd]");
+    daemon_reload(fleet.b, "deny: [rm, dd]");
+    assert_contains(daemon_command(fleet.a, "status").out, warning);
+    database_run(fleet.url, "UPDATE loads SET time = time - 25 * 3600 * 1000");
+    cr_assert_null(strstr(daemon_command(fleet.a, "status").out, warning));
+    assert_contains(daemon_command(fleet.c, "status").out, warning);
+    fleet_stop(&fleet);
+}
+
 Test(hosts, a_host_whose_clock_is_wrong_goes_by_the_databases) {
     Daemon *daemon = daemon_new((DaemonOptions){.store = suite_database(), .simulated = true});
     daemon->machine->wall_shift_ms = 400L * 24 * 3600 * 1000;
