@@ -75,7 +75,7 @@ const Command SQL_COMMAND = {
     .operands = "QUERY",
     .summary = "Query the audit trail, counts, approvals and grants",
     .details = "Runs one SELECT, read-only, with or without a running broker. The views are audit,\n"
-               "call_counts, limit_usage, approvals, grants, agents and policy_texts.\n\n"
+               "call_counts, limit_usage, approvals, votes, grants, agents, audit_chain and policy_texts.\n\n"
                "  callwarden sql \"SELECT tool, count(*) FROM audit WHERE decision = 'deny' GROUP BY tool\"",
     .min_operands = 1,
     .max_operands = 1,

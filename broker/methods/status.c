@@ -33,8 +33,8 @@ static void pack_pauses(Buffer *out, const Pauses *pauses) {
 }
 
 /*
- * A host that is gone for good keeps its last policy for ever, and looks like one that is idle. So a day after
- * the newest load, only the hosts that lack the newest policy go on warning, each for itself.
+ * A host that is gone for good keeps its last policy for ever, and looks like one that is idle. So a day
+ * after the newest load, only the hosts that lack the newest policy go on warning, each for itself.
  */
 static bool hosts_agree(const Ledger *ledger, const StoreStatus *store) {
     for (const Load *load = store->hosts; load < store->hosts + store->host_count; load++) {

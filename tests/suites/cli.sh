@@ -24,12 +24,12 @@ test_the_command_line_page() {
     run_console_blocks docs/cli.md
 }
 
-# Runs a page against a broker of its own, with the page's policy if it has one, and these flags.
+# Runs a page against a broker of its own, with the page's policy.
 run_page_alone() {
     local page=docs/$1.md dir=$work/$1 broker
     mkdir -m 700 "$dir"
-    if grep -q '^```yaml$' "$page"; then blocks "$page" yaml >"$dir/policy.yaml"; fi
-    callwarden serve --dir "$dir" "${@:2}" 2>"$dir/log" &
+    blocks "$page" yaml >"$dir/policy.yaml"
+    callwarden serve --dir "$dir" 2>"$dir/log" &
     broker=$!
     eventually callwarden status --dir "$dir"
     CALLWARDEN_DIR=$dir run_console_blocks "$page"
@@ -41,19 +41,22 @@ test_the_budgets_page() {
     run_page_alone budgets
 }
 
-test_the_rollout_page() {
-    run_page_alone rollout --shadow
-}
-
-test_the_provenance_page() (
-    export CALLWARDEN_DIR=$work/provenance
-    mkdir -m 700 "$CALLWARDEN_DIR"
-    blocks docs/provenance.md yaml >"$CALLWARDEN_DIR/policy.yaml"
-    callwarden serve 2>"$CALLWARDEN_DIR/log" &
+# From its first command on, as a new user who has set no variable.
+test_the_rollout_page() (
+    local page=$PWD/docs/rollout.md
+    unset CALLWARDEN_DIR XDG_STATE_HOME
+    mkdir "$work/rollout"
+    cd "$work/rollout"
     trap 'jobs -p | xargs -r kill; wait' EXIT
+    declare -x HOME=$PWD
+    eval "$(blocks "$page" sh 1)" &>log
     eventually callwarden status
-    run_console_blocks docs/provenance.md
+    run_console_blocks "$page"
 )
+
+test_the_provenance_page() {
+    run_page_alone provenance
+}
 
 test_the_library_page() {
     local n
