@@ -4,6 +4,7 @@
 #include "client/hook/notes.h"
 #include "proto/cli/terminal.h"
 #include "proto/wire/json.h"
+#include "proto/wire/pack.h"
 
 #include <errno.h>
 #include <inttypes.h>
