@@ -84,13 +84,13 @@ static bool would_flush_quickly(const Server *server) {
  */
 static bool move_batches_on(Server *server) {
     Pipeline *pipeline = &server->pipeline;
-    if (server->batch->messages >= WORTH_A_COMMIT)
-        pipeline_commit(server);
-    else if (pipeline_is_empty(pipeline) && batch_should_gather(server->batch))
+    bool is_large = server->batch->messages >= WORTH_A_COMMIT;
+    bool is_small_and_next = !is_large && pipeline_is_empty(pipeline);
+    if (is_small_and_next && batch_should_gather(server->batch))
         return true;
-    else if (pipeline_is_empty(pipeline) && would_flush_quickly(server))
+    if (is_small_and_next && would_flush_quickly(server))
         pipeline_drain(server);
-    else if (pipeline_is_empty(pipeline))
+    else if (is_large || is_small_and_next)
         pipeline_commit(server);
     pipeline_advance(server);
     return pipeline_is_empty(pipeline) && pipeline_has_open_batch(server);

@@ -30,7 +30,7 @@ static bool find_user(Document *document, const Node *node, uid_t *uid) {
     Text name = node_name(document, node);
     const struct passwd *user = name.data ? getpwnam(name.data) : NULL;
     bool is_quoted_uid =
-        name.size && name.size <= MAX_UID_DIGITS && strspn(name.data, "0123456789") == name.size;
+        name.data && name.size && name.size <= MAX_UID_DIGITS && strspn(name.data, "0123456789") == name.size;
     if (user || is_quoted_uid)
         *uid = user ? user->pw_uid : (uid_t)strtoul(name.data, NULL, 10);
     else

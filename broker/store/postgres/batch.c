@@ -125,7 +125,7 @@ Millis postgres_begin_batch(Postgres *postgres) {
     }
     /* Rows that two batches have not yet committed must not have the same key. */
     store->provisional_after =
-        FIRST_PROVISIONAL_ID + (cell_number(&rows.cells[2]) << PROVISIONAL_IDS_PER_SESSION_BITS);
+        FIRST_PROVISIONAL_ID + (value_integer(&rows.cells[2]) << PROVISIONAL_IDS_PER_SESSION_BITS);
     store->head = link_of(rows.cells[3], rows.cells[4], rows.cells[5]);
     postgres->base = store->head.id;
     postgres->own_from = store->head.id + 1;
