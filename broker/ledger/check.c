@@ -226,16 +226,20 @@ static CacheKey outcome_key(int64_t call) {
 }
 
 /* A shared store cannot give back the events of the open batch. */
-static void note_outcome(Ledger *ledger, const Event *outcome) {
+static void note_outcome(Ledger *ledger, int64_t call, LoggedOutcome outcome) {
     bool is_new;
     if (store_is_shared(ledger->store))
-        *(int64_t *)cache_get(&ledger->cache, outcome_key(outcome->parent_id), sizeof(int64_t), &is_new) =
-            outcome->id;
+        *(LoggedOutcome *)cache_get(&ledger->cache, outcome_key(call), sizeof outcome, &is_new) = outcome;
 }
 
-static int64_t find_outcome(Ledger *ledger, int64_t call) {
-    const int64_t *noted = cache_find(&ledger->cache, outcome_key(call));
-    return noted ? *noted : store_find_outcome(ledger->store, call, OUTCOME_SEARCH);
+/* The event that another copy of this report has logged, or NO_NUMBER. Either copy may be read first. */
+static int64_t find_copy(Ledger *ledger, const Finish *finish) {
+    if (!finish->is_resend && !finish->is_abandoned)
+        return NO_NUMBER;
+    const LoggedOutcome *noted = cache_find(&ledger->cache, outcome_key(finish->event_id));
+    LoggedOutcome earlier =
+        noted ? *noted : store_find_outcome(ledger->store, finish->event_id, OUTCOME_SEARCH);
+    return finish->is_resend || earlier.was_resent ? earlier.id : NO_NUMBER;
 }
 
 int64_t ledger_finish(Ledger *ledger, const Finish *finish) {
@@ -244,11 +248,12 @@ int64_t ledger_finish(Ledger *ledger, const Finish *finish) {
         !text_equal(check.decision, decision_name(DECISION_ALLOW)) ||
         (finish->only_own && check.uid != finish->caller.uid))
         return NO_NUMBER;
-    int64_t earlier = finish->is_resend ? find_outcome(ledger, check.id) : NO_NUMBER;
+    int64_t earlier = find_copy(ledger, finish);
     if (earlier != NO_NUMBER)
         return earlier;
     Details details = {0};
     details_add(&details, "ok", &(Value){.type = MSGPACK_OBJECT_BOOLEAN, .via.boolean = finish->ok});
+    details_add_flag(&details, "resent", finish->is_resend);
     details_add(&details, "duration_ms", finish->duration_ms);
     details_add_flag(&details, "settled",
                      finish->amount != NO_AMOUNT && ledger_correct_charges(ledger, check.id, finish->amount));
@@ -266,6 +271,6 @@ int64_t ledger_finish(Ledger *ledger, const Finish *finish) {
     event.currency = finish->amount == NO_AMOUNT ? NO_TEXT : check.currency;
     event.details = details_to_json(&details, &ledger->arena);
     ledger_log(ledger, &event, finish->caller);
-    note_outcome(ledger, &event);
+    note_outcome(ledger, check.id, (LoggedOutcome){event.id, finish->is_resend});
     return event.id;
 }

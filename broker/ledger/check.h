@@ -51,7 +51,8 @@ typedef struct Finish {
     const Value *duration_ms; /* or NULL */
     Text error;
     Caller caller;
-    bool is_resend; /* logs nothing if the call has an outcome already */
+    bool is_resend;    /* logs nothing if the call has an outcome already */
+    bool is_abandoned; /* its sender has hung up, so its resend may have been logged already */
     /*
      * Only the caller's own call may be finished: event ids are easy to guess, and a report can free a
      * budget.

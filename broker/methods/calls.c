@@ -209,10 +209,12 @@ void method_finish_prefetch(Rpc *rpc) {
 
 bool method_finish(Rpc *rpc) {
     Params *params = &rpc->params;
-    Finish finish = {.caller = rpc->caller, .only_own = rpc->role != ROLE_ADMIN};
+    Finish finish = {
+        .caller = rpc->caller, .is_abandoned = rpc->is_abandoned, .only_own = rpc->role != ROLE_ADMIN};
     params_require(params, "event_id", "ok", NULL);
     finish.event_id = params_number(params, "event_id", 0, INT64_MAX, NO_NUMBER);
     finish.is_resend = params_flag(params, "resend", false);
+    rpc->service->resends += finish.is_resend;
     finish.ok = params_flag(params, "ok", false);
     finish.amount = params_amount(params, "amount", NO_AMOUNT);
     finish.error = params_text(params, "error");

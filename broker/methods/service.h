@@ -30,7 +30,7 @@ typedef struct Service {
     bool workers_have_admin;
     Meters meters;
     TracedCaller traced; /* the last that made an admin change */
-    uint64_t resends;    /* how many checks have come as one */
+    uint64_t resends;    /* how many messages have come as one */
 } Service;
 
 /* Reads the policy file and puts it in force, in a batch of its own. */

@@ -3,5 +3,10 @@
 
 #include "broker/store/store.h"
 
-/* The latest outcome of a call, among that many of the newest events of its request; or NO_NUMBER. */
-int64_t store_find_outcome(Store *store, int64_t call_event_id, int64_t among);
+typedef struct LoggedOutcome {
+    int64_t id; /* or NO_NUMBER */
+    bool was_resent;
+} LoggedOutcome;
+
+/* The latest outcome of a call, among that many of the newest events of its request. */
+LoggedOutcome store_find_outcome(Store *store, int64_t call_event_id, int64_t among);

@@ -158,6 +158,31 @@ Test(broker_resend, a_first_copy_that_is_read_after_its_resend_is_not_charged) {
     daemon_stop(daemon);
 }
 
+Test(broker_resend, a_finish_that_is_read_after_its_resend_is_not_logged) {
+    Daemon *daemon = DAEMON();
+    long resent = integer_at(assert_allowed(daemon, "'tool':'resent'"), "event_id");
+    long twice = integer_at(assert_allowed(daemon, "'tool':'twice'"), "event_id");
+    Wire *old = wire_open(daemon->agent_socket);
+    ask(old, "finish", "{'event_id':%ld,'ok':true}", twice);
+    CLEANUP(buffer_deinit) Buffer backlog = {0};
+    for (int i = 0; i < 2000; i++)
+        wire_pack(old, &backlog, "hello", json_value("{}"));
+    wire_pack(old, &backlog, "finish", json_value("{'event_id':%ld,'ok':true}", resent));
+    wire_pack(old, &backlog, "finish", json_value("{'event_id':%ld,'ok':false}", twice));
+
+    kill(daemon->program.pid, SIGSTOP);
+    cr_assert(wire_send(old, buffer_text(&backlog)));
+    wire_close(old);
+    uint32_t id = wire_request(daemon->agent, "finish", "{'event_id':%ld,'ok':true" RESEND "}", resent);
+    kill(daemon->program.pid, SIGCONT);
+    wire_result(daemon->agent, id);
+    eventually(daemon_sql_integer(daemon, "SELECT count(*) FROM audit WHERE type = 'tool.failed'"));
+    assert_string(daemon_sql(daemon, "SELECT tool, count(*) FROM audit WHERE parent_id IS NOT NULL"
+                                     " GROUP BY tool ORDER BY tool"),
+                  "resent|1\ntwice|2");
+    daemon_stop(daemon);
+}
+
 Test(broker_resend, a_finish_and_its_resend_may_be_in_one_batch) {
     Daemon *daemon = DAEMON();
     long call = integer_at(assert_allowed(daemon, "'tool':'t'"), "event_id");
