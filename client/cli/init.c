@@ -25,12 +25,13 @@ static bool write_new(const char *path, Text content) {
 static void print_next_steps(const Invocation *invocation, const char *path) {
     print_line("Wrote %s", path);
     if (invocation->operands[0])
-        print_line("Edit it, then start the broker on it with: %s --policy FILE",
-                   command_hint(invocation, "serve"));
+        print_line("Edit it, then start the broker on it with: %s --policy %s",
+                   command_hint(invocation, "serve"), shell_word(path, invocation->arena));
     else
         print_line("Edit it, then start the broker with: %s", command_hint(invocation, "serve"));
     if (option_given(invocation, "preset"))
-        print_line("Guard an agent with: %s claude|codex|gemini", command_hint(invocation, "hook install"));
+        print_line("Guard an agent here with: %s --project claude|codex|gemini",
+                   command_hint(invocation, "hook install"));
 }
 
 static int init(const Invocation *invocation) {
@@ -47,7 +48,7 @@ static int init(const Invocation *invocation) {
         return EXIT_DENIED;
     if (!path_make_parents(path) || !write_new(path, policy)) {
         if (errno == EEXIST)
-            print_error("%s exists already, and was left as it is", path);
+            print_error("%s exists already, and was left as it is. Move it away to start afresh", path);
         else
             print_error("cannot write %s: %s", path, strerror(errno));
         return EXIT_DENIED;

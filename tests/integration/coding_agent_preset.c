@@ -145,7 +145,10 @@ Test(coding_agent_preset, it_is_written_for_any_folder_that_a_policy_can_name) {
                      .directory = starred};
     assert_contains(assert_status(program_run(launch), 1).err, "a policy cannot name");
     launch.directory = odd;
-    assert_contains(assert_status(program_run(launch), 0).out, "hook install");
+    const char *hints = assert_status(program_run(launch), 0).out;
+    assert_contains(hints, "serve --policy ../policy.yaml");
+    assert_contains(hints, "hook install --project");
+    assert_contains(assert_status(program_run(launch), 1).err, "Move it away");
     const char *policy = formatted("%s/policy.yaml", top);
     assert_status(RUN(COMMAND, "policy", "check", "--strict", policy), 0);
     assert_contains(file_read(policy).data, "\\\"#1\\\": é, [x]/.git\"");
