@@ -115,10 +115,15 @@ void server_begin_turn(Server *server, int64_t now_us) {
         pipeline_commit(server);
 }
 
+/* An idle disk gets its work in mid-pass, or the loop and the disk would only ever take turns. */
 void server_end_turn(Server *server) {
     if (batch_bytes(server->batch) + server->pipeline.bytes > MOST_HELD_BYTES ||
-        shared_batch_is_full(&server->shared))
+        shared_batch_is_full(&server->shared)) {
         pipeline_drain(server);
+    } else if (server->batch->messages >= WORTH_A_COMMIT && pipeline_is_empty(&server->pipeline)) {
+        pipeline_commit(server);
+        pipeline_advance(server);
+    }
     server_end_pass_soon(server);
 }
 

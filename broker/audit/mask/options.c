@@ -19,8 +19,7 @@ struct SecretOption {
     { {program, sizeof(program) - 1}, option, ARGUMENT_##argument }
 
 /*
- * The options of one program stand together. `login` is that of docker, podman, helm, az and the like, and
- * `secret` is gh's.
+ * Sorted by program. `login` is that of docker, podman, helm, az and the like, and `secret` is gh's.
  */
 static const SecretOption OPTIONS[] = {
     OPTION("7z", "-p", JOINED_PASSWORD),
@@ -59,19 +58,31 @@ static const SecretOption OPTIONS[] = {
     OPTION("zip", "-P", PASSWORD),
 };
 
+/* The first option of the program that the word names, or NULL. */
+static const SecretOption *find_program(Text word) {
+    const SecretOption *option = OPTIONS, *end = OPTIONS + COUNT_OF(OPTIONS);
+    for (const SecretOption *high = end; option < high;) {
+        const SecretOption *middle = option + (high - option) / 2;
+        if (middle->program.data[0] < word.data[0])
+            option = middle + 1;
+        else
+            high = middle;
+    }
+    for (; option < end && option->program.data[0] == word.data[0]; option++)
+        if (text_equal(option->program, word))
+            return option;
+    return NULL;
+}
+
 void scan_note_program(TextScan *scan, Text word) {
     if (word.size > strlen("mosquitto_pub") || !is_in(word.data[0], "7cdehlmorstuwxz"))
         return;
     masker_spend(scan->masker, COUNT_OF(OPTIONS));
     scan->is_wrapped |= word_is_wrapper(word);
+    const SecretOption *program = find_program(word);
     /* The -p of `sshpass -e ssh -p 22` is ssh's. */
-    if (text_equal(word, TEXT("ssh")))
-        scan->program = NULL;
-    for (const SecretOption *option = OPTIONS; option < OPTIONS + COUNT_OF(OPTIONS); option++)
-        if (option->program.data[0] == word.data[0] && text_equal(option->program, word)) {
-            scan->program = option;
-            return;
-        }
+    if (program || text_equal(word, TEXT("ssh")))
+        scan->program = program;
 }
 
 /* A short option may have its argument joined to it, but the -key of openssl is not its -k. */
