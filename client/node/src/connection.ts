@@ -16,6 +16,9 @@ const MAX_KEPT_CALLS = 100_000;
 /** Faults that a broker's restart does not explain, so that waiting would not help. */
 const LASTING_FAULTS = new Set(["EACCES", "EPERM", "ENOTDIR", "ENOTSOCK", "EINVAL"]);
 
+/** Told that it is a resend, the broker looks for the first. */
+const RESENT = new Set(["check", "finish"]);
+
 export interface Endpoint {
   path: string;
   timeoutMs: number;
@@ -35,7 +38,7 @@ interface Call {
   method: string;
   bytes: Uint8Array;
   sent: boolean;
-  isResend: boolean;
+  storeFailure?: BrokerError;
   isPosted: boolean;
   isOverdue: boolean;
   again: CallOptions["again"];
@@ -106,7 +109,6 @@ export class Connection {
       method,
       bytes: encodeRequest(id, method, params),
       sent: false,
-      isResend: false,
       isPosted: caller.isPosted,
       isOverdue: false,
       again: options.again,
@@ -137,7 +139,7 @@ export class Connection {
     if (call.isPosted && !this.#isClosed && this.#calls.size <= MAX_KEPT_CALLS) {
       call.isOverdue = true;
     } else {
-      this.#abandon(id, this.#lateError());
+      this.#abandon(id, call.storeFailure ?? this.#lateError());
     }
   }
 
@@ -189,17 +191,19 @@ export class Connection {
     }
     if (message[0] !== REPLY) return;
     const [, id, error, result] = message as [number, number, Fields | null, unknown];
-    if (error?.code === "STORE_FAILED" && this.#retryLater(id)) return;
+    const failure = error && new BrokerError(String(error.code), String(error.message));
+    if (failure?.code === "STORE_FAILED" && this.#retryLater(id, failure)) return;
     const call = this.#take(id);
     if (call) this.#retryMs = FIRST_RETRY_MS;
-    if (error) call?.reject(new BrokerError(String(error.code), String(error.message)));
+    if (failure) call?.reject(failure);
     else call?.resolve(fromWire(result));
   }
 
-  /** A resend may be told to come again, and a posted call has nobody else to try again for it. */
-  #retryLater(id: number): boolean {
+  /** A batch that failed may yet turn out committed, and only a resend can tell. */
+  #retryLater(id: number, failure: BrokerError): boolean {
     const call = this.#calls.get(id);
-    if (!call || !(call.isResend || call.isPosted)) return false;
+    if (!call || !RESENT.has(call.method)) return false;
+    call.storeFailure = failure;
     this.#prepareResend(id, call);
     const resend = () => {
       if (this.#state === "open" && this.#calls.has(id) && !call.sent) this.#send(call);
@@ -226,7 +230,6 @@ export class Connection {
       if (!call.again) throw lostError(call.method);
       call.bytes = encodeRequest(id, call.method, call.again());
       call.sent = false;
-      call.isResend = true;
     } catch (error) {
       this.#take(id)?.reject(error);
     }

@@ -1,34 +1,18 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
-import { createConnection, createServer } from "node:net";
 import { join } from "node:path";
 import { describe, it } from "node:test";
 import { connect, connectAdmin } from "callwarden";
-import { absentWarden, CALLWARDEN, ownBroker, sharedBroker, timeoutMs } from "./support/broker.js";
+import { absentWarden, CALLWARDEN, ownBroker, sharedBroker } from "./support/broker.js";
+import { failingStore, relay } from "./support/relay.js";
 
 const broker = sharedBroker("require_approval: [pay]");
 const { warden, admin } = broker;
 
-/** A client behind a relay. A reply that `passes` turns down is lost, and the connection with it. */
-async function relay(t, target, passes) {
-  const server = createServer((client) => {
-    const upstream = createConnection(target).on("error", () => client.destroy());
-    client.on("close", () => upstream.destroy()).on("error", () => {});
-    client.pipe(upstream);
-    upstream.on("data", (reply) => (passes(reply) ? client.write(reply) : client.destroy()));
-  });
-  const socket = join(broker.dir, `relay-${Math.random().toString(36).slice(2)}.sock`);
-  await once(server.listen(socket), "listening");
-  const client = connectAdmin({ socket, timeoutMs });
-  t.after(() => (client.close(), server.close()));
-  return client;
-}
-
 /** Loses the first reply. */
 function lossyRelay(t, target) {
   let replies = 0;
-  return relay(t, target, () => replies++ > 0);
+  return relay(t, target, (reply) => replies++ > 0 && reply);
 }
 
 const nested = (depth) => (depth === 0 ? 1 : [nested(depth - 1)]);
@@ -51,7 +35,7 @@ describe("a connection", () => {
 
   it("has the broker drop a wait that is aborted", async (t) => {
     const replies = [];
-    const client = await relay(t, broker.socket, (reply) => replies.push(reply));
+    const client = await relay(t, broker.socket, (reply) => replies.push(reply) && reply);
     const { approvalId } = await client.check({ tool: "pay" });
     const controller = new AbortController();
     const waiting = client.wait(approvalId, Infinity, controller.signal);
@@ -90,6 +74,30 @@ describe("a connection", () => {
     const { decision, repeated, count } = await client.check(check);
     assert.deepEqual([decision, repeated, count], ["allow", true, 1]);
     assert.equal((await broker.trail("lost")).length, 1);
+  });
+
+  it("resends a check after STORE_FAILED, and is charged once", async (t) => {
+    const client = await relay(
+      t,
+      broker.socket,
+      failingStore((count) => count < 2),
+    );
+    const check = { tool: "a", requestId: "doubt", options: { maxCallsPerRequest: 1 } };
+    const { decision, repeated } = await client.check(check);
+    assert.deepEqual(
+      [decision, repeated, (await broker.trail("doubt")).length],
+      ["allow", true, 1],
+    );
+  });
+
+  it("says so when the store fails until the deadline", async (t) => {
+    const client = await relay(
+      t,
+      broker.socket,
+      failingStore(() => true),
+      1000,
+    );
+    await assert.rejects(client.check({ tool: "a", dryRun: true }), { code: "STORE_FAILED" });
   });
 
   it("repeats a grant safely, and says so when a decision is in doubt", async (t) => {

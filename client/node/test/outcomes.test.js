@@ -3,7 +3,10 @@ import assert from "node:assert/strict";
 import { it } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect, guardTools, newRequestId } from "callwarden";
+import { loadSdk } from "./support/ai-sdk.js";
 import { ownBroker } from "./support/broker.js";
+import { failingStore, relay } from "./support/relay.js";
+import { setUpShield } from "./support/shield.js";
 
 const countOf = (broker, type) =>
   broker.sql(`SELECT count(*) AS n FROM audit WHERE type = '${type}'`)[0].n;
@@ -52,4 +55,35 @@ it("when the worker closes its connection, after the call or during it", async (
   await broker.worker(program("warden.close()", ""));
   await broker.warden.hello();
   assert.equal(countOf(broker, "tool.completed"), 2);
+});
+
+/** The real cost is $0.03, and the estimate more. */
+async function shieldedCall(broker, warden, whileAnswering) {
+  const sdk = await loadSdk(6);
+  const scripted = sdk.model(["ok"]);
+  const doGenerate = async (params) => (await whileAnswering(), scripted.doGenerate(params));
+  const cost = { maxCostPerSession: 1, defaultPricing: { inputPer1M: 1000, outputPer1M: 1000 } };
+  const model = { ...scripted, doGenerate };
+  const call = setUpShield(broker, sdk, sdk.modes.generateText, { warden, cost }, model);
+  assert.equal((await call.ask()).text, "ok");
+  return call;
+}
+
+it("when the broker is away as a model's cost is settled", async (t) => {
+  const broker = await ownBroker(t).start();
+  const warden = connect({ dir: broker.dir, timeoutMs: 500 });
+  t.mock.method(process, "emitWarning", () => {});
+  const { spent } = await shieldedCall(broker, warden, () => broker.kill());
+  await broker.start();
+  await warden.hello();
+  assert.deepEqual([await spent(), countOf(broker, "cost.recorded")], [0.03, 1]);
+});
+
+it("when a settlement that was stored is answered with STORE_FAILED", async (t) => {
+  const broker = await ownBroker(t).start();
+  let failed = 0;
+  const isFirstToSettle = () => countOf(broker, "cost.recorded") > 0 && failed++ === 0;
+  const warden = await relay(t, broker.socket, failingStore(isFirstToSettle));
+  const { spent } = await shieldedCall(broker, warden, () => {});
+  assert.deepEqual([failed, await spent(), countOf(broker, "cost.recorded")], [2, 0.03, 1]);
 });
