@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { describe, it } from "node:test";
 import { z } from "zod";
-import { loadSdk, toolCalls, VERSIONS } from "./support/ai-sdk.js";
+import { loadSdk, VERSIONS } from "./support/ai-sdk.js";
 import { sharedBroker } from "./support/broker.js";
 import { setUpShield } from "./support/shield.js";
 
@@ -95,10 +95,10 @@ async function loadProviders({ ai, version }) {
   const { createOpenAI } = await import(`openai${version}`);
   return {
     claude: (settings) => createAnthropic({ apiKey: "test", ...settings })("claude-sonnet-4-5"),
-    gemini: (settings) =>
-      createGoogleGenerativeAI({ apiKey: "test", ...settings })("gemini-2.5-pro"),
+    gemini: (settings, id = "gemini-2.5-pro") =>
+      createGoogleGenerativeAI({ apiKey: "test", ...settings })(id),
     gateway: (settings) => ai.createGateway({ apiKey: "test", ...settings })("openai/gpt-5"),
-    gpt: (settings) => createOpenAI({ apiKey: "test", ...settings }).chat("gpt-5"),
+    gpt: (settings, api = "chat") => createOpenAI({ apiKey: "test", ...settings })[api]("gpt-5"),
   };
 }
 
@@ -148,29 +148,82 @@ for (const sdk of await Promise.all(VERSIONS.map(loadSdk))) {
         });
       }
       describeFailures(providers, shielded);
-
-      it("estimates an image in a tool's result as one file", async () => {
-        const data = Buffer.alloc(2 ** 20).toString("base64");
-        const url = `data:image/png;base64,${data}`;
-        const image =
-          sdk.version === 5
-            ? { type: "media", mediaType: "image/png", data }
-            : { type: "image-url", url };
-        const toModelOutput = () => ({ type: "content", value: [image] });
-        const tools = {
-          look: sdk.ai.tool({ inputSchema: z.object({}), execute: () => 1, toModelOutput }),
-        };
-        const { ask, trail } = shielded([toolCalls("look", [{}]), "ok"]);
-        await ask({
-          tools,
-          stopWhen: sdk.ai.stepCountIs(2),
-          experimental_download: (all) => all.map(() => null),
-        });
-        const { amount } = (await trail()).findLast(({ type }) => type === "model.allowed");
-        assert.ok(amount > 0.006 && amount < 0.007, String(amount));
-      });
     });
   }
+}
+
+const data = Buffer.alloc(2 ** 14, "image").toString("base64");
+const mediaType = "image/png";
+const url = `data:${mediaType};base64,${data}`;
+const asContent = (part) => ({ type: "content", value: [part] });
+
+/** The ways for a tool's result to carry an image, each with the SDK versions that have it. */
+const CARRIERS = [
+  ["a string", [5, 6, 7], { type: "text", value: url }],
+  ["JSON", [5, 6, 7], { type: "json", value: { imageUrl: url } }],
+  ["a raw MCP result", [5, 6, 7], { type: "json", value: { content: [{ type: "image", data }] } }],
+  ["a text part", [5, 6, 7], asContent({ type: "text", text: url })],
+  ["media", [5, 6], asContent({ type: "media", mediaType, data })],
+  ["image-data", [6, 7], asContent({ type: "image-data", mediaType, data })],
+  ["file-data", [6, 7], asContent({ type: "file-data", mediaType, data })],
+  ["image-url", [6, 7], asContent({ type: "image-url", url })],
+  ["file-url", [6, 7], asContent({ type: "file-url", mediaType, url })],
+  [
+    "a file, as from MCP",
+    [7],
+    asContent({ type: "file", mediaType, data: { type: "data", data } }),
+  ],
+  [
+    "a file's URL",
+    [7],
+    asContent({ type: "file", mediaType, data: { type: "url", url: new URL(url) } }),
+  ],
+];
+
+/** Whether a request has the bytes where its API takes a file. */
+function sendsFile(value, key) {
+  if (typeof value === "string") return value.includes(data) && FILE_KEYS.includes(key);
+  if (key === "response") return false;
+  return Object.entries(value ?? {}).some(([key, item]) => sendsFile(item, key));
+}
+const FILE_KEYS = ["data", "url", "image_url", "file_data", "file_url"];
+
+for (const sdk of await Promise.all(VERSIONS.map(loadSdk))) {
+  const { claude, gemini, gpt } = await loadProviders(sdk);
+  const gemini3 = (settings) => gemini(settings, "gemini-3-pro-preview");
+  const responses = (settings) => gpt(settings, "responses");
+  const providers = { claude, gemini, gemini3, gpt, responses };
+  async function stepAfter(make, output) {
+    let body;
+    const fetch = async (_, request) => {
+      body = request.body;
+      return new Response("unavailable", { status: 503 });
+    };
+    const { ask, id } = setUpShield(broker, sdk, sdk.modes.generateText, options, make({ fetch }));
+    const call = { toolCallId: "1", toolName: "look" };
+    const prompt = [
+      { role: "assistant", content: [{ type: "tool-call", ...call, input: {} }] },
+      { role: "tool", content: [{ type: "tool-result", ...call, output }] },
+    ];
+    await assert.rejects(ask({ prompt }), { statusCode: 503 });
+    const [{ amount }] = (await broker.admin.events({ requestId: id, types: ["model.allowed"] }))
+      .events;
+    return {
+      sentAsText: body.includes(data) && !sendsFile(JSON.parse(body)),
+      pricedAsText: amount > 0.007,
+    };
+  }
+
+  describe(`an image in a tool's result on AI SDK ${sdk.version} is priced as it is sent`, () => {
+    for (const [name, make] of Object.entries(providers)) {
+      for (const [carrier, , output] of CARRIERS.filter(([, has]) => has.includes(sdk.version))) {
+        it(`${name}: ${carrier}`, async () => {
+          const { sentAsText, pricedAsText } = await stepAfter(make, output);
+          assert.equal(pricedAsText, sentAsText);
+        });
+      }
+    }
+  });
 }
 
 describe("a data URL in a JSON result, with OpenAI's package", async () => {

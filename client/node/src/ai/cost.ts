@@ -10,7 +10,7 @@ import { ShieldBlockedError, ShieldBudgetError } from "./errors.js";
 import { guessPricing, NOMINAL_PRICING } from "./guessed-pricing.js";
 import type { ModelPricing, ShieldOptions } from "./options.js";
 import { checkAmount, costOf, estimateInputTokens, findPricing } from "./pricing.js";
-import type { Middleware, Params } from "./sdk.js";
+import type { Middleware, ModelName, Params } from "./sdk.js";
 import { sessionOf } from "./sessions.js";
 import { wasUnbilled } from "./unbilled.js";
 import { tokensOf, type Tokens } from "./usage.js";
@@ -110,14 +110,15 @@ function compileCost(model: string, { mode, cost: options = {} }: ShieldOptions)
   return { pricing, isGuess, max, warnAtPercent, expectedOutputTokens };
 }
 
-export function cost(model: string, options: ShieldOptions): Middleware {
-  const { pricing, isGuess, max, ...settings } = compileCost(model, options);
+export function cost(model: ModelName, options: ShieldOptions): Middleware {
+  const { pricing, isGuess, max, ...settings } = compileCost(model.modelId, options);
   const { warnAtPercent, expectedOutputTokens } = settings;
   return around(async (params) => {
     const call = ModelCall.of(params);
     params.abortSignal?.throwIfAborted();
     const output = params.maxOutputTokens ?? expectedOutputTokens;
-    const estimate = pricing && costOf({ input: estimateInputTokens(params), output }, pricing);
+    const estimate =
+      pricing && costOf({ input: estimateInputTokens(params, model), output }, pricing);
     const budget = max === undefined ? undefined : await budgetOf(call, max);
     const isUnpriced = isGuess && (await operatorNeedsPrice(call));
     call.allow = await reserve(call, isUnpriced ? undefined : estimate, budget);

@@ -52,7 +52,7 @@ export function shield(
     markRefusals,
     inputGuards(model.modelId, options),
     askAgain,
-    cost(model.modelId, options),
+    cost(model, options),
     reportWords,
     audit,
     outputGuards(compileRails("output", options)),

@@ -1,6 +1,6 @@
 import { rejectUnknownKeys } from "../errors.js";
 import type { CostOptions, ModelPricing } from "./options.js";
-import type { Params, Part } from "./sdk.js";
+import type { ModelName, Params, Part } from "./sdk.js";
 import type { Tokens } from "./usage.js";
 
 const BYTES_PER_TOKEN = 4;
@@ -59,30 +59,45 @@ function tokensWithFilesIn(value: unknown): number {
   return tokensIn(rest) + files * TOKENS_PER_FILE;
 }
 
+/** For these APIs the SDK cannot put such a file in a tool's result, and sends its bytes as text. */
+function isSentAsText({ provider, modelId }: ModelName, { type }: { type: string }): boolean {
+  if (/^(openai|azure)\.chat$/.test(provider)) return true;
+  return provider.startsWith("google") && /gemini-[12]\b/.test(modelId) && type.endsWith("-url");
+}
+
 /**
  * A provider knows the results of its own tools, and finds the screenshot or PDF in one. Of any
  * other tool it takes only `content` parts as files, and bills a data URL elsewhere as the text it is.
  */
-function tokensInPart(part: { type: string }, isProvidersTool: (name: string) => boolean): number {
+function tokensInPart(
+  part: { type: string },
+  model: ModelName,
+  isProvidersTool: (name: string) => boolean,
+): number {
   const { text, data } = part as { text?: string; data?: { text?: string } };
   if (text !== undefined || data?.text !== undefined) return tokensIn(text ?? data?.text);
   if (/file|image|media/.test(part.type)) return TOKENS_PER_FILE;
   if (part.type !== "tool-result") return tokensIn(part);
   const { toolName, output } = part as Extract<Part, { type: "tool-result" }>;
   if (output.type === "content") {
-    return sum(output.value.map((inner) => tokensInPart(inner, isProvidersTool)));
+    const tokensOf = (inner: { type: string }) =>
+      isSentAsText(model, inner) ? tokensIn(inner) : tokensInPart(inner, model, isProvidersTool);
+    return sum(output.value.map(tokensOf));
   }
   return isProvidersTool(toolName) ? tokensWithFilesIn(part) : tokensIn(part);
 }
 
-export function estimateInputTokens({ prompt, tools, responseFormat }: Params): number {
+export function estimateInputTokens(
+  { prompt, tools, responseFormat }: Params,
+  model: ModelName,
+): number {
   const isListed = (name: string) =>
     tools?.some((tool) => tool.type !== "function" && tool.name === name) ?? false;
   const messages = prompt.map(({ role, content }) => {
     if (typeof content === "string") return tokensIn(content);
     // A result in the model's own message is of a tool that the provider ran.
     const isProvidersTool = role === "assistant" ? () => true : isListed;
-    return sum(content.map((part) => tokensInPart(part, isProvidersTool)));
+    return sum(content.map((part) => tokensInPart(part, model, isProvidersTool)));
   });
   const schema = responseFormat?.type === "json" ? responseFormat : undefined;
   return Math.ceil(sum(messages) + tokensIn(tools) + tokensIn(schema));

@@ -38,3 +38,8 @@ export function withReason<Part extends Ending>(part: Part, unified: string): Pa
 export function wantsJson(params: Params): boolean {
   return params.responseFormat?.type === "json";
 }
+
+export interface ModelName {
+  provider: string;
+  modelId: string;
+}
