@@ -184,6 +184,48 @@ describe("OpenAI Agents", () => {
     );
   });
 
+  function pausingAgent(extra, ...calls) {
+    const requestId = newRequestId();
+    const execute = mock.fn(() => "paid");
+    const options = { requestId, requireApproval: true, pauseForApproval: true };
+    const tools = guardTools([agents.tool({ ...definition, ...extra, execute })], options);
+    const steps = calls.map((args, n) => [functionCall("pay", args, { callId: `call-${n}` })]);
+    const model = new ScriptedModel([...steps, [assistantMessage("ok")]]);
+    async function approveInBroker() {
+      const { approvals } = await broker.admin.approvals({ requestId, status: "pending" });
+      await broker.admin.approve(approvals[0].id);
+    }
+    const agent = new agents.Agent({ name: "billing", model, tools });
+    return { agent, approveInBroker, runs: () => execute.mock.callCount() };
+  }
+
+  it("keeps state.approve for the tool's own needsApproval, until the broker allows", async () => {
+    const { agent, approveInBroker, runs } = pausingAgent({ needsApproval: true }, { amount: 1 });
+    const first = await agents.run(agent, "go");
+    first.state.approve(first.interruptions[0]);
+    const second = await agents.run(agent, first.state);
+    assert.deepEqual([second.interruptions.length, runs()], [1, 0]);
+    await approveInBroker();
+    const state = await agents.RunState.fromString(agent, second.state.toString());
+    assert.deepEqual([(await agents.run(agent, state)).finalOutput, runs()], ["ok", 1]);
+  });
+
+  it("pauses for later calls too, after alwaysApprove", async () => {
+    const { agent, approveInBroker, runs } = pausingAgent({}, { amount: 1 }, { amount: 2 });
+    const { state, interruptions } = await agents.run(agent, "go");
+    state.approve(interruptions[0], { alwaysApprove: true });
+    await approveInBroker();
+    const [next] = (await agents.run(agent, state)).interruptions;
+    assert.deepEqual([next.arguments, runs()], ['{"amount":2}', 1]);
+  });
+
+  it("goes on after state.approve where the SDK paused for unusable arguments", async () => {
+    const { agent, runs } = pausingAgent({}, "{amount");
+    const { state, interruptions } = await agents.run(agent, "go");
+    state.approve(interruptions[0]);
+    assert.deepEqual([(await agents.run(agent, state)).finalOutput, runs()], ["ok", 0]);
+  });
+
   it("passes on hosted tools that only lead to other tools", () => {
     const tools = [agents.toolSearchTool(), agents.programmaticToolCallingTool()];
     assert.deepEqual(guardTools(tools), tools);

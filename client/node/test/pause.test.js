@@ -24,6 +24,7 @@ const FRAMEWORKS = {
   "AI SDK 7, generateText": ["ai-sdk", { version: 7, mode: "generateText" }],
   "AI SDK 7, streamText": ["ai-sdk", { version: 7, mode: "streamText" }],
   "OpenAI Agents": ["openai-agents", {}],
+  "OpenAI Agents, resumed with state.approve": ["openai-agents", { approves: true }],
   "LangGraph, resumed with null": ["langgraph", {}],
   "LangGraph, resumed with a value": ["langgraph", { resume: true }],
 };
@@ -104,7 +105,7 @@ function itPauses(worker, settings) {
     assert.match(seen, /requires approval/);
   });
 
-  if (worker === "langgraph") return;
+  if (worker === "langgraph" || settings.approves) return;
 
   it("leaves the tool's own needsApproval to the application", async () => {
     const { saved, resume, requestId, runs } = await start(
@@ -126,7 +127,9 @@ for (const [name, [worker, settings]] of Object.entries(FRAMEWORKS)) {
   describe(name, { concurrency: true }, () => itPauses(worker, settings));
 }
 
-for (const name of Object.keys(FRAMEWORKS).filter((name) => !/streamText|value/.test(name))) {
+for (const name of Object.keys(FRAMEWORKS).filter(
+  (name) => !/streamText|value|approve/.test(name),
+)) {
   it(`${name}: one process pauses and exits, and another resumes`, async () => {
     const [worker, settings] = FRAMEWORKS[name];
     const requestId = newRequestId();

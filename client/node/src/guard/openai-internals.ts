@@ -68,7 +68,7 @@ interface AgentRegistry {
 }
 
 /** Gives `use` a module that the SDK does not export, as CommonJS and as an ES module. */
-function withHiddenModule(name: string, use: (module: never) => void): void {
+export function withHiddenModule(name: string, use: (module: never) => void): void {
   for (const extension of ["js", "mjs"]) {
     try {
       const require = createRequire(import.meta.url);

@@ -4,6 +4,7 @@ import { packArguments } from "../arguments.js";
 import { ToolResultWithheldError } from "../errors.js";
 import { cloneWith, onOriginal, type Method } from "./clone.js";
 import type { Gate } from "./gate.js";
+import { askDespiteApproval, isApprovedByApplication } from "./openai-approvals.js";
 import { hasHiddenSchema, isMcpError, parseWithSchema, watchForError } from "./openai-internals.js";
 import { qualifiedName, shareAgent, shareMcpServer, type ParsedInput } from "./openai-internals.js";
 import { Pass } from "./pass.js";
@@ -98,6 +99,7 @@ function ignoresArguments(predicate: Method | undefined): boolean {
 /** The SDK gives a guarded copy's `needsApproval` the arguments as the model wrote them. */
 function guardNeedsApproval(tool: OpenAITool, gate: Gate): Method {
   return async function (this: object | undefined, ctx, written, callId) {
+    const isApproved = isApprovedByApplication(ctx, callId);
     const parsed = await parseWithSchema(tool, JSON.stringify(written));
     const args = argumentsToCheck(written, parsed?.isValid ? parsed : undefined);
     if (gate.options.pauseForApproval && parsed?.isValid !== false) {
@@ -105,6 +107,7 @@ function guardNeedsApproval(tool: OpenAITool, gate: Gate): Method {
       if (await gate.mustPause({ args, ctx, callId, alias: qualifiedName(this ?? tool) }))
         return true;
     }
+    if (isApproved) return false;
     // Without the schema's defaults, the tool's own "no" could be wrong.
     if (!parsed && hasHiddenSchema(tool) && !ignoresArguments(tool.needsApproval)) return true;
     return tool.needsApproval?.(ctx, parsed?.isValid ? parsed.value : written, callId) ?? false;
@@ -113,8 +116,10 @@ function guardNeedsApproval(tool: OpenAITool, gate: Gate): Method {
 
 export function guardOpenAI(tool: OpenAITool, gate: Gate): object {
   const asks = Boolean(gate.options.pauseForApproval) || !ignoresArguments(tool.needsApproval);
+  const invoke = guardInvoke(tool, gate);
+  if (gate.options.pauseForApproval) askDespiteApproval(invoke);
   const copy = cloneWith(tool, {
-    invoke: guardInvoke(tool, gate),
+    invoke,
     ...(asks && { needsApproval: guardNeedsApproval(tool, gate) }),
     ...(tool.on && { on: onOriginal(tool, tool.on) }),
   });
