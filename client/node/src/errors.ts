@@ -134,6 +134,11 @@ export class ToolResultWithheldError extends Error {
   }
 }
 
+/** LangGraph pauses a graph by throwing. */
+export function isInterrupt(error: unknown): error is Error {
+  return error instanceof Error && /^(Graph|Node)Interrupt$/.test(error.name);
+}
+
 export function messageOf(error: unknown): string {
   if (error instanceof Error) return error.message;
   return typeof error === "string" ? error : "unknown error";

@@ -43,6 +43,9 @@ export type Check = ({ tool: string; model?: never } | { model: string; tool?: n
     openApproval?: boolean;
     callId?: string;
     dryRun?: boolean;
+    /** Names this check. With `resend`, the broker gives the answer that it gave that attempt. */
+    attempt?: string;
+    resend?: boolean;
     /** Opens an approval if one is needed, but spends nothing. Never run a tool on its allow. */
     prepare?: boolean;
     /** Another name of the tool, which patterns that restrict also meet. */

@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { describe, it, mock } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { AIMessage, ToolMessage } from "@langchain/core/messages";
 import { RunnableLambda } from "@langchain/core/runnables";
 import { DynamicStructuredTool, StructuredTool, tool } from "@langchain/core/tools";
 import * as langgraph from "@langchain/langgraph";
 import { ToolNode } from "@langchain/langgraph/prebuilt";
-import { guardTools, ToolDeniedError } from "callwarden";
+import { guardTools, newRequestId, ToolDeniedError, withRequest } from "callwarden";
 import {
   createAgent,
   createMiddleware,
@@ -52,25 +53,6 @@ describe("LangGraph ToolNode without error handling", () => {
     results(await toolGraph(guard([tool(body, fields)])).invoke(asking(calls))),
   );
 
-  it("runs each call of a paused node once, when none is held any more", async () => {
-    const body = mock.fn(({ amount }) => `paid ${amount}`);
-    const options = { risk: (args) => args, pauseForApproval: langgraph.interrupt };
-    const checkpointer = new langgraph.MemorySaver();
-    const graph = toolGraph(guardTools([tool(body, fields)], options), { checkpointer });
-    const config = { configurable: { thread_id: "siblings" } };
-    let state = await graph.invoke(asking([1, 2000, 3000].map((amount) => ({ amount }))), config);
-    for (const amount of [2000, 3000]) {
-      const { value } = state.__interrupt__[0];
-      assert.deepEqual([value.args, body.mock.callCount()], [{ amount }, 0]);
-      await broker.admin.approve(value.approvalRequestId);
-      state = await graph.invoke(null, config);
-    }
-    assert.deepEqual(
-      [results(state), body.mock.callCount()],
-      [["paid 1", "paid 2000", "paid 3000"], 3],
-    );
-  });
-
   it("pauses the graph from onEscalate, and runs the call once on resume", async () => {
     const body = mock.fn(() => "paid");
     const onEscalate = ({ approvalRequestId }) => langgraph.interrupt(approvalRequestId);
@@ -84,6 +66,133 @@ describe("LangGraph ToolNode without error handling", () => {
   });
 });
 
+const oneByOne = (tools) => async (state, config) => {
+  const messages = [];
+  for (const call of state.messages[0].tool_calls)
+    messages.push(await tools[0].invoke(call, config));
+  return { messages };
+};
+
+/** Each step gives the value of the interrupt, or else the results. */
+function resumable(body, options, style) {
+  const only = (node) =>
+    new langgraph.StateGraph(langgraph.MessagesAnnotation)
+      .addNode("only", node)
+      .addEdge(langgraph.START, "only");
+  const tools = guardTools([tool(body, fields)], options);
+  const node = style === "one by one" ? oneByOne(tools) : new ToolNode(tools);
+  const graph = only(style === "subgraph" ? only(node).compile() : node).compile({
+    checkpointer: new langgraph.MemorySaver(),
+  });
+  const thread_id = newRequestId();
+  const durability = style === "saved at exit" ? "exit" : undefined;
+  async function step(input = null) {
+    const state = await graph.invoke(input, { configurable: { thread_id }, durability });
+    return state.__interrupt__?.[0].value ?? results(state);
+  }
+  return {
+    step,
+    start: (...amounts) => step(asking(amounts.map((amount) => ({ amount })))),
+    answer: (resume) => step(new langgraph.Command({ resume })),
+    types: async (requestId = thread_id) => (await broker.trail(requestId)).map((row) => row.type),
+  };
+}
+
+const pausing = { risk: (args) => args, pauseForApproval: langgraph.interrupt };
+const payIfConfirmed = async ({ amount }) =>
+  amount % 2 ? `paid ${amount}: ${langgraph.interrupt(`${amount}?`)}` : `paid ${amount}`;
+
+for (const style of ["ToolNode", "one by one", "subgraph", "saved at exit"]) {
+  describe(`a resumed node: ${style}`, () => {
+    it("pauses with several calls, and runs each once", async () => {
+      const body = mock.fn(({ amount }) => sleep(amount === 2 ? 50 : 0, `paid ${amount}`));
+      const { start, step, types } = resumable(body, pausing, style);
+      let state = await start(1, 2000, 2, 3000);
+      for (const amount of [2000, 3000]) {
+        assert.deepEqual([state.args, await step()], [{ amount }, state]);
+        await broker.admin.approve(state.approvalRequestId);
+        state = await step();
+      }
+      assert.deepEqual(state, ["paid 1", "paid 2000", "paid 2", "paid 3000"]);
+      const checks = (await types()).filter((type) => type === "tool.executed");
+      assert.deepEqual([body.mock.callCount(), checks.length], [4, 4]);
+    });
+
+    it("counts a tool with its own interrupt once", async () => {
+      const { start, step, answer, types } = resumable(payIfConfirmed, {}, style);
+      const requestId = newRequestId();
+      assert.equal(await withRequest({ requestId }, () => start(2, 1)), "1?");
+      assert.equal(await step(), "1?");
+      assert.deepEqual(await answer("yes"), ["paid 2", "paid 1: yes"]);
+      const twice = (type) => [type, type];
+      const expected = ["tool.completed", "tool.executed"].flatMap(twice);
+      assert.deepEqual((await types(requestId)).sort(), expected);
+    });
+
+    it("covers it with one approval, whose resume value answers nothing else", async () => {
+      const { start, answer } = resumable(payIfConfirmed, pausing, style);
+      await broker.admin.approve((await start(2001)).approvalRequestId);
+      assert.equal(await answer("go on"), "2001?");
+      assert.deepEqual(await answer("yes"), ["paid 2001: yes"]);
+    });
+  });
+}
+
+describe("a resumed node", () => {
+  it("keeps a Command and a failure of the calls beside a held one", async () => {
+    const body = mock.fn(({ amount }, { toolCall }) => {
+      if (amount === 2) throw new Error("declined");
+      const messages = [new ToolMessage({ content: `paid ${amount}`, tool_call_id: toolCall.id })];
+      return new langgraph.Command({ update: { messages } });
+    });
+    const { start, step } = resumable(body, pausing);
+    await broker.admin.approve((await start(1, 2, 2000)).approvalRequestId);
+    assert.deepEqual(await step(), ["paid 1", "declined", "paid 2000"]);
+    assert.equal(body.mock.callCount(), 3);
+  });
+
+  it("gives each call its own resume value", async () => {
+    for (const style of ["one by one", "ToolNode"]) {
+      const { start, answer } = resumable(payIfConfirmed, {}, style);
+      assert.deepEqual([await start(1, 3), await answer("yes")], ["1?", "3?"]);
+      assert.deepEqual(await answer("no"), ["paid 1: yes", "paid 3: no"]);
+    }
+  });
+
+  it("does not go on with an interrupted call during an operator's pause", async () => {
+    const { start, answer } = resumable(payIfConfirmed, { agentId: "stopped" });
+    await start(1);
+    await broker.admin.pause({ agentId: "stopped" });
+    assert.match((await answer("yes"))[0], /denied/);
+  });
+
+  it("goes on with an interrupted call once, though two resume it", async () => {
+    const body = mock.fn(payIfConfirmed);
+    const { start, answer } = resumable(body, { maxCallsPerRequest: 1 });
+    await start(1);
+    await Promise.all([answer("yes"), answer("yes")]);
+    assert.equal(body.mock.callCount(), 2);
+  });
+
+  it("gives each call the graph that it had invoked", async () => {
+    const inner = new langgraph.StateGraph(z.object({ amount: z.number(), said: z.string() }))
+      .addNode("ask", async (state) => ({ said: await payIfConfirmed(state) }))
+      .addEdge(langgraph.START, "ask")
+      .compile();
+    const { start, answer } = resumable(async (args) => (await inner.invoke(args)).said, {});
+    assert.equal(await start(2, 1), "1?");
+    assert.deepEqual(await answer("yes"), ["paid 2", "paid 1: yes"]);
+  });
+
+  it("pauses for a call inside another", async () => {
+    const [inner] = guardTools([tool(payIfConfirmed, fields)], pausing);
+    const { start, step } = resumable((args) => inner.invoke(args), { requestId: "outer" });
+    await broker.admin.approve((await start(2000)).approvalRequestId);
+    assert.deepEqual(await step(), ["paid 2000"]);
+    assert.equal((await broker.trail("outer")).length, 2);
+  });
+});
+
 describe("a headless tool", () => {
   function setUp(options) {
     const tools = guardTools([headlessTool(fields)], options);
@@ -94,6 +203,7 @@ describe("a headless tool", () => {
   it("is checked before the application runs it, and not again after", async () => {
     const invoke = setUp({ requestId: "headless", maxCallsPerRequest: 1 });
     assert.equal((await invoke(asking([{ amount: 1 }]))).__interrupt__[0].value.type, "tool");
+    assert.equal((await invoke(null)).__interrupt__[0].value.type, "tool");
     assert.deepEqual(results(await invoke(new langgraph.Command({ resume: "paid" }))), ["paid"]);
     const types = (await broker.trail("headless")).map((row) => row.type);
     assert.deepEqual(types, ["tool.executed"]);
@@ -110,7 +220,10 @@ describe("a headless tool", () => {
     const { value } = (await invoke(asking([{ amount: 1 }]))).__interrupt__[0];
     assert.deepEqual([value.type, value.args, value.callId], ["approval", { amount: 1 }, "call-0"]);
     await broker.admin.approve(value.approvalRequestId);
-    assert.equal((await invoke(null)).__interrupt__[0].value.type, "tool");
+    assert.equal(
+      (await invoke(new langgraph.Command({ resume: true }))).__interrupt__[0].value.type,
+      "tool",
+    );
     assert.deepEqual(results(await invoke(new langgraph.Command({ resume: "paid" }))), ["paid"]);
   });
 });

@@ -1,13 +1,14 @@
 // One call's way past the broker, the same in every framework: describe it, ask, perhaps wait for an
 // approval and ask again. A `Pass` comes only from the allow of a real check.
+import { randomUUID } from "node:crypto";
 import { unpackArguments } from "../arguments.js";
 import { ToolApprovalRequiredError, ToolDeniedError, ToolGuardFailedError } from "../errors.js";
-import { isOutage, ToolGuardError, type Escalation } from "../errors.js";
+import { BrokerError, isOutage, ToolGuardError, type Escalation } from "../errors.js";
 import type { Check, Decision } from "../protocol.js";
 import { reportLabelled, type Scope } from "../provenance/tracker.js";
 import type { RequestIds } from "../request.js";
 import type { Warden } from "../warden.js";
-import { describeCall, identify, type Invocation } from "./describe.js";
+import { describeCall, identify, type Invocation, type Receipt } from "./describe.js";
 import type { GuardOptions } from "./options.js";
 import { Pass } from "./pass.js";
 
@@ -19,10 +20,13 @@ export interface Guard {
   ownRequestId: () => string;
 }
 
-interface Allowed {
-  check: Check;
+interface Answered {
+  check: Check & { attempt: string };
   decision: Decision;
 }
+
+/** The broker has another call under that receipt, or no longer has it. */
+const NOT_THAT_CALL = ["INVALID_PARAMS", "NOT_FOUND"];
 
 /** A mistake in the program, so it is thrown and not shown to the model as a refusal. */
 class NoRequestId extends TypeError {}
@@ -90,15 +94,17 @@ export class Admission {
     await reportLabelled(this.#guard.warden(), this.#scope(), { value, labels });
   }
 
-  async #ask(prepare: boolean): Promise<Allowed | ToolGuardError> {
+  async #ask(prepare: boolean): Promise<Answered | ToolGuardError> {
     const { options } = this.#guard;
     const { signal } = this.#call;
     signal?.throwIfAborted();
-    let check: Check;
+    let check: Answered["check"];
     let decision: Decision;
     try {
-      check = await this.#describe(prepare);
-      decision = await this.#guard.warden().check(check);
+      const described = await this.#describe(prepare);
+      const { receipt } = this.#call;
+      const earlier = receipt && (await this.#findAllow(described, receipt));
+      ({ check, decision } = earlier ?? (await this.#check(described)));
     } catch (cause) {
       if (cause instanceof NoRequestId) throw cause;
       return this.#failure(cause);
@@ -114,11 +120,29 @@ export class Admission {
       try {
         const next = await this.#askOnceDecided(check, pendingApproval(check, decision), waitEnd);
         if (!next) return this.#refusal(decision);
-        decision = next;
+        ({ check, decision } = next);
       } catch (cause) {
         signal?.throwIfAborted();
         return this.#failure(cause);
       }
+    }
+  }
+
+  async #check(described: Check): Promise<Answered> {
+    const check = { ...described, attempt: randomUUID() };
+    return { check, decision: await this.#guard.warden().check(check) };
+  }
+
+  /** As a resend it is not charged again, and the broker still refuses it during a pause. */
+  async #findAllow(described: Check, receipt: Receipt): Promise<Answered | undefined> {
+    const check = { ...described, ...receipt, resend: true };
+    try {
+      const decision = await this.#guard.warden().check(check);
+      this.#ids.requestId = receipt.requestId;
+      return { check, decision };
+    } catch (error) {
+      if (error instanceof BrokerError && NOT_THAT_CALL.includes(error.code)) return undefined;
+      throw error;
     }
   }
 
@@ -150,10 +174,11 @@ export class Admission {
   async #askOnceDecided(check: Check, approvalId: string | undefined, waitEnd: number) {
     const left = waitEnd - performance.now();
     if (!approvalId || left <= 0) return undefined;
-    const warden = this.#guard.warden();
-    const status = await warden.wait(approvalId, left, this.#call.signal);
+    const status = await this.#guard.warden().wait(approvalId, left, this.#call.signal);
     this.#call.signal?.throwIfAborted();
-    return status === "pending" ? undefined : warden.check({ ...check, approvalId });
+    return status === "pending"
+      ? undefined
+      : this.#check({ ...check, approvalId, resend: undefined });
   }
 
   #scope(): Scope {
@@ -165,9 +190,11 @@ export class Admission {
     return { toolName: this.#toolName, agentId: this.#ids.agentId, args, ctx, decision };
   }
 
-  #pass({ check, decision }: Allowed): Pass {
+  #pass({ check, decision }: Answered): Pass {
     const { warden, options } = this.#guard;
-    const pass = new Pass(warden(), unpackArguments(check.args), {
+    const { attempt, requestId, approvalId } = check;
+    const receipt = { attempt, requestId, approvalId };
+    const pass = new Pass(warden(), unpackArguments(check.args), receipt, {
       toolName: this.#toolName,
       scope: this.#scope(),
       eventId: decision.eventId ?? 0,
@@ -179,7 +206,7 @@ export class Admission {
       pass.failed("aborted before it ran");
       throw signal.reason;
     }
-    this.#log("tool.executed");
+    if (attempt !== this.#call.receipt?.attempt) this.#log("tool.executed");
     return pass;
   }
 

@@ -9,6 +9,13 @@ import type { GuardOptions, PerCall } from "./options.js";
 
 type Options = GuardOptions<unknown, unknown>;
 
+/** Finds the broker's allow of a call again. */
+export interface Receipt {
+  attempt: string;
+  requestId: string | undefined;
+  approvalId: string | undefined;
+}
+
 /** A call as a framework makes it. */
 export interface Invocation {
   args: unknown;
@@ -19,6 +26,8 @@ export interface Invocation {
   alias?: string;
   /** Names the run in every process, for a call that has no other request id. */
   runId?: string;
+  /** Set if the call was allowed earlier, paused in its own code, and is now going on. */
+  receipt?: Receipt;
 }
 
 interface AppContext {

@@ -1,10 +1,12 @@
 // LangChain tools. Every way to run one leads through `call`, which validates the arguments, to
 // `_call`, so the guard sits there. A model's tool call is refused with a ToolMessage whose status
 // is "error", since a throw ends the run in some graphs. A direct call is refused with a throw.
-import { ToolResultWithheldError } from "../errors.js";
+import { isInterrupt, ToolResultWithheldError } from "../errors.js";
 import { cloneWith, type Method } from "./clone.js";
 import type { Invocation } from "./describe.js";
 import type { Gate } from "./gate.js";
+import { inNode, type Visit } from "./graph-node.js";
+import { unpackResult } from "./graph-notes.js";
 import { admitOrPause } from "./langgraph.js";
 import { isAsyncIterable, Pass } from "./pass.js";
 import { readResult, type ReadResult } from "./results.js";
@@ -25,6 +27,7 @@ interface Config {
 
 type Refuse = (error: Error) => unknown;
 type Body = (args: unknown) => unknown;
+type Admit = () => ReturnType<typeof admitOrPause>;
 
 const raise: Refuse = (error) => {
   throw error;
@@ -49,8 +52,8 @@ function reader({ responseFormat }: LangChainTool): ReadResult {
   };
 }
 
-async function runHere(gate: Gate, call: Invocation, body: Body, read: ReadResult, refuse: Refuse) {
-  const pass = await admitOrPause(gate, call);
+async function runHere(admit: Admit, body: Body, read: ReadResult, refuse: Refuse) {
+  const pass = await admit();
   if (!(pass instanceof Pass)) return refuse(pass);
   const result = await pass.attempt(() => body(pass.args));
   if (isAsyncIterable(result) && "next" in result) return pass.relay(result, "return", read);
@@ -62,27 +65,36 @@ async function runHere(gate: Gate, call: Invocation, body: Body, read: ReadResul
  * A headless tool's body only interrupts the graph, for the application to run the call. So it is
  * the interrupt that needs an allow. A body that returns has the result of a call that had one.
  */
-async function handOn(gate: Gate, call: Invocation, body: Body, read: ReadResult, refuse: Refuse) {
+async function handOn(admit: Admit, body: () => unknown, observed: Body, refuse: Refuse) {
   let result: unknown;
   try {
-    result = await body(call.args);
+    result = await body();
   } catch (interrupt) {
-    if ((interrupt as Error).name !== "GraphInterrupt") throw interrupt;
-    const pass = await admitOrPause(gate, call);
+    if (!isInterrupt(interrupt)) throw interrupt;
+    const pass = await admit();
     if (!(pass instanceof Pass)) return refuse(pass);
     // No outcome is logged, since how the call ends is not known here.
     throw interrupt;
   }
-  return gate.observed(call, result, read);
+  return observed(result);
 }
 
-function guardBody(tool: LangChainTool, gate: Gate, refuse: Refuse): Method {
+function guardBody(tool: LangChainTool, gate: Gate, refuse: Refuse, visit: Visit): Method {
   // Metadata alone proves nothing, as a tool with a body can be given any.
-  const run = tool.metadata?.headlessTool && "implement" in tool ? handOn : runHere;
+  const isHeadless = tool.metadata?.headlessTool && "implement" in tool;
+  const read = reader(tool);
   return async (args, runManager, ctx) => {
+    const call = { ...invocation(gate, args, ctx), receipt: visit.receipt };
     const body: Body = (checked) => tool._call(checked, runManager, ctx);
+    const observed: Body = (result) => gate.observed(call, result, read);
+    const admit: Admit = async () => {
+      const pass = await admitOrPause(gate, call);
+      if (pass instanceof Pass) visit.receipt = pass.receipt;
+      return pass;
+    };
     try {
-      return await run(gate, invocation(gate, args, ctx), body, reader(tool), refuse);
+      if (isHeadless) return await handOn(admit, () => body(args), observed, refuse);
+      return await runHere(admit, body, read, refuse);
     } catch (error) {
       if (error instanceof ToolResultWithheldError) return refuse(error);
       throw error;
@@ -90,14 +102,19 @@ function guardBody(tool: LangChainTool, gate: Gate, refuse: Refuse): Method {
   };
 }
 
+type CallWith = (body: Method) => Promise<unknown>;
+
 /** LangChain builds the message around our text, so that this package need not import its class. */
-async function answerToolCall(tool: LangChainTool, gate: Gate, self: object, given: unknown[]) {
+async function answerToolCall(tool: LangChainTool, gate: Gate, visit: Visit, callWith: CallWith) {
+  const { ended } = visit;
+  if (ended && ended.error === undefined) return unpackResult(ended);
   const seen = { refusal: false };
-  const _call = guardBody(tool, gate, ({ message }) => {
+  const refuse: Refuse = ({ message }) => {
     seen.refusal = true;
     return tool.responseFormat === "content_and_artifact" ? [message, undefined] : message;
-  });
-  const message = await tool.call.apply(Object.create(self, { _call: { value: _call } }), given);
+  };
+  const body = ended ? () => refuse(new Error(ended.error)) : guardBody(tool, gate, refuse, visit);
+  const message = await callWith(body);
   return seen.refusal ? Object.assign(message as object, { status: "error" }) : message;
 }
 
@@ -105,10 +122,16 @@ export function guardLangChain(tool: LangChainTool, gate: Gate): object {
   if (gate.options.pauseForApproval === true) {
     throw new TypeError("for LangGraph, pass its interrupt function as pauseForApproval");
   }
-  const _call = guardBody(tool, gate, raise);
+  const _call: Method = (...given) => guardBody(tool, gate, raise, {})(...given);
   function call(this: object, ...given: unknown[]): unknown {
-    const fromModel = (given[1] as Config | undefined)?.toolCall?.id;
-    return fromModel ? answerToolCall(tool, gate, this, given) : tool.call.apply(this, given);
+    const callId = (given[1] as Config | undefined)?.toolCall?.id;
+    const callWith: CallWith = async (value) =>
+      await tool.call.apply(Object.create(this, { _call: { value } }), given);
+    return inNode(given[1], gate.toolName, callId, (visit) =>
+      callId
+        ? answerToolCall(tool, gate, visit, callWith)
+        : callWith(guardBody(tool, gate, raise, visit)),
+    );
   }
   return cloneWith(tool, { call, _call, ...(tool.func && { func: _call }) });
 }

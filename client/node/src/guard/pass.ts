@@ -1,8 +1,9 @@
-import { messageOf, ToolResultWithheldError } from "../errors.js";
+import { isInterrupt, messageOf, ToolResultWithheldError } from "../errors.js";
 import type { Outcome } from "../protocol.js";
 import type { Scope } from "../provenance/tracker.js";
 import type { Warden } from "../warden.js";
 import { fitText } from "../wire.js";
+import type { Receipt } from "./describe.js";
 import type { GuardOptions } from "./options.js";
 import { readResult, type ReadResult } from "./results.js";
 
@@ -26,13 +27,15 @@ interface Allow {
 export class Pass {
   /** A private copy of the arguments that were checked. */
   readonly args: unknown;
+  readonly receipt: Receipt;
   readonly #warden: Warden;
   readonly #allow: Allow;
   readonly #start = performance.now();
 
-  constructor(warden: Warden, args: unknown, allow: Allow) {
+  constructor(warden: Warden, args: unknown, receipt: Receipt, allow: Allow) {
     this.#warden = warden;
     this.args = args;
+    this.receipt = receipt;
     this.#allow = allow;
   }
 
@@ -91,6 +94,8 @@ export class Pass {
 
   /** The model reads an error's message too. The error itself must get through, whatever happens. */
   async #threw(error: unknown): Promise<void> {
+    // The call has not ended: it goes on when its graph is resumed.
+    if (isInterrupt(error)) return;
     this.failed(error);
     await this.#observe(messageOf(error)).catch(() => undefined);
   }
