@@ -214,6 +214,19 @@ def test_a_tools_own_no_does_not_count_for_values_that_validation_would_change(b
     assert bool(asyncio.run(Runner.run(agent, "go")).interruptions) == asks
 
 
+def test_a_rule_meets_the_defaults_inside_an_argument(broker):
+    broker.set_policy("rules: [{name: forced, when: {args: {wipe.force: {equals: true}}}, then: deny}]")
+
+    @guard
+    @function_tool(strict_mode=False)
+    def pay(wipe: Wipe | None, more: list[Wipe]) -> str:
+        return "wiped"
+
+    seen = run_with_texts([pay], '{"wipe": {}, "more": []}', '{"wipe": {"force": false}, "more": [{}]}')
+    assert ("denied" in seen[0], seen[1]) == (True, "wiped")
+    assert broker.executed("args") == [{"wipe": {"force": False}, "more": [{"force": True}]}]
+
+
 MCP_SERVER = """
 from mcp.server.fastmcp import FastMCP
 server = FastMCP("shop")
@@ -246,6 +259,33 @@ class TestPausing(Pausing):
     @pytest.fixture(params=["release", "approve"])
     def worker(self, request):
         return "openai_agents_job.py", request.param
+
+
+def test_an_sdk_that_asks_nothing_after_approve_does_not_lose_a_held_call(broker):
+    guarded = guard(function_tool(pay), require_approval=True, pause_for_approval=True, request_id="r")
+    model = ScriptedModel(['{"amount": {"cents": 5}}'])
+    agent, context = Agent(name="payer", model=model, tools=[guarded]), {"user": "u"}
+
+    async def resume(saved):
+        state = await RunState.from_string(agent, saved, context_override=SimpleNamespace(**context))
+        state.approve(*state.get_interruptions())
+        await Runner.run(agent, state)
+
+    saved = asyncio.run(Runner.run(agent, "go", context=context)).to_state().to_string()
+    guarded.needs_approval = True
+    with pytest.raises(UserError, match="requires approval"):
+        asyncio.run(resume(saved))
+    broker.admin.approve(broker.pending())
+    asyncio.run(resume(saved))
+    assert model.seen == ["u paid 20"]
+
+
+@pytest.mark.parametrize("unchanged", [False, True])
+def test_a_tools_own_no_does_not_count_where_the_sdk_knows_of_a_validator(broker, unchanged):
+    original = function_tool(pay, needs_approval=lambda ctx, args, call_id: False)
+    original.on_invoke_tool.prepare_arguments = lambda text, name: SimpleNamespace(unchanged=unchanged)
+    agent = Agent(name="payer", model=ScriptedModel(['{"amount": {"cents": 5}}']), tools=[guard(original)])
+    assert bool(asyncio.run(Runner.run(agent, "go")).interruptions) != unchanged
 
 
 def test_a_run_that_can_pause_needs_a_request_id(broker):

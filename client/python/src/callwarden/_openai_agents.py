@@ -8,6 +8,7 @@ import functools
 import inspect
 import json
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -17,7 +18,7 @@ from ._gate import Gate, for_the_model, is_held
 from ._options import Args
 from ._results import Reading, read_result
 from ._run import Run
-from ._schemas import defaults_of, stays_as_written
+from ._schemas import defaults_of, stays_as_written, with_defaults
 from ._values import UnusableValueError
 
 Invoke = Callable[[Any, str], Awaitable[Any]]
@@ -60,6 +61,9 @@ class _GuardedTool:
             run = await self.gate.admit_async(self._call(ctx, _parse(text, self.gate), call_id))
         except ToolGuardError as error:
             self.gate.raise_if_resumable(error)
+            # Newer SDKs ask nothing after `state.approve`, and so cannot pause. The saved state can be resumed again.
+            if self.gate.pauses and is_held(error) and _approvals_naming(ctx, call_id):
+                raise
             return _Refusal(for_the_model(error))
         token = _running.set(run)
         try:
@@ -117,13 +121,22 @@ class _GuardedTool:
             return bool(self._own_needs_approval)
         args = self._defaults | written if isinstance(written, dict) else written
         # Its "no" counts only if it is about the very values that the tool will be given.
-        if not stays_as_written(args, self._schema, self._schema):
+        if not stays_as_written(args, self._schema, self._schema) or self._sdk_would_change(args):
             return True
         answer = self._own_needs_approval(ctx, args, call_id)
         return bool(await answer if inspect.isawaitable(answer) else answer)
 
+    def _sdk_would_change(self, args: Any) -> bool:
+        """Newer SDKs also know of validators, which a schema does not show, but find them only on their own tools."""
+        prepare = getattr(self._bare_invoke, "prepare_arguments", None)
+        prepared = prepare and prepare(json.dumps(args), self.gate.tool_name)
+        return prepared is not None and not prepared.unchanged
+
     def _call(self, ctx: Any, written: Args, call_id: str | None) -> Call:
         args = self._defaults | written
+        # Arguments that deep fail their check.
+        with suppress(RecursionError):
+            args = with_defaults(args, self._schema, self._schema)
         return Call({name: args[name] for name in args if name not in self.gate.ignored_args}, ctx, call_id)
 
 
@@ -204,9 +217,13 @@ def _guard_of(item: Any) -> _GuardedTool | None:
 
 def _withdraw_approval(ctx: Any, call_id: str) -> None:
     """The SDK would not pause again for a call that `state.approve` has named, and the model would give it up."""
-    for record in getattr(ctx, "_approvals", {}).values():
-        if isinstance(record.approved, list) and call_id in record.approved:
-            record.approved.remove(call_id)
+    for approved in _approvals_naming(ctx, call_id):
+        approved.remove(call_id)
+
+
+def _approvals_naming(ctx: Any, call_id: str | None) -> list[list[str]]:
+    lists = (record.approved for record in getattr(ctx, "_approvals", {}).values())
+    return [approved for approved in lists if isinstance(approved, list) and call_id in approved]
 
 
 def guard_handoff(handoff: Any, gate: Gate) -> Any:
