@@ -1,6 +1,7 @@
 """langchain-core tools, in LangChain's agent on LangGraph, with a scripted model."""
 
 import asyncio
+import time
 from typing import Annotated
 
 import pytest
@@ -10,6 +11,7 @@ from langchain_core.callbacks import BaseCallbackHandler, CallbackManagerForTool
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables.config import set_config_context
 from langchain_core.tools import BaseTool, InjectedToolCallId, Tool, ToolException, tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import MessagesState, StateGraph
@@ -215,23 +217,154 @@ def test_an_interrupt_says_what_waits_and_no_resume_approves(broker):
     assert len(broker.executed("id")) == 2
 
 
-@pytest.mark.parametrize("awaited", [False, True])
-def test_a_node_with_several_calls_is_not_paused_and_so_runs_none_twice(broker, awaited):
-    broker.set_policy("{tools: {pay: {amount_arg: amount}}, rules: [{name: r, when: {min_amount: 6}, then: approval}]}")
-    builder = StateGraph(MessagesState).add_node("tools", ToolNode([guard(pay, pause_for_approval=True)]))
-    graph, config = builder.set_entry_point("tools").compile(InMemorySaver()), {"configurable": {"thread_id": "t"}}
+class Graph:
+    """One node, over a checkpointer that lasts from step to step."""
 
-    def step(*calls):
-        given = {"messages": [AIMessage("", tool_calls=list(calls))]} if calls else None
-        return asyncio.run(graph.ainvoke(given, config)) if awaited else graph.invoke(given, config)
+    def __init__(self, node, style):
+        graph = StateGraph(MessagesState).add_node("tools", node).set_entry_point("tools")
+        if style == "subgraph":
+            graph = StateGraph(MessagesState).add_node("inner", graph.compile()).set_entry_point("inner")
+        self.graph = graph.compile(InMemorySaver())
+        self.style = style
 
-    small, large = step(call(5), call(6, "call-1"))["messages"][-2:]
-    assert (small.content, "as the only tool call" in large.content) == ("paid 5", True)
-    [pause] = step(call(6, "call-2"))["__interrupt__"]
-    assert pause.value["approval_request_id"] in large.content
-    broker.admin.approve(broker.pending())
-    assert step()["messages"][-1].content == "paid 6"
-    assert broker.executed("amount") == [5, 6]
+    def start(self, *amounts):
+        return self.step({"messages": [AIMessage("", tool_calls=[call(n, f"call-{n}") for n in amounts])]})
+
+    def step(self, given=None):
+        """The value of the interrupt, or else the results."""
+        config = {"configurable": {"thread_id": 7}, "max_concurrency": 1 if self.style == "in turn" else None}
+        if self.style == "awaited":
+            state = asyncio.run(self.graph.ainvoke(given, config))
+        else:
+            state = self.graph.invoke(given, config, durability="exit" if self.style == "saved at exit" else None)
+        pauses = state.get("__interrupt__")
+        return pauses[0].value if pauses else [message.content for message in state["messages"][1:]]
+
+
+LARGE = "{tools: {pay: {amount_arg: amount}}, rules: [{name: r, when: {min_amount: 100}, then: approval}]}"
+
+
+@tool("pay")
+def pay_if_confirmed(amount: int) -> str:
+    """Pay."""
+    return f"paid {amount}" if amount % 2 == 0 else f"paid {amount}: {interrupt(f'{amount}?')}"
+
+
+@pytest.mark.parametrize("style", ["threads", "awaited", "in turn", "subgraph", "saved at exit"])
+class TestResumedNode:
+    def test_it_pauses_with_several_calls_and_runs_each_once(self, broker, paid, style):
+        broker.set_policy(LARGE)
+
+        @guard(pause_for_approval=True)
+        @tool
+        def pay(amount: int, id: Annotated[str, InjectedToolCallId]):
+            """Pay."""
+            time.sleep(0.05 if amount == 2 else 0)
+            paid.append(amount)
+            if amount == 3:
+                raise ValueError("declined")
+            return Command(update={"messages": [ToolMessage("steered", tool_call_id=id)]}) if amount == 1 else [amount]
+
+        graph = Graph(ToolNode([pay], handle_tool_errors=True), style)
+        graph.start(1, 3, 100, 2, 200)
+        for _ in range(2):
+            state = graph.step()
+            assert state["args"]["amount"] not in paid
+            broker.admin.approve(state["approval_request_id"])
+        state = graph.step()
+        assert ([state[0], *state[2:]], "declined" in state[1]) == (["steered", "[100]", "[2]", "[200]"], True)
+        assert sorted(paid) == sorted(broker.executed("amount")) == [1, 2, 3, 100, 200]
+
+    def test_a_tools_own_interrupt_is_one_call(self, broker, style):
+        graph = Graph(ToolNode([guard(pay_if_confirmed, max_calls_per_request=2)]), style)
+        with request():
+            assert (graph.start(2, 1), graph.step()) == ("1?", "1?")
+        with request():
+            assert graph.step(Command(resume="yes")) == ["paid 2", "paid 1: yes"]
+        eventually(lambda: len(broker.rows("tool.completed")) == 2)
+        assert (len(broker.rows("tool.executed")), broker.rows("tool.failed")) == (2, [])
+
+    def test_one_approval_covers_it_and_its_resume_value_answers_nothing_else(self, broker, style):
+        graph = Graph(ToolNode([guard(pay_if_confirmed, require_approval=True, pause_for_approval=True)]), style)
+        broker.admin.approve(graph.start(1)["approval_request_id"])
+        assert graph.step(Command(resume="go on")) == "1?"
+        assert graph.step(Command(resume="yes")) == ["paid 1: yes"]
+
+
+def test_each_call_of_a_node_gets_its_own_resume_value(broker):
+    guarded = guard(pay_if_confirmed)
+    graph = Graph(lambda state: {"messages": [*map(guarded.invoke, state["messages"][0].tool_calls)]}, "threads")
+    assert (graph.start(1, 3), graph.step(Command(resume="yes"))) == ("1?", "3?")
+    assert graph.step(Command(resume="no")) == ["paid 1: yes", "paid 3: no"]
+    assert len(broker.rows("tool.executed")) == 2
+
+
+@pytest.mark.parametrize("style", ["threads", "in turn"])
+def test_each_call_of_a_node_finds_the_graph_that_it_had_invoked(broker, style):
+    builder = StateGraph(dict).add_node("ask", lambda state: {"said": pay_if_confirmed.func(state["amount"])})
+    inner = builder.set_entry_point("ask").compile()
+
+    @guard
+    @tool
+    def pay(amount: int) -> str:
+        """Pay."""
+        return inner.invoke({"amount": amount})["said"]
+
+    graph = Graph(ToolNode([pay]), style)
+    assert graph.start(2, 1) == "1?"
+    assert graph.step(Command(resume="yes")) == ["paid 2", "paid 1: yes"]
+
+
+def test_an_outage_pauses_a_node_that_would_tell_the_model_of_an_error(broker):
+    guarded = guard(pay, require_approval=True, pause_for_approval=True, warden=Warden(timeout=0.5))
+    graph = Graph(ToolNode([guarded], handle_tool_errors=True), "threads")
+    broker.admin.approve(graph.start(5)["approval_request_id"])
+    broker.kill()
+    assert graph.step()["type"] == "retry"
+    broker.start()
+    assert graph.step() == ["paid 5"]
+
+
+def test_an_operators_pause_stops_a_call_that_had_interrupted(broker):
+    graph = Graph(ToolNode([guard(pay_if_confirmed)]), "threads")
+    graph.start(1)
+    broker.admin.pause(all=True)
+    assert "denied" in graph.step(Command(resume="yes"))[0]
+
+
+def test_an_interrupted_call_goes_on_once_though_two_resume_it(broker, paid):
+    class SlowSaver(InMemorySaver):
+        async def aput_writes(self, *args):
+            await asyncio.sleep(0.01)
+            await super().aput_writes(*args)
+
+    async def ask_first(amount: int, config: RunnableConfig):
+        with set_config_context(config) as context:
+            context.run(interrupt, "sure?")
+        paid.append(amount)
+
+    guarded = guard(tool("pay", description="Pay.")(ask_first), max_calls_per_request=1)
+    graph = Graph(ToolNode([guarded]), "awaited")
+    graph.graph.checkpointer = SlowSaver()
+
+    async def resume_twice():
+        config = {"configurable": {"thread_id": 7}}
+        await asyncio.gather(*(graph.graph.ainvoke(Command(resume=True), config) for _ in range(2)))
+
+    graph.start(1)
+    asyncio.run(resume_twice())
+    assert (paid, [row["code"] for row in broker.rows("tool.blocked")]) == ([1], ["MAX_CALLS_EXCEEDED"])
+
+
+def test_a_call_that_pauses_inside_another_does_not_wait_for_it(broker):
+    inner = guard(pay, require_approval=True, pause_for_approval=True)
+
+    async def delegate(amount: int, config: RunnableConfig):
+        return await inner.ainvoke({"amount": amount}, config)
+
+    graph = Graph(ToolNode([guard(tool("pay", description="Pay.")(delegate), name="delegate")]), "awaited")
+    broker.admin.approve(graph.start(5)["approval_request_id"])
+    assert (graph.step(), broker.executed("tool")) == (["paid 5"], ["delegate", "pay"])
 
 
 def test_a_node_that_calls_a_tool_itself_can_pause(broker):

@@ -22,6 +22,8 @@ class Call(NamedTuple):
     """Names the run in every process, for a call that can pause and has no other request id."""
     unvalidated: Any = None
     """The arguments before the framework's validation, which takes off what `tainted` put on."""
+    receipt: dict[str, Any] | None = None
+    """The gate writes here what finds its allow again. Given one, it lets that call go on and charges nothing."""
 
 
 _CONTEXT_CLASSES = (

@@ -33,6 +33,7 @@ from ._warden import default_warden, to_decision
 
 # Short waits let a client notice a broker that hangs, and keep an endless wait within the protocol's numbers.
 _LONGEST_WAIT = 30.0
+_RECEIPT = ("attempt", "request_id", "approval_id")
 _IMMUTABLE = frozenset((str, int, float, bool, type(None)))
 
 
@@ -88,7 +89,7 @@ class Gate:
 
     def raise_if_resumable(self, error: ToolGuardError) -> None:
         """A run that can pause is saved, so an outage stops it. A model that was told would give the call up."""
-        if self.pauses and getattr(error.__cause__, "code", None) in WORTH_RESENDING:
+        if self.pauses and is_outage(error):
             raise error
 
     def failure(self, cause: Exception, agent_id: str | None = None) -> ToolGuardFailedError:
@@ -109,13 +110,15 @@ class Gate:
         params: Params = {}
         try:
             answer = yield from self._seek_allow(params, call)
-            if self._observers:
+            if self._observers and not (call.receipt and call.receipt["attempt"] == params["attempt"]):
                 yield from self._notify("audit_sink", self._audit_log(params, None))
             if _have_changed(call.args, params["args"]):
                 yield from self._call_off(params, answer)
         except ToolGuardError as error:
             yield from self._tell_blocked(params, error)
             raise
+        if call.receipt is not None:
+            call.receipt.update({key: params.get(key) for key in _RECEIPT})
         allow = Allow(self.tool_name, answer["event_id"], scope_of(params), answer.get("observe", []), self._spent)
         return Run(self._channel, allow)
 
@@ -132,9 +135,11 @@ class Gate:
     def _seek_allow(self, params: Params, call: Call) -> Dialogue[Result]:
         yield from self._or_fail(params, self._describe(params, call))
         deadline = time.monotonic() + self._wait
+        receipt = call.receipt
         while True:
             params["attempt"] = new_attempt()
-            answer: Result = yield from self._or_fail(params, _files.check(params))
+            asking = _check_again(params, receipt) if receipt else _files.check(params)
+            answer: Result = yield from self._or_fail(params, asking)
             allowed = answer.get("decision") == "allow"
             if self._observers and not (allowed and "prepare" in params):
                 yield from self._announce(answer, params, call)
@@ -144,7 +149,7 @@ class Gate:
             if approval_id is None or not (yield from self._or_fail(params, _is_decided(approval_id, deadline))):
                 raise self._refusal(answer, params.get("agent_id"))
             # Without the id, a call whose approval has expired or was spent by another would open a new one.
-            params["approval_id"] = approval_id
+            params["approval_id"], receipt = approval_id, None
 
     def _describe(self, params: Params, call: Call) -> Dialogue[None]:
         """Fills in `params`, and tells the broker what this process knows of where the arguments came from."""
@@ -233,6 +238,10 @@ def is_held(error: ToolGuardError | None) -> bool:
     return isinstance(error, ToolApprovalRequiredError) and error.approval_request_id is not None
 
 
+def is_outage(error: ToolGuardError) -> bool:
+    return getattr(error.__cause__, "code", None) in WORTH_RESENDING
+
+
 def for_the_model(error: ToolGuardError | ToolResultWithheldError) -> str:
     """The text that stands in for a tool's result. No program sees the error then, so a fault is logged."""
     if isinstance(error, ToolGuardFailedError):
@@ -240,6 +249,19 @@ def for_the_model(error: ToolGuardError | ToolResultWithheldError) -> str:
     elif isinstance(error, ToolResultWithheldError):
         log.error("the result of the tool %r was withheld: %s", error.tool_name, error.reason)
     return error.message
+
+
+def _check_again(params: Params, receipt: Params) -> Dialogue[Result]:
+    """As a resend it is not charged again, and the broker still refuses it during a pause."""
+    try:
+        answer = yield from _files.check({**params, **receipt, "resend": True})
+    except BrokerError as error:
+        if error.code not in ("INVALID_PARAMS", "NOT_FOUND"):
+            raise
+        # The broker has another call under that receipt, or no longer has it.
+        return (yield from _files.check(params))
+    params.update(receipt)
+    return answer
 
 
 def _approval_to_wait_for(answer: Result, params: Params) -> str | None:

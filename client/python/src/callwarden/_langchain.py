@@ -2,29 +2,25 @@
 
 import functools
 import inspect
+from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
-from langchain_core.messages import ToolMessage
 from langchain_core.runnables import ensure_config
 from langchain_core.tools import BaseTool, ToolException
 from langchain_core.tools.base import get_all_basemodel_annotations
 
 from ._arguments import Binder, Call, has_langchain_marker
-from ._dialogue import Dialogue
-from ._errors import ToolApprovalRequiredError, ToolGuardError, ToolResultWithheldError
+from ._dialogue import Blocking, Dialogue, drive, drive_async
+from ._errors import ToolGuardError, ToolResultWithheldError
 from ._functions import Bind, Function, guard_function
-from ._gate import Gate, for_the_model, is_held
-from ._langgraph import config_of, interrupt_for, shares_its_node
+from ._gate import Gate, for_the_model, is_held, is_outage
+from ._graph_node import as_result, error_message, node_of
+from ._langgraph import config_of, interrupt_for
 from ._results import read_result
 from ._run import Run
 
 # LangChain does not show `_run` the model's call, so the guard passes it along as one more keyword.
 _TOOL_CALL = "callwarden tool call"
-
-_CALL_IT_ALONE = (
-    "The call to {} was not run: it needs approval {}. "
-    "Make the same call again, as the only tool call of your turn, and the run will wait for the decision."
-)
 
 
 class _ToolCall(NamedTuple):
@@ -39,20 +35,25 @@ class _Refusal(ToolException):  # type: ignore[misc]
 class LangChainGate(Gate):
     returns_artifact = False
 
+    def run_in_node(self, tool: Any, call: Call, work: Callable[[Call], Any]) -> Any:
+        if (node := node_of(call)) is None:
+            return work(call)
+        return drive(self._channel, node.visit(tool, call, lambda call: Blocking(lambda: work(call)), awaited=False))
+
+    async def run_in_node_async(self, tool: Any, call: Call, work: Callable[[Call], Awaitable[Any]]) -> Any:
+        if (node := node_of(call)) is None:
+            return await work(call)
+        return await node.in_step(lambda: drive_async(self._channel, node.visit(tool, call, work, awaited=True)))
+
     def _admit(self, call: Call) -> Dialogue[Run]:
-        # To pause a node that has other calls in it would run those once more for each resume.
-        can_pause = self.pauses and not shares_its_node(call)
         try:
-            if can_pause and (refusal := (yield from self._prepare(call))):
+            if self.pauses and not call.receipt and (refusal := (yield from self._prepare(call))):
                 raise refusal
             run = yield from super()._admit(call)
         except ToolGuardError as error:
-            if can_pause:
-                self.raise_if_resumable(error)
-            if self.pauses and isinstance(error, ToolApprovalRequiredError) and is_held(error):
-                if can_pause:
-                    interrupt_for(call, error)
-                raise _Refusal(_CALL_IT_ALONE.format(self.tool_name, error.approval_request_id)) from error
+            # In an outage the call may have been approved, and a refusal would lose it.
+            if self.pauses and (is_held(error) or is_outage(error)):
+                interrupt_for(call, error)
             raise _Refusal(for_the_model(error)) from error
         if self.returns_artifact:
             run.read = lambda pair: read_result(pair[0] if isinstance(pair, tuple) and pair else pair)
@@ -87,32 +88,37 @@ def guard_langchain_tool(tool: Any, gate: LangChainGate) -> Any:
 
 
 def _guard_run(tool: Any, gate: LangChainGate, bind: Bind) -> Function:
-    guarded = guard_function(lambda *args, **kwargs: tool._run(*args, **_own_keywords(tool, kwargs)), gate, bind)
+    gate.refuse_async_observers()
 
-    @functools.wraps(tool._run)
-    def run(*args: Any, **kwargs: Any) -> Any:
+    def checked(args: tuple[Any, ...], kwargs: dict[str, Any], call: Call) -> Any:
         try:
-            return guarded(*args, **kwargs)
+            with gate.admit(call) as run:
+                run.result = tool._run(*args, **_own_keywords(tool, kwargs))
         except (_Refusal, ToolResultWithheldError) as error:
             return _answer(tool, error, kwargs)
+        return run.result
 
-    return run
+    @functools.wraps(tool._run)
+    def guarded(*args: Any, **kwargs: Any) -> Any:
+        return gate.run_in_node(tool, bind(args, kwargs), functools.partial(checked, args, kwargs))
+
+    return guarded
 
 
 def _guard_arun(tool: Any, gate: LangChainGate, bind: Bind) -> Function:
-    async def body(*args: Any, **kwargs: Any) -> Any:
-        return await tool._arun(*args, **_own_keywords(tool, kwargs))
-
-    guarded = guard_function(body, gate, bind)
-
-    @functools.wraps(tool._arun)
-    async def arun(*args: Any, **kwargs: Any) -> Any:
+    async def checked(args: tuple[Any, ...], kwargs: dict[str, Any], call: Call) -> Any:
         try:
-            return await guarded(*args, **kwargs)
+            async with await gate.admit_async(call) as run:
+                run.result = await tool._arun(*args, **_own_keywords(tool, kwargs))
         except (_Refusal, ToolResultWithheldError) as error:
             return _answer(tool, error, kwargs)
+        return run.result
 
-    return arun
+    @functools.wraps(tool._arun)
+    async def guarded(*args: Any, **kwargs: Any) -> Any:
+        return await gate.run_in_node_async(tool, bind(args, kwargs), functools.partial(checked, args, kwargs))
+
+    return guarded
 
 
 def _own_keywords(tool: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -128,8 +134,8 @@ def _answer(tool: Any, error: Exception, kwargs: dict[str, Any]) -> Any:
     """A refusal is a result, so that `handle_tool_error` and `on_tool_error` are left to the tool's own errors."""
     answer = for_the_model(error) if isinstance(error, ToolResultWithheldError) else str(error)
     if (call_id := kwargs.get(_TOOL_CALL, _ToolCall()).id) is not None:
-        answer = ToolMessage(answer, tool_call_id=call_id, name=tool.name, status="error")
-    return (answer, None) if tool.response_format == "content_and_artifact" else answer
+        answer = error_message(tool, call_id, answer)
+    return as_result(tool, answer)
 
 
 def _is_langchains(tool: Any, method: str) -> bool:

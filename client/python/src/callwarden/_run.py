@@ -10,7 +10,7 @@ from ._errors import BrokerError, ToolResultWithheldError
 from ._link import Params
 from ._outbox import WORTH_RESENDING, log, report_loss
 from ._results import Reading, observation, read_result
-from ._values import to_json
+from ._values import comes_from, to_json
 
 # Far more than is stored, because the broker must see a secret whole to mask it.
 _MAX_ERROR_CHARACTERS = 100_000
@@ -63,6 +63,9 @@ class Run:
         return item
 
     def _end(self, raised: BaseException | None) -> Dialogue[None]:
+        if is_interrupt(raised):
+            # The call has not ended: it goes on when its graph is resumed.
+            return
         if isinstance(raised, GeneratorExit):
             self._post(self._outcome(None))
         elif raised is None:
@@ -131,6 +134,11 @@ class Run:
                 yield from self._observe(error)
             except ToolResultWithheldError as failure:
                 log.warning("the error of event %d was not observed: %s", self._allow.event_id, failure.reason)
+
+
+def is_interrupt(error: BaseException | None) -> bool:
+    """LangGraph pauses a graph by raising."""
+    return error is not None and comes_from(type(error), "langgraph", "GraphInterrupt")
 
 
 def _describe(error: BaseException | str) -> str:
