@@ -45,11 +45,11 @@ Text hash_to_hex(const Hash *hash, Arena *arena) {
     return text_of(sodium_bin2hex(arena_new(arena, size), size, hash->bytes, HASH_SIZE));
 }
 
-Text source_digest(Text source, Arena *arena) {
-    if (!source.data)
+Text sha256_in_hex(Text bytes, Arena *arena) {
+    if (!bytes.data)
         return NO_TEXT;
     Hash hash;
-    crypto_hash_sha256(hash.bytes, (const uint8_t *)source.data, source.size);
+    crypto_hash_sha256(hash.bytes, (const uint8_t *)bytes.data, bytes.size);
     return hash_to_hex(&hash, arena);
 }
 
@@ -66,10 +66,10 @@ static Text encoded(Text text, const char *encoding, Arena *arena) {
 }
 
 bool source_has_digest(Text source, Text digest, Arena *arena) {
-    return text_equal(digest, source_digest(source, arena)) ||
-           (text_starts_with(source, TEXT("\ufeff")) &&
-            (text_equal(digest, source_digest(encoded(source, "UTF-16LE", arena), arena)) ||
-             text_equal(digest, source_digest(encoded(source, "UTF-16BE", arena), arena))));
+    return text_equal(digest, sha256_in_hex(source, arena)) ||
+           (text_starts_with(source, BYTE_ORDER_MARK) &&
+            (text_equal(digest, sha256_in_hex(encoded(source, "UTF-16LE", arena), arena)) ||
+             text_equal(digest, sha256_in_hex(encoded(source, "UTF-16BE", arena), arena))));
 }
 
 Text unguessable_id(const char *prefix, Arena *arena) {

@@ -19,8 +19,8 @@ static inline Text hash_bytes(const Hash *hash) {
 
 Text hash_to_hex(const Hash *hash, Arena *arena);
 
-/* SHA-256 in hex, so that sha256sum tells which policy file is in force. */
-Text source_digest(Text source, Arena *arena);
+/* As sha256sum prints it, so that people can tell which policy file is in force. Absent if the bytes are. */
+Text sha256_in_hex(Text bytes, Arena *arena);
 /* For a policy as it is stored, in UTF-8. Its file may have been in UTF-16. */
 bool source_has_digest(Text source, Text digest, Arena *arena);
 

@@ -24,7 +24,7 @@ static ActivePolicy *active_policy_new(Policy *policy, Millis now, const char *h
     active->limit_ids = arena_new(&active->arena, policy->clause_count * sizeof *active->limit_ids);
     active->load = (Load){.time = now,
                           .host = text_copy(&active->arena, text_of(host ? host : system.nodename)),
-                          .policy = source_digest(policy->bytes, &active->arena)};
+                          .policy = sha256_in_hex(policy->bytes, &active->arena)};
     return active;
 }
 
@@ -35,7 +35,7 @@ bool ledger_had_policy(Ledger *ledger) {
 
 static const LimitRow *plan_adoption(Ledger *ledger, const Policy *policy, Adoption *adoption) {
     Outline old = ledger->active ? ledger->active->policy->outline : policy->outline;
-    *adoption = (Adoption){source_digest(policy->bytes, &ledger->arena),
+    *adoption = (Adoption){sha256_in_hex(policy->bytes, &ledger->arena),
                            outline_compare(old, policy->outline, &ledger->arena)};
     return ledger_plan_limit_rows(ledger, policy, adoption);
 }

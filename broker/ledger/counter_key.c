@@ -30,6 +30,16 @@ static Text identity_digest(Ledger *ledger, const Buffer *identity) {
     return text_cut(hash_to_hex(&hash, &ledger->arena), KEPT_DIGITS);
 }
 
+/* Keyed for the same reason, but in a way that SQL can repeat: see digests.sql in schema/. */
+static Text arguments_digest(Ledger *ledger, Digested *args) {
+    const DigestKey *key = &ledger->active->digest_key;
+    Text plain = hash_to_hex(digest_of(args), &ledger->arena);
+    CLEANUP(buffer_deinit) Buffer joined = {0};
+    buffer_add(&joined, key->bytes, sizeof key->bytes);
+    buffer_add_text(&joined, plain);
+    return text_cut(sha256_in_hex(buffer_text(&joined), &ledger->arena), KEPT_DIGITS);
+}
+
 static void add_member(Buffer *key, Text field, Text value) {
     buffer_add_char(key, key->size ? ',' : '{');
     text_to_json(key, field);
@@ -44,8 +54,7 @@ static Text finish_key(Buffer *key, Arena *arena) {
     return text_format(arena, "{\"digest\":\"%s\"}", digest_in_hex(buffer_text(key), arena).data);
 }
 
-/* `args` is NULL if they are hidden. */
-static Text field_value(Per per, const Call *call, Digested *args, Arena *arena) {
+static Text field_value(Per per, const Call *call, Text args, Arena *arena) {
     switch (per) {
     case PER_REQUEST:
         return call->request_id;
@@ -58,11 +67,11 @@ static Text field_value(Per per, const Call *call, Digested *args, Arena *arena)
     case PER_TOOL:
         return text_lower(arena, call->tool);
     default:
-        return !args ? TEXT(HIDDEN_VALUE) : args->value ? hash_to_hex(digest_of(args), arena) : NO_TEXT;
+        return args;
     }
 }
 
-static void add_fields(Buffer *key, const Clause *limit, const Call *call, Digested *args, Arena *arena) {
+static void add_fields(Buffer *key, const Clause *limit, const Call *call, Text args, Arena *arena) {
     key->size = 0;
     for (Per per = 0; per < PER_COUNT; per++)
         if (limit->per & 1U << per)
@@ -76,7 +85,8 @@ static Text argument_field(const ArgumentPath *path, Arena *arena) {
 Text counter_key(Ledger *ledger, const Clause *limit, const Call *call, Digested *args, Text *unfit) {
     Arena *arena = &ledger->arena;
     Buffer *room = &ledger->room;
-    add_fields(room, limit, call, args, arena);
+    bool has_digest = limit->per & 1U << PER_ARGS && args->value;
+    add_fields(room, limit, call, has_digest ? arguments_digest(ledger, args) : NO_TEXT, arena);
     for (const ArgumentPath *path = limit->per_args; path && path < limit->per_args + limit->per_arg_count;
          path++) {
         CLEANUP(buffer_deinit) Buffer identity = {0};
@@ -93,7 +103,7 @@ Text counter_key(Ledger *ledger, const Clause *limit, const Call *call, Digested
 
 Text hidden_counter_key(const Clause *limit, const Call *call, Arena *arena) {
     CLEANUP(buffer_deinit) Buffer key = {0};
-    add_fields(&key, limit, call, NULL, arena);
+    add_fields(&key, limit, call, TEXT(HIDDEN_VALUE), arena);
     for (size_t i = 0; i < limit->per_arg_count; i++)
         add_member(&key, argument_field(&limit->per_args[i], arena), TEXT(HIDDEN_VALUE));
     return text_copy(arena, finish_key(&key, arena));

@@ -20,6 +20,7 @@ typedef struct TextList {
 
 #define TEXT(literal) ((Text){"" literal, sizeof(literal) - 1})
 #define NO_TEXT ((Text){NULL, 0})
+#define BYTE_ORDER_MARK TEXT("\ufeff")
 /* The two arguments of a "%.*s". */
 #define TEXT_ARGS(text) (int)(text).size, (text).data ? (text).data : ""
 

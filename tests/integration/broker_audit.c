@@ -160,6 +160,17 @@ Test(broker_audit, a_caller_records_its_own_events_and_cannot_forge_the_brokers)
     daemon_stop(daemon);
 }
 
+Test(broker_audit, a_counter_key_cannot_be_worked_out_from_a_guess_at_the_arguments) {
+    const char *keys[2];
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        Daemon *daemon = DAEMON(.policy = "limits: [{name: loop, per: [args], max_calls: 9}]");
+        assert_allowed(daemon, "'tool':'t','args':{'pin':'1234'}");
+        keys[i] = daemon_sql(daemon, "SELECT key FROM limit_usage");
+        daemon_stop(daemon);
+    }
+    cr_assert_str_neq(keys[0], keys[1]);
+}
+
 Test(broker_audit, a_secret_reaches_no_file_and_no_log) {
     const char *args =
         "{'user':'shown','deep':[{'DB_Password':'hunter2'}],'Authorization':{'value':'hunter2'}}";

@@ -53,6 +53,11 @@ restore_store() {
     psql --quiet --set ON_ERROR_STOP=1 --file "$1/postgres.sql" "$CALLWARDEN_STORE" >/dev/null
 }
 
+# The digest in a counter's key is now made with the store's own key.
+without_digests() {
+    sed -E 's/(""args"":"")[0-9a-f]+/\1/'
+}
+
 # A view may have gained columns, and the trail the events of this start.
 test_a_store_of_format_1_opens_whole() {
     local rows view
@@ -63,7 +68,8 @@ test_a_store_of_format_1_opens_whole() {
     for rows in "$kept"/format-1/*.csv; do
         view=$(basename "$rows" .csv)
         [[ $view != audit ]] || view+=" WHERE id <= $(tail -1 "$rows" | cut -d, -f1)"
-        callwarden sql --csv "SELECT $(head -1 "$rows") FROM $view ORDER BY 1, 2" | diff -u "$rows" -
+        callwarden sql --csv "SELECT $(head -1 "$rows") FROM $view ORDER BY 1, 2" | without_digests |
+            diff -u <(without_digests <"$rows") -
     done
 }
 
@@ -74,6 +80,7 @@ test_counts_go_on_though_their_events_were_pruned() {
 }
 
 test_limits_remember() {
+    [[ $(callwarden sql 'SELECT key FROM limit_usage') != *86dbdce9* ]]
     answers LIMIT_EXCEEDED refund --args '{"order": 7.0}'
     answers 'allow 1' refund --args '{"order": 8}'
     answers LIMIT_EXCEEDED pay --agent billing --args '{"amount": 4000.750001}'

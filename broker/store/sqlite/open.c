@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <sodium.h>
 #include <sys/stat.h>
 
 extern const EmbeddedFile SQLITE_MIGRATIONS[];
@@ -53,7 +54,22 @@ static int64_t read_format(Store *store) {
     return format;
 }
 
+/* For migrations: the SHA-256 of the arguments' bytes, one after the other. PostgreSQL has its own. */
+static void sha256_hex(sqlite3_context *context, int count, sqlite3_value **arguments) {
+    crypto_hash_sha256_state state;
+    crypto_hash_sha256_init(&state);
+    for (int i = 0; i < count; i++) {
+        const uint8_t *bytes = sqlite3_value_blob(arguments[i]);
+        crypto_hash_sha256_update(&state, bytes, (size_t)sqlite3_value_bytes(arguments[i]));
+    }
+    uint8_t hash[crypto_hash_sha256_BYTES];
+    char hex[2 * sizeof hash + 1];
+    crypto_hash_sha256_final(&state, hash);
+    sqlite3_result_text(context, sodium_bin2hex(hex, sizeof hex, hash, sizeof hash), -1, SQLITE_TRANSIENT);
+}
+
 static void migrate(Sqlite *sqlite, int64_t format) {
+    sqlite3_create_function(sqlite->db, "sha256_hex", -1, SQLITE_UTF8, NULL, sha256_hex, NULL, NULL);
     for (; !store_fault(&sqlite->store) && format < newest_format(); format++) {
         CLEANUP(buffer_deinit) Buffer script = {0};
         buffer_format(&script,

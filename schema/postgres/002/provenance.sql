@@ -1,9 +1,3 @@
--- The key of the digests below. Every broker on this store uses it.
-CREATE TABLE digest_key (
-    secret bytea NOT NULL
-);
-INSERT INTO digest_key (secret) VALUES (uuid_send(gen_random_uuid()));
-
 -- A value that a worker observed, or the arguments of a call whose result it will observe.
 CREATE TABLE observations (
     key         bigint PRIMARY KEY,
