@@ -9,8 +9,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#define BYTE_ORDER_MARK TEXT("\xef\xbb\xbf")
-
 /* JSON can be several times as long as the message that it becomes. */
 enum {
     MAX_INPUT_BYTES = 8 * MAX_MESSAGE_BYTES

@@ -161,14 +161,6 @@ static bool is_abandoned(const Exchange *exchange) {
     return !evhttp_request_get_connection(exchange->request);
 }
 
-static void drop_abandoned(Relay *relay) {
-    for (Exchange *exchange = LIST_FIRST(&relay->exchanges), *next; exchange; exchange = next) {
-        next = LIST_NEXT(exchange, link);
-        if (is_abandoned(exchange))
-            exchange_free(exchange);
-    }
-}
-
 /* An empty line keeps a quiet stream from timing out. */
 static void on_heartbeat(evutil_socket_t fd, short what, void *context) {
     (void)fd, (void)what;
@@ -183,12 +175,15 @@ static void on_heartbeat(evutil_socket_t fd, short what, void *context) {
 }
 
 static bool has_room(Relay *relay, const Method *method, const char *person) {
-    drop_abandoned(relay);
     int alike = 0;
-    const Exchange *exchange;
-    LIST_FOREACH (exchange, &relay->exchanges, link)
-        alike += exchange->method->streams == method->streams &&
-                 text_equal(text_of(exchange->person), text_of(person));
+    for (Exchange *exchange = LIST_FIRST(&relay->exchanges), *next; exchange; exchange = next) {
+        next = LIST_NEXT(exchange, link);
+        if (is_abandoned(exchange))
+            exchange_free(exchange);
+        else
+            alike += exchange->method->streams == method->streams &&
+                     text_equal(text_of(exchange->person), text_of(person));
+    }
     return alike < (method->streams ? MAX_STREAMS : MAX_CALLS);
 }
 

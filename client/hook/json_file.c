@@ -7,8 +7,6 @@
 #include <errno.h>
 #include <jansson.h>
 
-#define BYTE_ORDER_MARK TEXT("\xef\xbb\xbf")
-
 enum {
     MAX_FILE_BYTES = 16 << 20
 };

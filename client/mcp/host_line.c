@@ -13,7 +13,6 @@
 #include <stdlib.h>
 
 #define CALL_METHOD TEXT("tools/call")
-#define BYTE_ORDER_MARK TEXT("\xef\xbb\xbf")
 
 typedef struct Substitution {
     const char *from;

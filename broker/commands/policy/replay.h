@@ -1,8 +1,8 @@
 /* Replays the stored events, one at a time, on a scratch ledger that has another policy. */
 #pragma once
 
-#include "broker/commands/policy/id_map.h"
 #include "broker/commands/policy/report.h"
+#include "broker/store/id_map.h"
 
 typedef struct Replay {
     Ledger *ledger;

@@ -224,7 +224,7 @@ bool suggest_trimmed(Suggestion *suggestion, const Policy *policy, Fault *fault)
                    arena_new(arena, policy->permission_count * sizeof(bool *))};
     if (!read_usage(suggestion, &usage))
         return false;
-    Text source = policy->source, mark = TEXT("\xef\xbb\xbf");
+    Text source = policy->source, mark = BYTE_ORDER_MARK;
     if (text_starts_with(source, mark))
         source = (Text){source.data + mark.size, source.size - mark.size};
     char *text = arena_new(arena, source.size + 1);

@@ -219,7 +219,8 @@ Amount node_amount(Document *document, const Node *node) {
     /* Try the amount's own text first, since a float would lose digits of a large amount. */
     if (!node || (node->text.data && !amount_from_text(node->text, &amount)))
         return amount;
-    Value number = node->kind == NODE_NUMBER ? number_of(document, node) : value_of_text(NO_TEXT);
+    Value number =
+        node->text.data && node->kind == NODE_NUMBER ? number_of(document, node) : value_of_text(NO_TEXT);
     if (amount_from_value(&number, &amount))
         node_reject(document, node, "a plain number from 0 to 10^12, such as 1000 or 12.50");
     return amount;

@@ -139,7 +139,7 @@ static Text hide_false_indicators(const char *source, Arena *arena) {
 }
 
 Text source_for_libyaml(Text source, Arena *arena) {
-    while (text_starts_with(source, TEXT("\ufeff")))
+    while (text_starts_with(source, BYTE_ORDER_MARK))
         source = (Text){source.data + 3, source.size - 3};
     char *copy = memcpy(arena_new(arena, source.size + 1), source.data, source.size);
     blank_idle_tabs(copy);

@@ -1,4 +1,4 @@
-#include "broker/commands/policy/id_map.h"
+#include "broker/store/id_map.h"
 
 #include <sqlite3.h>
 #include <stdlib.h>
