@@ -74,13 +74,13 @@ const oneByOne = (tools) => async (state, config) => {
 };
 
 /** Each step gives the value of the interrupt, or else the results. */
-function resumable(body, options, style) {
+function resumable(body, options, style, { handleToolErrors, retryPolicy } = {}) {
   const only = (node) =>
     new langgraph.StateGraph(langgraph.MessagesAnnotation)
-      .addNode("only", node)
+      .addNode("only", node, { retryPolicy })
       .addEdge(langgraph.START, "only");
   const tools = guardTools([tool(body, fields)], options);
-  const node = style === "one by one" ? oneByOne(tools) : new ToolNode(tools);
+  const node = style === "one by one" ? oneByOne(tools) : new ToolNode(tools, { handleToolErrors });
   const graph = only(style === "subgraph" ? only(node).compile() : node).compile({
     checkpointer: new langgraph.MemorySaver(),
   });
@@ -92,6 +92,8 @@ function resumable(body, options, style) {
   }
   return {
     step,
+    checkpointer: graph.checkpointer,
+    update: (values) => graph.updateState({ configurable: { thread_id } }, values),
     start: (...amounts) => step(asking(amounts.map((amount) => ({ amount })))),
     answer: (resume) => step(new langgraph.Command({ resume })),
     types: async (requestId = thread_id) => (await broker.trail(requestId)).map((row) => row.type),
@@ -147,17 +149,88 @@ describe("a resumed node", () => {
     });
     const { start, step } = resumable(body, pausing);
     await broker.admin.approve((await start(1, 2, 2000)).approvalRequestId);
-    assert.deepEqual(await step(), ["paid 1", "declined", "paid 2000"]);
+    assert.deepEqual(await step(), [
+      "paid 1",
+      "Error: declined\n Please fix your mistakes.",
+      "paid 2000",
+    ]);
     assert.equal(body.mock.callCount(), 3);
   });
 
-  it("gives each call its own resume value", async () => {
-    for (const style of ["one by one", "ToolNode"]) {
-      const { start, answer } = resumable(payIfConfirmed, {}, style);
-      assert.deepEqual([await start(1, 3), await answer("yes")], ["1?", "3?"]);
-      assert.deepEqual(await answer("no"), ["paid 1: yes", "paid 3: no"]);
+  /** Its first payment of 2 throws. */
+  function flaky() {
+    const tried = [];
+    function pay({ amount }) {
+      const isFirst = !tried.includes(amount);
+      tried.push(amount);
+      if (amount === 2 && isFirst) throw new Error("not for the model");
+      return `paid ${amount}`;
     }
+    return { pay, tried };
+  }
+
+  it("tries a call again whose error had ended the run", async () => {
+    const { pay, tried } = flaky();
+    const { start, step } = resumable(pay, pausing, "ToolNode", { handleToolErrors: false });
+    await assert.rejects(start(2000, 2), /not for the model/);
+    await broker.admin.approve((await step()).approvalRequestId);
+    assert.deepEqual(await step(), ["paid 2000", "paid 2"]);
+    assert.deepEqual(tried, [2, 2, 2000]);
   });
+
+  it("keeps what the last attempt of a retried node gave", async () => {
+    const retryPolicy = { initialInterval: 1, jitter: false, logWarning: false };
+    const { pay, tried } = flaky();
+    const { start, step } = resumable(pay, pausing, "one by one", { retryPolicy });
+    await broker.admin.approve((await start(2, 2000)).approvalRequestId);
+    assert.deepEqual(await step(), ["paid 2", "paid 2000"]);
+    assert.deepEqual(tried, [2, 2, 2000]);
+  });
+
+  for (const way of ["updateState", "Command"]) {
+    it(`runs only the call that ${way} has edited`, async () => {
+      const body = mock.fn(({ amount }) => `paid ${amount}`);
+      const { step, update } = resumable(body, pausing);
+      const turn = (...amounts) => {
+        const tool_calls = amounts.map((amount, index) => toolCall({ amount }, index));
+        return { messages: [new AIMessage({ id: "turn", content: "", tool_calls })] };
+      };
+      await broker.admin.approve((await step(turn(1, 2, 2000))).approvalRequestId);
+      const edited = turn(1, 3, 2000);
+      if (way === "updateState") await update({ messages: [] }).then(() => update(edited));
+      const input = way === "Command" ? new langgraph.Command({ update: edited, resume: 1 }) : null;
+      assert.deepEqual(await step(input), ["paid 1", "paid 3", "paid 2000"]);
+      assert.equal(body.mock.callCount(), 4);
+    });
+  }
+
+  it("runs nothing while it cannot read what has run", async (t) => {
+    const body = mock.fn(({ amount }) => `paid ${amount}`);
+    const { start, step, checkpointer } = resumable(body, pausing);
+    await broker.admin.approve((await start(1, 2000)).approvalRequestId);
+    const reads = t.mock.method(checkpointer, "getTuple");
+    reads.mock.mockImplementationOnce(() => Promise.reject(new Error("connection lost")), 1);
+    assert.equal((await step()).type, "retry");
+    assert.deepEqual([await step(), body.mock.callCount()], [["paid 1", "paid 2000"], 2]);
+  });
+
+  for (const style of ["one by one", "ToolNode", "subgraph"]) {
+    it(`gives each answer to the call that asked: ${style}`, async () => {
+      let runs = 0;
+      async function askTwice({ amount }) {
+        // The calls reach their questions in another order each time.
+        await sleep((++runs * 7) % 10);
+        const first = langgraph.interrupt(`${amount}a`);
+        await sleep((runs * 3) % 5);
+        return `${first} ${langgraph.interrupt(`${amount}b`)}`;
+      }
+      const { start, answer, types } = resumable(askTwice, pausing, style);
+      let state = await start(1, 2, 3);
+      for (let asked = 0; asked < 6; asked++) state = await answer(state);
+      assert.deepEqual(state, ["1a 1b", "2a 2b", "3a 3b"]);
+      assert.equal((await types()).filter((type) => type === "tool.executed").length, 3);
+    });
+  }
 
   it("does not go on with an interrupted call during an operator's pause", async () => {
     const { start, answer } = resumable(payIfConfirmed, { agentId: "stopped" });

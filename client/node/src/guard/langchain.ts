@@ -7,7 +7,7 @@ import type { Invocation } from "./describe.js";
 import type { Gate } from "./gate.js";
 import { inNode, type Visit } from "./graph-node.js";
 import { unpackResult } from "./graph-notes.js";
-import { admitOrPause } from "./langgraph.js";
+import { admitOrPause, putOff } from "./langgraph.js";
 import { isAsyncIterable, Pass } from "./pass.js";
 import { readResult, type ReadResult } from "./results.js";
 
@@ -88,6 +88,7 @@ function guardBody(tool: LangChainTool, gate: Gate, refuse: Refuse, visit: Visit
     const body: Body = (checked) => tool._call(checked, runManager, ctx);
     const observed: Body = (result) => gate.observed(call, result, read);
     const admit: Admit = async () => {
+      if (visit.doubt) return putOff(gate, call, visit.doubt.cause);
       const pass = await admitOrPause(gate, call);
       if (pass instanceof Pass) visit.receipt = pass.receipt;
       return pass;
@@ -113,7 +114,8 @@ async function answerToolCall(tool: LangChainTool, gate: Gate, visit: Visit, cal
     seen.refusal = true;
     return tool.responseFormat === "content_and_artifact" ? [message, undefined] : message;
   };
-  const body = ended ? () => refuse(new Error(ended.error)) : guardBody(tool, gate, refuse, visit);
+  // What the model reads of an error is for the node to say.
+  const body = ended ? () => raise(new Error(ended.error)) : guardBody(tool, gate, refuse, visit);
   const message = await callWith(body);
   return seen.refusal ? Object.assign(message as object, { status: "error" }) : message;
 }
@@ -127,7 +129,7 @@ export function guardLangChain(tool: LangChainTool, gate: Gate): object {
     const callId = (given[1] as Config | undefined)?.toolCall?.id;
     const callWith: CallWith = async (value) =>
       await tool.call.apply(Object.create(this, { _call: { value } }), given);
-    return inNode(given[1], gate.toolName, callId, (visit) =>
+    return inNode(given[1], { toolName: gate.toolName, callId, input: given[0] }, (visit) =>
       callId
         ? answerToolCall(tool, gate, visit, callWith)
         : callWith(guardBody(tool, gate, raise, visit)),

@@ -1,5 +1,5 @@
 // Pausing a LangGraph graph while a call is held.
-import { isOutage, type ToolGuardError } from "../errors.js";
+import { isOutage, ToolGuardFailedError, type ToolGuardError } from "../errors.js";
 import { isHeld } from "./admission.js";
 import type { Invocation } from "./describe.js";
 import type { Gate } from "./gate.js";
@@ -20,8 +20,11 @@ function pauseFor({ args, callId }: Invocation, refusal: ToolGuardError): GraphP
     return { type: "approval", approvalRequestId, toolName, args, callId, tier, requirement };
   }
   // The call may have been approved, and a refusal would lose it.
-  if (!isOutage(refusal.cause)) return undefined;
-  return { type: "retry", toolName: refusal.toolName, callId, reason: refusal.reason };
+  return isOutage(refusal.cause) ? retryFor(refusal, callId) : undefined;
+}
+
+function retryFor({ toolName, reason }: ToolGuardError, callId: unknown): GraphPause {
+  return { type: "retry", toolName, callId, reason };
 }
 
 export function isGuardsPause(value: unknown): boolean {
@@ -29,19 +32,32 @@ export function isGuardsPause(value: unknown): boolean {
   return Boolean(toolName && (type === "retry" || (type === "approval" && approvalRequestId)));
 }
 
+function plain(value: unknown): PropertyDescriptor {
+  return { value, writable: true, configurable: true };
+}
+
 /** No resume value approves, and each is for some tool's own interrupt, so this one sees none. */
 function stop(interrupt: (pause: GraphPause) => unknown, pause: GraphPause, ctx: unknown): never {
   const config = ctx as
     { configurable?: { __pregel_scratchpad?: Partial<Scratchpad> } } | undefined;
   const pad = config?.configurable?.__pregel_scratchpad ?? {};
-  const { resume, nullResume, interruptCounter } = pad;
-  Object.assign(pad, { nullResume: undefined, interruptCounter: resume?.length });
+  const { nullResume = plain(undefined), interruptCounter = plain(undefined) } =
+    Object.getOwnPropertyDescriptors(pad);
+  Object.defineProperties(pad, { nullResume: plain(undefined), interruptCounter: plain(Infinity) });
   try {
     interrupt(pause);
   } finally {
-    Object.assign(pad, { nullResume, interruptCounter });
+    Object.defineProperties(pad, { nullResume, interruptCounter });
   }
   throw new TypeError("pauseForApproval must be LangGraph's interrupt");
+}
+
+/** For a call that cannot be asked about now. */
+export function putOff(gate: Gate, call: Invocation, cause: unknown): ToolGuardError {
+  const interrupt = gate.options.pauseForApproval;
+  const failure = new ToolGuardFailedError({ toolName: gate.toolName, cause });
+  if (typeof interrupt !== "function") return failure;
+  return stop(interrupt, retryFor(failure, call.callId), call.ctx);
 }
 
 export async function admitOrPause(gate: Gate, call: Invocation): Promise<Pass | ToolGuardError> {

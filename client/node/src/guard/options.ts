@@ -22,7 +22,7 @@ export interface GuardDecisionInfo<Args = Untyped, Ctx = Untyped> {
 export type GuardEscalationInfo<Args = Untyped, Ctx = Untyped> = GuardDecisionInfo<Args, Ctx> &
   Escalation;
 
-/** The value of LangGraph's interrupt: a call waits for approval, or the broker is away. */
+/** The value of LangGraph's interrupt: a call waits for approval, or cannot be checked now. */
 export type GraphPause = { toolName: string; callId: unknown } & (
   ({ type: "approval"; args: unknown } & Escalation) | { type: "retry"; reason: string }
 );
