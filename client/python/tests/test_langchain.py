@@ -2,7 +2,9 @@
 
 import asyncio
 import time
+from itertools import chain, count, repeat
 from typing import Annotated
+from unittest.mock import DEFAULT, patch
 
 import pytest
 from langchain.agents import create_agent
@@ -13,10 +15,11 @@ from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import set_config_context
 from langchain_core.tools import BaseTool, InjectedToolCallId, Tool, ToolException, tool
+from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import MessagesState, StateGraph
 from langgraph.prebuilt import InjectedState, ToolNode
-from langgraph.types import Command, interrupt
+from langgraph.types import Command, RetryPolicy, interrupt
 
 from callwarden import ToolDeniedError, Warden, guard, request, tainted
 from scenarios import Pausing, Scenarios
@@ -220,8 +223,8 @@ def test_an_interrupt_says_what_waits_and_no_resume_approves(broker):
 class Graph:
     """One node, over a checkpointer that lasts from step to step."""
 
-    def __init__(self, node, style):
-        graph = StateGraph(MessagesState).add_node("tools", node).set_entry_point("tools")
+    def __init__(self, node, style, **options):
+        graph = StateGraph(MessagesState).add_node("tools", node, **options).set_entry_point("tools")
         if style == "subgraph":
             graph = StateGraph(MessagesState).add_node("inner", graph.compile()).set_entry_point("inner")
         self.graph = graph.compile(InMemorySaver())
@@ -272,7 +275,7 @@ class TestResumedNode:
             assert state["args"]["amount"] not in paid
             broker.admin.approve(state["approval_request_id"])
         state = graph.step()
-        assert ([state[0], *state[2:]], "declined" in state[1]) == (["steered", "[100]", "[2]", "[200]"], True)
+        assert state == ["steered", "Tool 'pay' failed with ValueError.", "[100]", "[2]", "[200]"]
         assert sorted(paid) == sorted(broker.executed("amount")) == [1, 2, 3, 100, 200]
 
     def test_a_tools_own_interrupt_is_one_call(self, broker, style):
@@ -291,12 +294,134 @@ class TestResumedNode:
         assert graph.step(Command(resume="yes")) == ["paid 1: yes"]
 
 
-def test_each_call_of_a_node_gets_its_own_resume_value(broker):
-    guarded = guard(pay_if_confirmed)
-    graph = Graph(lambda state: {"messages": [*map(guarded.invoke, state["messages"][0].tool_calls)]}, "threads")
-    assert (graph.start(1, 3), graph.step(Command(resume="yes"))) == ("1?", "3?")
-    assert graph.step(Command(resume="no")) == ["paid 1: yes", "paid 3: no"]
-    assert len(broker.rows("tool.executed")) == 2
+def one_by_one(guarded):
+    return lambda state: {"messages": [*map(guarded.invoke, state["messages"][0].tool_calls)]}
+
+
+@pytest.fixture
+def flaky(broker, paid):
+    """Its first payment of 2 raises, and one of 100 is held."""
+    broker.set_policy(LARGE)
+
+    @guard(pause_for_approval=True)
+    @tool
+    def pay(amount: int, runtime: ToolRuntime = None) -> str:
+        """Pay."""
+        paid.append(amount)
+        if amount == 2 and paid.count(2) == 1:
+            raise ConnectionError("password=hunter2")
+        return f"paid {amount}"
+
+    return pay
+
+
+def test_an_error_that_the_node_hides_reaches_neither_the_model_nor_the_checkpoint(broker, flaky):
+    graph = Graph(ToolNode([flaky], handle_tool_errors="Sorry."), "threads")
+    broker.admin.approve(graph.start(2, 100)["approval_request_id"])
+    assert "hunter2" not in repr([graph.step(), graph.graph.checkpointer.writes])
+
+
+def test_handle_tool_error_answers_for_a_call_beside_a_held_one(broker):
+    broker.set_policy("rules: [{name: r, when: {min_amount: 100}, then: approval}]")
+    handling = pay.model_copy(update={"handle_tool_error": lambda error: f"No: {error}"})
+    guarded = guard(handling, pause_for_approval=True, risk=lambda args: {"amount": abs(args["amount"])})
+    graph = Graph(ToolNode([guarded]), "threads")
+    broker.admin.approve(graph.start(-1, 100)["approval_request_id"])
+    assert (graph.step(), len(broker.executed("id"))) == (["No: negative", "paid 100"], 2)
+
+
+def test_a_call_whose_error_ended_the_run_is_tried_again(broker, flaky, paid):
+    graph = Graph(ToolNode([flaky]), "threads")
+    with pytest.raises(ConnectionError):
+        graph.start(2, 100)
+    broker.admin.approve(graph.step()["approval_request_id"])
+    assert (graph.step(), paid) == (["paid 2", "paid 100"], [2, 2, 100])
+
+
+@pytest.mark.parametrize("node", [one_by_one, lambda guarded: ToolNode([guarded])])
+def test_a_retried_node_keeps_what_its_last_attempt_gave(broker, flaky, paid, node):
+    graph = Graph(node(flaky), "threads", retry_policy=RetryPolicy(initial_interval=0, jitter=False))
+    broker.admin.approve(graph.start(2, 100)["approval_request_id"])
+    assert (graph.step(), paid) == (["paid 2", "paid 100"], [2, 2, 100])
+
+
+@pytest.mark.parametrize("way", ["update_state", "Command"])
+def test_only_the_call_that_was_edited_runs_again(broker, flaky, paid, way):
+    def turn(*amounts):
+        return {"messages": [AIMessage("", id="turn", tool_calls=[call(n, str(i)) for i, n in enumerate(amounts)])]}
+
+    graph = Graph(ToolNode([flaky]), "threads")
+    broker.admin.approve(graph.step(turn(1, 3, 100))["approval_request_id"])
+    if way == "update_state":
+        for values in ({"messages": []}, turn(1, 5, 100)):
+            graph.graph.update_state({"configurable": {"thread_id": "7"}}, values, "__start__")
+    said = graph.step(Command(update=turn(1, 5, 100)) if way == "Command" else None)
+    assert (said, sorted(paid)) == (["paid 1", "paid 5", "paid 100"], [1, 3, 5, 100])
+
+
+def test_a_call_does_not_run_while_the_node_cannot_read_what_has_run(broker, flaky, paid):
+    graph = Graph(ToolNode([flaky]), "in turn")
+    broker.admin.approve(graph.start(1, 100)["approval_request_id"])
+    saver = graph.graph.checkpointer
+    with patch.object(
+        saver, "get_tuple", wraps=saver.get_tuple, side_effect=chain([DEFAULT, OSError], repeat(DEFAULT))
+    ):
+        assert graph.step()["type"] == "retry"
+    assert (graph.step(), paid) == (["paid 1", "paid 100"], [1, 100])
+
+
+def test_an_awaited_call_uses_a_checkpointer_that_only_blocks(broker, flaky, paid):
+    class BlockingSaver(InMemorySaver):
+        aget_tuple, aput_writes = BaseCheckpointSaver.aget_tuple, BaseCheckpointSaver.aput_writes
+
+    def node(state, config):
+        return {"messages": [asyncio.run(flaky.ainvoke(call, config)) for call in state["messages"][0].tool_calls]}
+
+    graph = Graph(node, "threads")
+    graph.graph.checkpointer = BlockingSaver()
+    broker.admin.approve(graph.start(1, 100)["approval_request_id"])
+    assert (graph.step(), paid) == (["paid 1", "paid 100"], [1, 100])
+
+
+def test_a_blocking_call_never_waits_for_its_own_event_loop(broker, flaky):
+    async def node(state, config):
+        # As LangGraph's async savers have it, whose blocking methods wait for that loop.
+        graph.graph.checkpointer.loop = asyncio.get_running_loop()
+        return {"messages": [flaky.invoke(call, config) for call in state["messages"][0].tool_calls]}
+
+    graph = Graph(node, "awaited")
+    broker.admin.approve(graph.start(100)["approval_request_id"])
+    assert graph.step() == ["paid 100"]
+    graph = Graph(node, "awaited")
+    with pytest.raises(TypeError, match="ainvoke"):
+        graph.start(1, 200)
+
+
+def test_a_call_inside_another_finds_its_own_receipt(broker):
+    inner = guard(pay_if_confirmed, name="inner")
+    outer = guard(tool("pay", description="Pay.", args_schema=pay.args_schema)(lambda **args: inner.invoke(args)))
+    graph = Graph(ToolNode([outer]), "in turn")
+    assert (graph.start(2, 1), graph.step(Command(resume="yes"))) == ("1?", ["paid 2", "paid 1: yes"])
+    assert broker.executed("tool") == ["pay", "inner"] * 2
+
+
+@pytest.mark.parametrize("style", ["one by one", "threads", "awaited", "subgraph"])
+def test_each_answer_goes_to_the_call_that_asked(broker, style):
+    runs = count()
+
+    @guard
+    @tool
+    def pay(amount: int) -> str:
+        """Pay."""
+        # The calls reach their questions in another order each time.
+        time.sleep(next(runs) * 7 % 10 / 1000)
+        return f"{interrupt(f'{amount}a')} {interrupt(f'{amount}b')}"
+
+    graph = Graph(one_by_one(pay) if style == "one by one" else ToolNode([pay]), style)
+    state = graph.start(1, 2, 3)
+    for _ in range(6):
+        state = graph.step(Command(resume=state))
+    assert (state, len(broker.executed("id"))) == (["1a 1b", "2a 2b", "3a 3b"], 3)
 
 
 @pytest.mark.parametrize("style", ["threads", "in turn"])

@@ -37,7 +37,7 @@ _PLAIN_TYPES = frozenset((str, int, float, bool, type(None), list, dict))
 
 
 @functools.lru_cache(maxsize=256)
-def _is_context(kind: type) -> bool:
+def is_context(kind: type) -> bool:
     return any(comes_from(kind, package, name) for package, name in _CONTEXT_CLASSES)
 
 
@@ -107,7 +107,7 @@ class Binder:
         if not _PLAIN_TYPES.issuperset(map(type, named.values())):
             for name, value in list(named.items()):
                 kind: type = type(value)
-                if _is_context(kind):
+                if is_context(kind):
                     ctx = named.pop(name)
                     call_id = getattr(ctx, "tool_call_id", call_id)
                 elif _is_langchain_callbacks(kind):

@@ -6,7 +6,9 @@ and a call that was allowed leaves its receipt.
 
 import asyncio
 import functools
+import hashlib
 import itertools
+import json
 import threading
 from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Iterator
@@ -15,32 +17,36 @@ from contextvars import ContextVar
 from typing import Any
 
 from langchain_core.messages import ToolMessage
+from langchain_core.tools import ToolException
 from langchain_core.tools.base import _format_output
 
-from ._arguments import Call
+from ._arguments import Call, is_context
 from ._dialogue import Blocking, Dialogue
 from ._graph_notes import Note, Notebook
-from ._graph_slots import SubgraphSlots
+from ._graph_slots import KINDS, NodeSlots, Slots, Turn
 from ._langgraph import config_of, is_guards_pause
+from ._outbox import log
 from ._run import is_interrupt
-from ._values import comes_from
+from ._values import UnusableValueError, comes_from, to_json
 
 Work = Callable[[Call], Blocking | Awaitable[Any]]
+PutOff = Callable[[Exception, Call], Any]
 
 _making = threading.Lock()
 _enclosing: ContextVar["NodeRun | None"] = ContextVar("callwarden.node", default=None)
 
 
 class NodeRun:
-    def __init__(self, configurable: dict[str, Any]) -> None:
+    def __init__(self, configurable: dict[str, Any], is_retry: bool) -> None:
         self._configurable = configurable
+        self._is_retry = is_retry
         self._pad = configurable["__pregel_scratchpad"]
-        self._slots = SubgraphSlots(self._pad)
+        self._slots = NodeSlots(self._pad)
         self._times_called: defaultdict[str, Iterator[int]] = defaultdict(itertools.count)
-        self._reads = itertools.count()
+        self._notes: list[Note] | None = None
         self._unsaved: deque[Note] = deque()
         self._running: set[asyncio.Future[None]] = set()
-        # The first, since it is that one which LangGraph will give the next resume value.
+        # The first, which is the one that an awaited node stops with.
         self._interrupt: Exception | None = None
         self._has_stopped = False
 
@@ -72,73 +78,128 @@ class NodeRun:
             self._running.remove(ended)
             ended.set_result(None)
 
-    def visit(self, tool: Any, call: Call, work: Work, awaited: bool) -> Dialogue[Any]:
+    def visit(self, tool: Any, call: Call, work: Work, put_off: PutOff, awaited: bool) -> Dialogue[Any]:
         notebook = Notebook(self._configurable, awaited)
-        name = f"{tool.name} {call.call_id or ''}"
+        name = f"{tool.name} {call.call_id or ''} {self._slots.whose_turn()}"
         key = f"{next(self._times_called[name])} {name}"
-        notes = [note for note in (yield from self._read(notebook)) if note["key"] == key]
-        earlier = yield from _recall(notebook, notes)
-        if "message" in earlier:
-            # LangGraph hands out resume values in order, and the next interrupt must not get this call's.
-            for _ in range(earlier["took"]):
-                self._pad.interrupt_counter()
-            return as_result(tool, earlier["message"])
+        ended = {"key": key, "digest": _digest_of(_as_written(call))}
+        try:
+            notes = [note for note in (yield from self._read(notebook)) if note["key"] == key]
+            earlier = yield from _recall(notebook, notes, ended["digest"])
+        except Exception as cause:
+            # The call may have run already, so it must not now.
+            notes, earlier, work = [], {}, functools.partial(put_off, cause)
+        if "digest" in earlier:
+            return _replay(tool, call, earlier)
         call = call._replace(receipt=dict(earlier.get("receipt", {})))
         try:
             result = yield from self._in_own_slots(key, notes, lambda: work(call))
         except Exception as error:
-            self._note_error(key, earlier, tool, call, error)
+            self._note_error(ended, tool, call, error)
             yield from self._save_if_pausing(notebook)
             raise
         # Only a model's call ends in a message, which a checkpoint is sure to give back as it was.
         if call.call_id is not None:
-            self._note_end(key, earlier, _as_message(tool, call, result))
+            self._unsaved.append(ended | {"message": _as_message(tool, call, result)})
         yield from self._save_if_pausing(notebook)
         return result
 
     def _read(self, notebook: Notebook) -> Dialogue[list[Note]]:
-        if not self._configurable.get("__pregel_resuming"):
-            return []
-        notes, asked, answered = yield from notebook.read()
-        self._slots.reserved.update(slot for note in notes for slot in note.get("subgraphs", ()))
-        if next(self._reads) == 0 and any(map(is_guards_pause, asked)):
+        if self._notes is None and self._configurable.get("__pregel_resuming"):
+            with suppress(NotImplementedError):
+                earlier = yield from notebook.read()
+                # Only the first reading counts. A later one may show what this run has written.
+                with _making:
+                    if self._notes is None:
+                        self._notes = self._take_up(*earlier)
+        return self._notes or []
+
+    def _take_up(self, notes: list[Note], asked: list[Any], answered: int, has_failed: bool) -> list[Note]:
+        if any(map(is_guards_pause, asked)):
             # A value sent to resume a guard's pause must not answer a tool's own question.
             del self._pad.resume[answered:]
             self._pad.get_null_resume(True)
-        return notes
+        # A replay may have dropped the answers.
+        known = min(answered, len(self._pad.resume))
+        for slots in (note["slots"] for note in notes if "slots" in note):
+            slots["answers"] = [slot for slot in slots["answers"] if slot < known]
+            self._slots.reserve(slots)
+        shown = set(map(_digest_of, asked))
+        self._slots.address(known, {note["key"] for note in notes if shown.intersection(note.get("questions", ()))})
+        # A node that is run again after an error is meant to try the failed call again.
+        return [note for note in notes if "error" not in note] if has_failed or self._is_retry else notes
 
     def _in_own_slots(self, key: str, notes: list[Note], start: Callable[[], Any]) -> Dialogue[Any]:
-        earlier: list[int] = max((note.get("subgraphs", []) for note in notes), key=len, default=[])
-        drawn: list[int] = []
+        noted: list[Slots] = [note["slots"] for note in notes if "slots" in note]
+        earlier = {kind: max((slots[kind] for slots in noted), key=len, default=[]) for kind in KINDS}
+        drawn: Slots = {kind: [] for kind in KINDS}
         try:
-            with self._slots.turn(earlier, drawn):
+            with self._slots.turn(Turn(key, earlier, drawn)):
                 return (yield start())
         finally:
-            if len(drawn) > len(earlier):
-                self._unsaved.append({"key": key, "subgraphs": drawn})
+            drawn["answers"] = [slot for slot in drawn["answers"] if slot < len(self._pad.resume)]
+            if any(len(drawn[kind]) > len(earlier[kind]) for kind in KINDS):
+                self._unsaved.append({"key": key, "slots": drawn})
 
-    def _note_error(self, key: str, earlier: Note, tool: Any, call: Call, error: Exception) -> None:
+    def _note_error(self, ended: Note, tool: Any, call: Call, error: Exception) -> None:
         if is_interrupt(error):
             self._interrupt = self._interrupt or error
             if call.receipt:
-                answered = earlier.get("answered", len(self._pad.resume))
-                self._unsaved.append({"key": key, "receipt": call.receipt, "answered": answered})
+                questions = [_digest_of(asked.value) for asked in error.args[0]]
+                self._unsaved.append({"key": ended["key"], "receipt": call.receipt, "questions": questions})
         elif call.receipt and call.call_id is not None and not comes_from(type(error), "langgraph", "GraphBubbleUp"):
-            self._note_end(key, earlier, error_message(tool, call.call_id, f"Error: {error!r}"))
-
-    def _note_end(self, key: str, earlier: Note, message: Any) -> None:
-        took = len(self._pad.resume) - earlier["answered"] if earlier else 0
-        self._unsaved.append({"key": key, "message": message, "took": took})
+            self._unsaved.append(ended | _failure(tool, error))
 
     def _save_if_pausing(self, notebook: Notebook) -> Dialogue[None]:
         with suppress(IndexError):
             while self._interrupt:
-                yield from notebook.add(self._unsaved.popleft())
+                yield from _save(notebook, self._unsaved.popleft(), self._interrupt)
 
 
-def _recall(notebook: Notebook, notes: list[Note]) -> Dialogue[Note]:
-    if ended := next((note for note in notes if "message" in note), None):
-        return ended
+def _save(notebook: Notebook, note: Note, interrupt: Exception) -> Dialogue[None]:
+    try:
+        yield from notebook.add(note)
+    except NotImplementedError:
+        if "digest" in note and any(is_guards_pause(asked.value) for asked in interrupt.args[0]):
+            raise TypeError("with an async checkpointer, a node that pauses must call its tools by ainvoke") from None
+    except Exception:
+        # The call has run by now, so its result must get through.
+        log.warning("the graph's checkpointer could not be used", exc_info=True)
+
+
+def _failure(tool: Any, error: Exception) -> Note:
+    """An error's text may hold secrets, and whether the node would show it to the model is not known here."""
+    note = {"error": f"Tool '{tool.name}' failed with {type(error).__name__}."}
+    return note | {"to_handle": str(error)} if isinstance(error, ToolException) and tool.handle_tool_error else note
+
+
+def _replay(tool: Any, call: Call, ended: Note) -> Any:
+    if "to_handle" in ended:
+        raise ToolException(ended["to_handle"])
+    if "error" in ended:
+        return as_result(tool, error_message(tool, call.call_id or "", ended["error"]))
+    return as_result(tool, ended["message"])
+
+
+def _as_written(call: Call) -> Any:
+    """Another call may come with the same id. Validation may add what differs from run to run, so this is before it."""
+    written = call.unvalidated if call.call_id is not None else None
+    if not isinstance(written, dict):
+        return written
+    kinds: dict[str, type] = {name: type(value) for name, value in written.items()}
+    return {name: written[name] for name, kind in kinds.items() if not is_context(kind)}
+
+
+def _digest_of(value: Any) -> str:
+    try:
+        return hashlib.sha256(json.dumps(to_json(value), sort_keys=True).encode()).hexdigest()
+    except UnusableValueError:
+        return ""
+
+
+def _recall(notebook: Notebook, notes: list[Note], digest: str) -> Dialogue[Note]:
+    if ends := [note for note in notes if note.get("digest") == digest]:
+        return min(ends, key=lambda note: "error" in note)
     paused = next((note for note in notes if "receipt" in note), None)
     # A receipt lets one run go on, however often the resume is delivered.
     return paused if paused and (yield from notebook.claim(paused)) else {}
@@ -152,9 +213,11 @@ def node_of(call: Call) -> NodeRun | None:
     needed = ("__pregel_checkpointer", "__pregel_scratchpad", "checkpoint_map")
     if not isinstance(holder, functools.partial) or not all(map(configurable.get, needed)):
         return None
+    # A retry policy starts the node again with the same holder.
+    attempt = getattr(getattr(configurable.get("__pregel_runtime"), "execution_info", None), "node_attempt", 1)
     with _making:
-        node: NodeRun = vars(holder).get("callwarden") or NodeRun(configurable)
-        vars(holder)["callwarden"] = node
+        node: NodeRun = vars(holder).get(f"callwarden {attempt}") or NodeRun(configurable, attempt > 1)
+        vars(holder)[f"callwarden {attempt}"] = node
     return node
 
 

@@ -3,12 +3,13 @@
 Each note is the pending write of a task that does not exist, so the graph's state never shows it.
 """
 
+import asyncio
 import functools
+from contextlib import suppress
 from typing import Any, NamedTuple
 from uuid import uuid4
 
 from ._dialogue import Blocking, Dialogue
-from ._outbox import log
 
 Note = dict[str, Any]
 
@@ -21,48 +22,75 @@ class EarlierRuns(NamedTuple):
     """The values of the interrupts that the node last stopped with."""
     answered: int
     """How many resume values it had taken by then."""
+    has_failed: bool
+    """Whether an error has come out of the node."""
 
 
 class Notebook:
+    """Its methods raise NotImplementedError where only an awaited call could use the checkpointer."""
+
     def __init__(self, configurable: dict[str, Any], awaited: bool) -> None:
         self._configurable = configurable
         self._task: str = configurable["__pregel_task_id"]
+        # Unlike the task, it is the same after `update_state`.
+        self._node: str = configurable["checkpoint_ns"].removesuffix(self._task)
         self._awaited = awaited
 
     def read(self) -> Dialogue[EarlierRuns]:
-        writes = yield from self._writes()
+        saved = yield from self._use("get_tuple", _checkpoint_of(self._configurable))
+        writes = _writes_in(saved)
         tasks = {task for task, _, _ in writes}
-        notes = [note for _, channel, note in writes if channel == _CHANNEL and note.get("task") == self._task]
+        notes = [note for note in _notes_in(saved) if note.get("task") == self._task and note["claim"] not in tasks]
+        notes += yield from self._ended_before_update(saved)
         own = {channel: value for task, channel, value in writes if task == self._task}
         asked = [interrupt.value for interrupt in own.get("__interrupt__", ())]
-        return EarlierRuns([n for n in notes if n["claim"] not in tasks], asked, len(own.get("__resume__", ())))
+        return EarlierRuns(notes, asked, len(own.get("__resume__", ())), "__error__" in own)
+
+    def _ended_before_update(self, saved: Any) -> Dialogue[list[Note]]:
+        """`update_state` makes a new checkpoint, where a call that had not ended starts anew."""
+        notes: list[Note] = []
+        while saved and saved.metadata.get("source") == "update" and saved.parent_config:
+            saved = yield from self._use("get_tuple", saved.parent_config)
+            notes += [note for note in _notes_in(saved) if "digest" in note and note["node"] == self._node]
+        return notes
 
     def add(self, note: Note) -> Dialogue[None]:
-        yield from self._put(str(uuid4()), note | {"task": self._task, "claim": str(uuid4())})
+        yield from self._put(str(uuid4()), note | {"task": self._task, "node": self._node, "claim": str(uuid4())})
 
     def claim(self, note: Note) -> Dialogue[bool]:
         """True for one of all who try: a checkpointer keeps only the first write of a task."""
         mine = {"by": str(uuid4())}
         yield from self._put(note["claim"], mine)
-        writes = yield from self._writes()
-        return any(task == note["claim"] and value == mine for task, _, value in writes)
-
-    def _writes(self) -> Dialogue[list[tuple[str, str, Any]]]:
-        saved = yield from self._use("get_tuple")
-        return getattr(saved, "pending_writes", None) or []
+        saved = yield from self._use("get_tuple", _checkpoint_of(self._configurable))
+        return any(task == note["claim"] and value == mine for task, _, value in _writes_in(saved))
 
     def _put(self, task: str, note: Note) -> Dialogue[None]:
-        yield from self._use("put_writes", [(_CHANNEL, note)], task)
+        yield from self._use("put_writes", _checkpoint_of(self._configurable), [(_CHANNEL, note)], task)
 
     def _use(self, method: str, *arguments: object) -> Dialogue[Any]:
-        """Without its note a call is checked and run as a new one, so a failure here is only logged."""
-        try:
-            bound = getattr(self._configurable["__pregel_checkpointer"], f"a{method}" if self._awaited else method)
-            use = functools.partial(bound, _checkpoint_of(self._configurable), *arguments)
-            return (yield use() if self._awaited else Blocking(use))
-        except Exception:
-            log.warning("the graph's checkpointer could not be used", exc_info=True)
-            return None
+        saver = self._configurable["__pregel_checkpointer"]
+        if self._awaited:
+            with suppress(NotImplementedError):
+                return (yield getattr(saver, f"a{method}")(*arguments))
+        elif _is_on_loop_of(saver):
+            raise NotImplementedError
+        return (yield Blocking(functools.partial(getattr(saver, method), *arguments)))
+
+
+def _is_on_loop_of(saver: Any) -> bool:
+    """An async saver's blocking methods wait for its event loop, and so for ever if that loop calls them."""
+    try:
+        return getattr(saver, "loop", None) is asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+
+
+def _writes_in(saved: Any) -> list[tuple[str, str, Any]]:
+    return getattr(saved, "pending_writes", None) or []
+
+
+def _notes_in(saved: Any) -> list[Note]:
+    return [note for _, channel, note in _writes_in(saved) if channel == _CHANNEL]
 
 
 def _checkpoint_of(configurable: dict[str, Any]) -> dict[str, Any]:

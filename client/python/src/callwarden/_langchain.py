@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from langchain_core.runnables import ensure_config
 from langchain_core.tools import BaseTool, ToolException
@@ -38,12 +38,20 @@ class LangChainGate(Gate):
     def run_in_node(self, tool: Any, call: Call, work: Callable[[Call], Any]) -> Any:
         if (node := node_of(call)) is None:
             return work(call)
-        return drive(self._channel, node.visit(tool, call, lambda call: Blocking(lambda: work(call)), awaited=False))
+        visit = node.visit(tool, call, lambda call: Blocking(lambda: work(call)), self._put_off, awaited=False)
+        return drive(self._channel, visit)
 
     async def run_in_node_async(self, tool: Any, call: Call, work: Callable[[Call], Awaitable[Any]]) -> Any:
         if (node := node_of(call)) is None:
             return await work(call)
-        return await node.in_step(lambda: drive_async(self._channel, node.visit(tool, call, work, awaited=True)))
+        visit = node.visit(tool, call, work, self._put_off, awaited=True)
+        return await node.in_step(lambda: drive_async(self._channel, visit))
+
+    def _put_off(self, cause: Exception, call: Call) -> NoReturn:
+        """For a call that cannot be asked about now."""
+        if self.pauses:
+            interrupt_for(call, self.failure(cause))
+        raise self.failure(cause)
 
     def _admit(self, call: Call) -> Dialogue[Run]:
         try:
@@ -72,7 +80,7 @@ def guard_langchain_tool(tool: Any, gate: LangChainGate) -> Any:
     def to_args_and_kwargs(tool_input: Any, tool_call_id: str | None) -> tuple[Any, dict[str, Any]]:
         args, kwargs = tool._to_args_and_kwargs(tool_input, tool_call_id)
         written = {k: v for k, v in tool_input.items() if k not in injected} if isinstance(tool_input, dict) else None
-        return args, {**kwargs, _TOOL_CALL: _ToolCall(tool_call_id, written or tool_input)}
+        return args, {**kwargs, _TOOL_CALL: _ToolCall(tool_call_id, tool_input if written is None else written)}
 
     # LangChain fills the parameters of `_run` when a tool has no `_arun` of its own.
     signed = tool._run if type(tool)._arun is BaseTool._arun else tool._arun
