@@ -374,8 +374,9 @@ def test_an_awaited_call_uses_a_checkpointer_that_only_blocks(broker, flaky, pai
     class BlockingSaver(InMemorySaver):
         aget_tuple, aput_writes = BaseCheckpointSaver.aget_tuple, BaseCheckpointSaver.aput_writes
 
-    def node(state, config):
-        return {"messages": [asyncio.run(flaky.ainvoke(call, config)) for call in state["messages"][0].tool_calls]}
+    def node(state):
+        calls = state["messages"][0].tool_calls
+        return {"messages": [asyncio.run(flaky.arun(call["args"], tool_call_id=call["id"])) for call in calls]}
 
     graph = Graph(node, "threads")
     graph.graph.checkpointer = BlockingSaver()
