@@ -4,11 +4,13 @@
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <unistd.h>
 
 enum {
     /* Each of these pipelines is more than the broker leaves uncommitted, so it makes a batch of its own. */
     WORKERS = 4,
     CALLS = 70,
+    SLOW_FLUSH_MICROS = 25000,
 };
 
 static Daemon *started(void) {
@@ -37,9 +39,21 @@ static void assert_silent(const Wire *wire) {
                  "something was sent before its flush");
 }
 
+/* On a quick disk the loop flushes a small batch itself, and a busy machine can cut any batch short. */
+static void seem_slow(Daemon *daemon) {
+    Wire *wire = wire_open(daemon->agent_socket);
+    daemon->machine->stall_from_sync = daemon->machine->syncs;
+    uint32_t id = wire_request(wire, "record", "{'type':'app.slow','request_id':'slow'}");
+    eventually(daemon->machine->stalled_syncs);
+    usleep(SLOW_FLUSH_MICROS);
+    daemon->machine->stall_from_sync = 0;
+    wire_result(wire, id);
+}
+
 /* The first flush hangs, and the broker goes on to commit the others. */
 static void put_batches_in_flight(Daemon *daemon, Wire *wires[WORKERS]) {
     long before = calls_stored(daemon);
+    seem_slow(daemon);
     daemon->machine->stall_from_sync = daemon->machine->syncs;
     for (long i = 0; i < WORKERS; i++) {
         wires[i] = send_calls(daemon, (int)i, false);

@@ -13,4 +13,4 @@ export CALLWARDEN
 
 cd tests/integration/notify
 [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund
-node --test --test-concurrency=3 --test-reporter=spec ./*.test.js
+node --test --test-concurrency=3 --test-reporter=spec --test-timeout=300000 ./*.test.js

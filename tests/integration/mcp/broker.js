@@ -18,8 +18,12 @@ export async function eventually(probe) {
   throw new Error(`never came true: ${probe}`);
 }
 
+// Removed last of all: a test's other programs write in its folder until their own `after` has ended them.
+const scratch = realpathSync(mkdtempSync(join(tmpdir(), "callwarden-mcp-")));
+process.on("exit", () => rmSync(scratch, { recursive: true, maxRetries: 5 }));
+
 class Broker {
-  root = realpathSync(mkdtempSync(join(tmpdir(), "callwarden-mcp-")));
+  root = mkdtempSync(join(scratch, "t"));
   dir = join(this.root, "state");
   socket = join(this.dir, "agent/agent.sock");
   policy = join(this.root, "policy.yaml");
@@ -72,10 +76,7 @@ class Broker {
 export async function startBroker(t, policy = "deny: [forbidden]") {
   const broker = new Broker();
   writeFileSync(broker.policy, policy.replaceAll("/srv", broker.root));
-  t.after(async () => {
-    await broker.kill();
-    rmSync(broker.root, { recursive: true });
-  });
+  t.after(() => broker.kill());
   await broker.start();
   return broker;
 }
