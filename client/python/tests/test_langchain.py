@@ -406,6 +406,38 @@ def test_a_call_inside_another_finds_its_own_receipt(broker):
     assert broker.executed("tool") == ["pay", "inner"] * 2
 
 
+def test_a_copy_of_a_guarded_tool_keeps_its_own_settings_when_awaited(broker):
+    @guard
+    @tool
+    def pay(amount: int) -> str:
+        """Pay."""
+        raise ToolException("declined")
+
+    lenient = pay.model_copy(update={"handle_tool_error": True})
+    assert asyncio.run(lenient.ainvoke({"amount": 1})) == "declined"
+    assert len(broker.executed("id")) == 1
+
+
+def test_an_awaited_node_pauses_only_once_its_blocking_calls_have_ended(broker, paid):
+    broker.set_policy(LARGE)
+
+    @guard(pause_for_approval=True)
+    @tool
+    def pay(amount: int) -> str:
+        """Pay."""
+        time.sleep(0.3)
+        paid.append(amount)
+        return "paid"
+
+    async def paid_at_the_pause():
+        calls = [call(n, f"call-{n}") for n in (1, 100)]
+        graph = Graph(ToolNode([pay]), "awaited").graph
+        await graph.ainvoke({"messages": [AIMessage("", tool_calls=calls)]}, {"configurable": {"thread_id": 7}})
+        return list(paid)
+
+    assert asyncio.run(paid_at_the_pause()) == [1]
+
+
 @pytest.mark.parametrize("style", ["one by one", "threads", "awaited", "subgraph"])
 def test_each_answer_goes_to_the_call_that_asked(broker, style):
     runs = count()

@@ -205,9 +205,9 @@ def _recall(notebook: Notebook, notes: list[Note], digest: str) -> Dialogue[Note
     return paused if paused and (yield from notebook.claim(paused)) else {}
 
 
-def node_of(call: Call) -> NodeRun | None:
+def node_of(ctx: Any) -> NodeRun | None:
     """None outside a graph that can be resumed."""
-    configurable = config_of(call.ctx)["configurable"]
+    configurable = config_of(ctx)["configurable"]
     # Of what LangGraph makes anew for each run of a node, only this takes an attribute.
     holder = configurable.get("__pregel_read")
     needed = ("__pregel_checkpointer", "__pregel_scratchpad", "checkpoint_map")

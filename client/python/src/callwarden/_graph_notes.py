@@ -14,6 +14,7 @@ from ._dialogue import Blocking, Dialogue
 Note = dict[str, Any]
 
 _CHANNEL = "__callwarden__"
+_REREADS = 8
 
 
 class EarlierRuns(NamedTuple):
@@ -37,7 +38,7 @@ class Notebook:
         self._awaited = awaited
 
     def read(self) -> Dialogue[EarlierRuns]:
-        saved = yield from self._use("get_tuple", _checkpoint_of(self._configurable))
+        saved = yield from self._get(_checkpoint_of(self._configurable))
         writes = _writes_in(saved)
         tasks = {task for task, _, _ in writes}
         notes = [note for note in _notes_in(saved) if note.get("task") == self._task and note["claim"] not in tasks]
@@ -50,7 +51,7 @@ class Notebook:
         """`update_state` makes a new checkpoint, where a call that had not ended starts anew."""
         notes: list[Note] = []
         while saved and saved.metadata.get("source") == "update" and saved.parent_config:
-            saved = yield from self._use("get_tuple", saved.parent_config)
+            saved = yield from self._get(saved.parent_config)
             notes += [note for note in _notes_in(saved) if "digest" in note and note["node"] == self._node]
         return notes
 
@@ -61,8 +62,15 @@ class Notebook:
         """True for one of all who try: a checkpointer keeps only the first write of a task."""
         mine = {"by": str(uuid4())}
         yield from self._put(note["claim"], mine)
-        saved = yield from self._use("get_tuple", _checkpoint_of(self._configurable))
+        saved = yield from self._get(_checkpoint_of(self._configurable))
         return any(task == note["claim"] and value == mine for task, _, value in _writes_in(saved))
+
+    def _get(self, checkpoint: dict[str, Any]) -> Dialogue[Any]:
+        # InMemorySaver raises this if another thread writes while it reads.
+        for _ in range(_REREADS):
+            with suppress(RuntimeError):
+                return (yield from self._use("get_tuple", checkpoint))
+        return (yield from self._use("get_tuple", checkpoint))
 
     def _put(self, task: str, note: Note) -> Dialogue[None]:
         yield from self._use("put_writes", _checkpoint_of(self._configurable), [(_CHANNEL, note)], task)

@@ -36,13 +36,13 @@ class LangChainGate(Gate):
     returns_artifact = False
 
     def run_in_node(self, tool: Any, call: Call, work: Callable[[Call], Any]) -> Any:
-        if (node := node_of(call)) is None:
+        if (node := node_of(call.ctx)) is None:
             return work(call)
         visit = node.visit(tool, call, lambda call: Blocking(lambda: work(call)), self._put_off, awaited=False)
         return drive(self._channel, visit)
 
     async def run_in_node_async(self, tool: Any, call: Call, work: Callable[[Call], Awaitable[Any]]) -> Any:
-        if (node := node_of(call)) is None:
+        if (node := node_of(call.ctx)) is None:
             return await work(call)
         visit = node.visit(tool, call, work, self._put_off, awaited=True)
         return await node.in_step(lambda: drive_async(self._channel, visit))
@@ -92,7 +92,24 @@ def guard_langchain_tool(tool: Any, gate: LangChainGate) -> Any:
         changes["_run"] = _guard_run(tool, gate, _binder(tool, tool._run, injected))
     guarded = tool.model_copy()
     vars(guarded).update(changes)
-    return guarded
+    return _awaited_in_step(guarded) if list(functions) == ["func"] else guarded
+
+
+def _awaited_in_step(tool: Any) -> Any:
+    """For a blocking function, `ainvoke` skips `_arun` and starts a thread, which a pausing node would not wait for."""
+    own = type(tool).ainvoke.__get__(tool)
+
+    @functools.wraps(own)
+    async def ainvoke(input: Any, config: Any = None, **kwargs: Any) -> Any:
+        start = functools.partial(own, input, config, **kwargs)
+        return await (node.in_step(start) if (node := node_of(config)) else start())
+
+    # A copy needs an `ainvoke` that leads to the copy.
+    def model_copy(**options: Any) -> Any:
+        return _awaited_in_step(type(tool).model_copy(tool, **options))
+
+    vars(tool).update(ainvoke=ainvoke, model_copy=model_copy)
+    return tool
 
 
 def _guard_run(tool: Any, gate: LangChainGate, bind: Bind) -> Function:
