@@ -35,7 +35,8 @@ export class Warden {
 
   /** Asks whether a call may run. A refusal is a result; only a failure to ask rejects. */
   async check(check: Check): Promise<Decision> {
-    const call = Object.assign({ attempt: randomUUID() }, check, completeIds(check));
+    const attempt = check.attempt ?? randomUUID();
+    const call = Object.assign({ attempt }, check, completeIds(check));
     for (let files: FileFacts = {}; ;) {
       const params = { ...call, files };
       const again = () => ({ ...params, resend: true });

@@ -13,8 +13,8 @@ Function = Callable[..., Any]
 Bind = Callable[[tuple[Any, ...], dict[str, Any]], Call]
 
 
-def guard_function(function: Function, gate: Gate, bind: Bind | None = None) -> Function:
-    bind = bind or Binder(function, gate.ignored_args)
+def guard_function(function: Function, gate: Gate) -> Function:
+    bind = Binder(function, gate.ignored_args)
     if _is(inspect.iscoroutinefunction, function):
         guarded = _guard_coroutine(function, gate, bind)
     elif _is(inspect.isasyncgenfunction, function):
