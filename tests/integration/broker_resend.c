@@ -136,23 +136,36 @@ Test(broker_resend, several_long_requests_each_find_their_own) {
     daemon_stop(daemon);
 }
 
+/* So many requests that the broker serves other connections before it reads what follows them. */
+static Buffer long_backlog(Wire *wire) {
+    Buffer backlog = {0};
+    for (int i = 0; i < 2000; i++)
+        wire_pack(wire, &backlog, "hello", json_value("{}"));
+    return backlog;
+}
+
+/* While the broker is frozen, a worker sends the backlog, gives up, and resends on another connection. */
+static const Value *overtake(Daemon *daemon, Wire *old, Text backlog, const char *method,
+                             const char *params) {
+    kill(daemon->program.pid, SIGSTOP);
+    cr_assert(wire_send(old, backlog));
+    wire_close(old);
+    uint32_t id = wire_request(daemon->agent, method, "{%s" RESEND "}", params);
+    kill(daemon->program.pid, SIGCONT);
+    return wire_result(daemon->agent, id);
+}
+
 Test(broker_resend, a_first_copy_that_is_read_after_its_resend_is_not_charged) {
     Daemon *daemon = DAEMON(.policy = "limits: [{name: pays, when: {tools: [pay]}, max_calls: 9}]");
     Wire *old = wire_open(daemon->agent_socket);
     ask(old, "hello", "{}");
-    CLEANUP(buffer_deinit) Buffer backlog = {0};
-    for (int i = 0; i < 2000; i++)
-        wire_pack(old, &backlog, "hello", json_value("{}"));
+    CLEANUP(buffer_deinit) Buffer backlog = long_backlog(old);
     wire_pack(old, &backlog, "check", call_params("'tool':'pay','attempt':'a'"));
     wire_pack(old, &backlog, "check", call_params("'tool':'last'"));
 
-    kill(daemon->program.pid, SIGSTOP);
-    cr_assert(wire_send(old, buffer_text(&backlog)));
-    wire_close(old);
-    uint32_t id =
-        wire_request(daemon->agent, "check", "{'tool':'pay','request_id':'r','attempt':'a'" RESEND "}");
-    kill(daemon->program.pid, SIGCONT);
-    assert_like(wire_result(daemon->agent, id), "{'decision':'allow','count':1}");
+    const char *call = "'tool':'pay','request_id':'r','attempt':'a'";
+    assert_like(overtake(daemon, old, buffer_text(&backlog), "check", call),
+                "{'decision':'allow','count':1}");
     eventually(daemon_sql_integer(daemon, "SELECT count(*) FROM audit WHERE tool = 'last'"));
     assert_string(daemon_sql(daemon, "SELECT used FROM limit_usage"), "1");
     daemon_stop(daemon);
@@ -164,18 +177,11 @@ Test(broker_resend, a_finish_that_is_read_after_its_resend_is_not_logged) {
     long twice = integer_at(assert_allowed(daemon, "'tool':'twice'"), "event_id");
     Wire *old = wire_open(daemon->agent_socket);
     ask(old, "finish", "{'event_id':%ld,'ok':true}", twice);
-    CLEANUP(buffer_deinit) Buffer backlog = {0};
-    for (int i = 0; i < 2000; i++)
-        wire_pack(old, &backlog, "hello", json_value("{}"));
+    CLEANUP(buffer_deinit) Buffer backlog = long_backlog(old);
     wire_pack(old, &backlog, "finish", json_value("{'event_id':%ld,'ok':true}", resent));
     wire_pack(old, &backlog, "finish", json_value("{'event_id':%ld,'ok':false}", twice));
 
-    kill(daemon->program.pid, SIGSTOP);
-    cr_assert(wire_send(old, buffer_text(&backlog)));
-    wire_close(old);
-    uint32_t id = wire_request(daemon->agent, "finish", "{'event_id':%ld,'ok':true" RESEND "}", resent);
-    kill(daemon->program.pid, SIGCONT);
-    wire_result(daemon->agent, id);
+    overtake(daemon, old, buffer_text(&backlog), "finish", formatted("'event_id':%ld,'ok':true", resent));
     eventually(daemon_sql_integer(daemon, "SELECT count(*) FROM audit WHERE type = 'tool.failed'"));
     assert_string(daemon_sql(daemon, "SELECT tool, count(*) FROM audit WHERE parent_id IS NOT NULL"
                                      " GROUP BY tool ORDER BY tool"),
