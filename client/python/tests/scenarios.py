@@ -7,7 +7,6 @@ amount in a single turn, and returns the results that the model was then shown.
 
 import json
 import subprocess
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -116,8 +115,11 @@ class Pausing:
         assert step() == "paused"
         broker.admin.approve(broker.pending())
         broker.kill()
-        with suppress(subprocess.CalledProcessError):
+        if self.pauses_in_an_outage:
             assert step() == "paused"
+        else:
+            with pytest.raises(subprocess.CalledProcessError):
+                step()
         broker.start()
         assert step() == "paid 5"
 

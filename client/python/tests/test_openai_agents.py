@@ -256,6 +256,8 @@ def test_an_mcp_tools_error_is_audited_and_its_fields_are_reported(broker):
 
 
 class TestPausing(Pausing):
+    pauses_in_an_outage = False
+
     @pytest.fixture(params=["release", "approve"])
     def worker(self, request):
         return "openai_agents_job.py", request.param
